@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(exampled VERSION 1.0.0 LANGUAGES C
+        DESCRIPTION "Decodes tf.Example records into tensors, without TensorFlow")
+
+option(EXAMPLED_PROGRAM "Build the exampled program as well as the library" ${PROJECT_IS_TOP_LEVEL})
+option(EXAMPLED_TESTS "Build the tests and benchmark programs" OFF)
+option(EXAMPLED_FUZZERS "Build the libFuzzer targets (needs clang)" OFF)
+option(EXAMPLED_WERROR "Treat warnings as errors" OFF)
+set(EXAMPLED_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/CompilerOptions.cmake)
+
+add_subdirectory(core)
+if(EXAMPLED_PROGRAM)
+    add_subdirectory(server)
+    add_subdirectory(cli)
+endif()
+if(EXAMPLED_TESTS)
+    enable_testing()
+    add_subdirectory(tests/unit)
+endif()
+if(EXAMPLED_FUZZERS)
+    add_subdirectory(tests/fuzz)
+endif()

@@ -1,0 +1,26 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
+find_program(PROTOC_C protoc-c REQUIRED)
+
+set(generated_dir ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated_dir})
+file(GLOB protos CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/proto/*.proto)
+foreach(proto IN LISTS protos)
+    get_filename_component(name ${proto} NAME_WE)
+    add_custom_command(
+        OUTPUT ${generated_dir}/${name}.pb-c.c ${generated_dir}/${name}.pb-c.h
+        COMMAND ${PROTOC_C} -I ${PROJECT_SOURCE_DIR}/proto --c_out ${generated_dir} ${proto}
+        DEPENDS ${protos} VERBATIM)
+    list(APPEND generated_sources ${generated_dir}/${name}.pb-c.c)
+endforeach()
+set_source_files_properties(${generated_sources} PROPERTIES COMPILE_OPTIONS -w)
+
+# Everything in core/, with its internal headers: for the program, the tests and the fuzzers.
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+add_library(exampled_core STATIC ${sources} ${generated_sources})
+target_include_directories(exampled_core PUBLIC . include)
+target_include_directories(exampled_core SYSTEM PUBLIC ${generated_dir})
+target_compile_definitions(exampled_core PRIVATE EXD_VERSION_TEXT="${PROJECT_VERSION}")
+target_link_libraries(exampled_core PUBLIC PkgConfig::JANSSON PkgConfig::ISAL
+                                           PkgConfig::PROTOBUF_C Threads::Threads m)

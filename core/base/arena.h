@@ -1,0 +1,25 @@
+/* Allocations that never move and are freed together. Start with {.account = account}.
+ * After a NULL result, exd_account_refusal(arena->account) says why. */
+#ifndef EXD_BASE_ARENA_H
+#define EXD_BASE_ARENA_H
+
+#include "base/budget.h"
+
+typedef struct exd_arena {
+    exd_account *account;
+    struct exd_arena_chunk *chunks;
+    uint8_t *next;
+    size_t room;
+    size_t footprint;
+} exd_arena;
+
+/* Uninitialized and 16-byte aligned. A count of 0 still gives a pointer. */
+void *exd_arena_alloc(exd_arena *arena, size_t count, size_t size);
+void *exd_arena_zeroed(exd_arena *arena, size_t count, size_t size);
+/* The copy is followed by a NUL. Its `data` is NULL if refused. */
+exd_span exd_arena_copy(exd_arena *arena, exd_span bytes);
+/* Has the next `size` bytes of allocations come from one block. */
+EXD_MUST_CHECK bool exd_arena_reserve(exd_arena *arena, size_t size);
+void exd_arena_clear(exd_arena *arena);
+
+#endif

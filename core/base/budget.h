@@ -1,0 +1,52 @@
+/* Memory that is charged before it is allocated.
+ *
+ * A budget bounds what all jobs hold together, and keeps freed large blocks for reuse, since
+ * faulting in fresh pages costs more than decoding into them. An account is one job's share.
+ * Wherever an account is asked for, NULL means the plain heap, with no limit. */
+#ifndef EXD_BASE_BUDGET_H
+#define EXD_BASE_BUDGET_H
+
+#include "base/error.h"
+
+typedef struct exd_budget exd_budget;   /* Counted; shared between threads. */
+typedef struct exd_account exd_account; /* Counted; used by one thread at a time. */
+
+/* Up to `pool_limit` of the `limit` may sit in freed blocks. NULL without memory. */
+exd_budget *exd_budget_new(size_t limit, size_t pool_limit);
+void exd_budget_free(exd_budget *budget);
+
+typedef struct exd_budget_usage {
+    size_t limit;
+    size_t held;   /* By accounts. */
+    size_t pooled; /* By freed blocks, which give way to any charge. */
+} exd_budget_usage;
+
+exd_budget_usage exd_budget_measure(exd_budget *budget);
+
+/* A charge that does not fit now waits up to `patience_ms`. NULL without memory. */
+exd_account *exd_account_new(exd_budget *budget, unsigned patience_ms);
+exd_account *exd_account_retain(exd_account *account);
+/* The last reference refunds whatever is still charged. Blocks must have been released. */
+void exd_account_free(exd_account *account);
+
+/* For memory that something else allocates. */
+EXD_MUST_CHECK bool exd_account_charge(exd_account *account, size_t bytes);
+void exd_account_refund(exd_account *account, size_t bytes);
+
+/* Whether `bytes` more would leave most of the budget free: the test for optional memory. */
+bool exd_account_can_spare(exd_account *account, size_t bytes);
+
+/* Why the last charge or allocation failed: it can never fit (limit_exceeded), it cannot fit
+ * now (overloaded), or the system has no memory. */
+EXD_COLD exd_error *exd_account_refusal(const exd_account *account);
+
+typedef struct exd_block {
+    uint8_t *data;
+    size_t capacity;
+} exd_block;
+
+/* At least `size` uninitialized bytes, aligned for any type. `data` is NULL if refused. */
+exd_block exd_account_allocate(exd_account *account, size_t size);
+void exd_account_release(exd_account *account, exd_block block);
+
+#endif

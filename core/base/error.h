@@ -1,0 +1,47 @@
+/* Building errors. Nothing here fails: without memory, the result is the out-of-memory error. */
+#ifndef EXD_BASE_ERROR_H
+#define EXD_BASE_ERROR_H
+
+#include <exampled/exampled.h>
+
+#include "base/compiler.h"
+
+/* Where a fault lies. Numbers are -1 and `data` is NULL where they do not apply. */
+typedef struct exd_place {
+    int64_t record;
+    int64_t offset; /* Of the record's header in the inflated TFRecord stream. */
+    int64_t size;   /* Of a damaged stretch of that stream. */
+    exd_span key;
+    exd_span name; /* The record's entry in the request's `names`. */
+} exd_place;
+
+#define EXD_NOWHERE ((exd_place){.record = -1, .offset = -1, .size = -1})
+
+/* Immutable, and one allocation: the message, key and name follow the struct. */
+struct exd_error {
+    exd_code code;
+    exd_place place;
+    const char *message;
+};
+
+/* Users' text enters a message only through exd_quote(). */
+EXD_COLD EXD_PRINTF(2, 3) exd_error *exd_error_new(exd_code code, const char *format, ...);
+
+/* The same, for a fault in a record: the message starts with "record 17: ", or with
+ * "record 17 ("name"): ", if the place has a record. */
+EXD_COLD EXD_PRINTF(3, 4) exd_error *exd_error_at(exd_place place, exd_code code,
+                                                  const char *format, ...);
+
+/* Replaces `error` with one whose message is "CONTEXT: message". NULL stays NULL. */
+EXD_PRINTF(2, 3) exd_error *exd_error_wrap(exd_error *error, const char *format, ...);
+
+exd_error *exd_error_copy(const exd_error *error);
+exd_error *exd_error_out_of_memory(void);
+
+/* The bytes that the error occupies, for those who keep many under a budget. */
+size_t exd_error_footprint(const exd_error *error);
+
+/* Whether the code blames the data (a record or its file), not the request or the machine. */
+bool exd_code_is_bad_data(exd_code code);
+
+#endif

@@ -1,0 +1,50 @@
+/* Borrowed bytes, and unaligned little-endian loads from them. */
+#ifndef EXD_BASE_SPAN_H
+#define EXD_BASE_SPAN_H
+
+#include <string.h>
+
+#include <exampled/exampled.h>
+
+static inline exd_span exd_span_of(const char *text) {
+    return (exd_span){(const uint8_t *)text, strlen(text)};
+}
+
+static inline bool exd_span_equal(exd_span a, exd_span b) {
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool exd_span_is(exd_span span, const char *text) {
+    return exd_span_equal(span, exd_span_of(text));
+}
+
+static inline bool exd_span_starts_with(exd_span span, exd_span prefix) {
+    return span.size >= prefix.size && exd_span_equal((exd_span){span.data, prefix.size}, prefix);
+}
+
+/* The caller has checked that `count` bytes remain. */
+static inline void exd_span_advance(exd_span *span, size_t count) {
+    span->data += count;
+    span->size -= count;
+}
+
+/* Splits off the first `count` bytes, which the caller has checked to be there. */
+static inline exd_span exd_span_take(exd_span *span, size_t count) {
+    exd_span front = {span->data, count};
+    exd_span_advance(span, count);
+    return front;
+}
+
+static inline uint32_t exd_load32(const uint8_t *bytes) {
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static inline uint64_t exd_load64(const uint8_t *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* Users' bytes as text in messages. */
+#ifndef EXD_BASE_TEXT_H
+#define EXD_BASE_TEXT_H
+
+#include "base/span.h"
+
+/* The length of the valid UTF-8 character that starts `bytes`, or 0. */
+size_t exd_utf8_length(exd_span bytes);
+bool exd_utf8_is_valid(exd_span bytes);
+
+/* Returned by value, so that a call can stand among printf arguments: exd_quote(key).text. */
+typedef struct exd_phrase {
+    char text[112];
+} exd_phrase;
+
+/* In double quotes, cut with "..." if long. Controls, direction overrides and bytes that are not
+ * UTF-8 become \xNN, so the result is safe in a log line and on a terminal. */
+exd_phrase exd_quote(exd_span bytes);
+
+/* "1 value", "3 values". */
+exd_phrase exd_count_of(uint64_t count, const char *noun);
+
+/* "512 bytes", "1.5 MiB". */
+exd_phrase exd_bytes_text(size_t bytes);
+
+/* Finds what a misspelt name was meant to be: start with {.wanted = name}, then offer each
+ * candidate. `best.data` stays NULL if none is close. */
+typedef struct exd_nearest {
+    exd_span wanted;
+    exd_span best;
+    size_t distance;
+} exd_nearest;
+
+void exd_nearest_offer(exd_nearest *nearest, exd_span candidate);
+
+#endif

@@ -1,0 +1,35 @@
+/* One batch through decoder and writer, as the server and the command line both run it. */
+#ifndef EXD_JOB_JOB_H
+#define EXD_JOB_JOB_H
+
+#include "decode/decode.h"
+#include "output/format.h"
+
+typedef struct exd_job_options {
+    const exd_output_format *format; /* NULL until chosen. */
+    exd_decode_options decode;
+    exd_write_options write;
+} exd_job_options;
+
+exd_job_options exd_job_defaults(void);
+
+/* Sets an option by its name in a query: format, on_error, max_errors, int64, bytes, strings.
+ * An unknown name or value is invalid_request. */
+EXD_MUST_CHECK exd_error *exd_job_set_option(exd_job_options *options, exd_span name,
+                                             exd_span value);
+
+/* Start with {0}, and clear it even after a failure. */
+typedef struct exd_job {
+    exd_batch *batch;
+    exd_rope response;
+    int64_t decode_ns;
+    int64_t write_ns;
+} exd_job;
+
+/* Two steps, so that the caller can release the records before the response is made. */
+EXD_MUST_CHECK exd_error *exd_job_decode(exd_job *job, exd_plan *plan, const exd_records *records,
+                                         const exd_job_options *options, exd_account *account);
+EXD_MUST_CHECK exd_error *exd_job_write(exd_job *job, const exd_job_options *options);
+void exd_job_clear(exd_job *job);
+
+#endif

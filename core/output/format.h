@@ -1,0 +1,35 @@
+/* The response formats. */
+#ifndef EXD_OUTPUT_FORMAT_H
+#define EXD_OUTPUT_FORMAT_H
+
+#include "decode/batch.h"
+#include "output/rope.h"
+
+typedef struct exd_write_options {
+    bool int64_as_string; /* int64=string */
+    bool always_base64;   /* bytes=base64 */
+    bool utf8_strings;    /* strings=utf8 */
+    /* The batch is one of many in a file: a protobuf response gets a length prefix, a JSON one a
+     * newline, and an Arrow one only its record batches, between `begin` and `end`. */
+    bool is_streamed;
+} exd_write_options;
+
+typedef struct exd_output_format {
+    const char *name;
+    const char *media_type;
+    bool needs_tensors;
+    /* The rope may point into the batch, which must outlive it. */
+    exd_error *(*write)(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
+    /* What starts and ends a stream, if anything. Any batch of it will do, even an empty one. */
+    exd_error *(*begin)(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
+    exd_error *(*end)(exd_rope *out);
+} exd_output_format;
+
+/* NULL if there is none. Index 0 is the default. */
+const exd_output_format *exd_output_format_at(size_t index);
+const exd_output_format *exd_output_format_named(const char *name);
+
+/* Writes {"error": {...}}. */
+EXD_MUST_CHECK exd_error *exd_write_error_json(const exd_error *error, exd_rope *out);
+
+#endif

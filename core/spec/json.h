@@ -1,0 +1,15 @@
+/* Specs as JSON text. */
+#ifndef EXD_SPEC_JSON_H
+#define EXD_SPEC_JSON_H
+
+#include "base/buffer.h"
+#include "spec/spec.h"
+
+/* Reads any form and spelling into an empty spec, without validating it. The parser's own
+ * memory is charged to the arena's account while it runs. Clear the spec after a failure too. */
+EXD_MUST_CHECK exd_error *exd_spec_read_json(exd_spec *spec, exd_span json);
+
+/* Appends a valid spec in its own form, with canonical names and every shape written out. */
+EXD_MUST_CHECK exd_error *exd_spec_write_json(const exd_spec *spec, exd_buffer *out);
+
+#endif

@@ -1,0 +1,94 @@
+/* The one model of a spec, which every form and importer produces. */
+#ifndef EXD_SPEC_SPEC_H
+#define EXD_SPEC_SPEC_H
+
+#include "base/arena.h"
+#include "column/values.h"
+
+enum {
+    EXD_MAX_RANK = 24, /* Dimensions of a shape; partitions or index keys of a feature. */
+    EXD_MAX_FEATURES = 1 << 20,
+};
+
+typedef enum exd_spec_form { EXD_OP_FORM, EXD_FEATURE_FORM, EXD_SEQUENCE_FORM } exd_spec_form;
+
+/* The classes of tf.io. In op form, a dense key is a FixedLenFeature, or with a leading -1 a
+ * FixedLenSequenceFeature of the remaining dimensions; a sparse key is a VarLenFeature. */
+typedef enum exd_feature_kind {
+    EXD_FIXED_LEN_FEATURE,
+    EXD_FIXED_LEN_SEQUENCE_FEATURE,
+    EXD_VAR_LEN_FEATURE,
+    EXD_SPARSE_FEATURE,
+    EXD_RAGGED_FEATURE,
+} exd_feature_kind;
+
+typedef enum exd_partition_kind {
+    EXD_ROW_SPLITS,
+    EXD_ROW_LENGTHS,
+    EXD_ROW_STARTS,
+    EXD_ROW_LIMITS,
+    EXD_VALUE_ROW_IDS,
+    EXD_UNIFORM_ROW_LENGTH,
+} exd_partition_kind;
+
+typedef struct exd_partition {
+    exd_partition_kind kind;
+    exd_span key;   /* All but UniformRowLength. */
+    int64_t length; /* UniformRowLength. */
+} exd_partition;
+
+/* One axis of a SparseFeature. */
+typedef struct exd_index {
+    exd_span key;
+    int64_t size;
+} exd_index;
+
+/* Spans point into the spec's arena, so their `data` is never NULL. */
+typedef struct exd_feature {
+    exd_span name;
+    exd_span value_key; /* Always set: the name, unless the spec gives another key. */
+    exd_feature_kind kind;
+    exd_dtype dtype;
+    bool is_sequence; /* Read from the feature lists of a SequenceExample. */
+
+    /* FixedLenFeature and FixedLenSequenceFeature */
+    size_t rank;
+    const int64_t *shape;
+    bool has_default;
+    exd_values default_value; /* As many as the shape has; or one, the padding. */
+    bool allow_missing;
+
+    /* SparseFeature */
+    size_t index_count;
+    const exd_index *indices;
+    bool already_sorted;
+
+    /* RaggedFeature */
+    size_t partition_count;
+    const exd_partition *partitions; /* Outermost first. */
+    exd_dtype splits_dtype;
+} exd_feature;
+
+/* Start with {.arena.account = account}. */
+typedef struct exd_spec {
+    exd_spec_form form;
+    size_t feature_count;
+    exd_feature *features; /* In output order, feature lists last. */
+    exd_arena arena;
+} exd_spec;
+
+void exd_spec_clear(exd_spec *spec);
+
+/* Every rule that makes a spec invalid_spec and does not depend on its spelling. After it, names
+ * are unique among features and among feature lists, and features that share a key read it with
+ * one dtype and are all VarLenFeature or SparseFeature, or all RaggedFeature. */
+EXD_MUST_CHECK exd_error *exd_spec_validate(const exd_spec *spec);
+
+/* The number of values in the feature's shape. The spec is valid. */
+size_t exd_feature_shape_size(const exd_feature *feature);
+
+/* As tf.io spells them: "FixedLenFeature", "RowSplits". */
+const char *exd_feature_kind_name(exd_feature_kind kind);
+const char *exd_partition_kind_name(exd_partition_kind kind);
+
+#endif

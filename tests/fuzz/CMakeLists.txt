@@ -1,0 +1,8 @@
+# Each NAME_fuzzer.c is a libFuzzer program of that name.
+file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzzer.c)
+foreach(source IN LISTS fuzzers)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE exampled_core)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+endforeach()

@@ -1,0 +1,16 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC exampled_core PkgConfig::CMOCKA)
+
+# Each NAME_test.c is a program and a test of that name.
+file(GLOB tests CONFIGURE_DEPENDS *_test.c)
+foreach(source IN LISTS tests)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_compile_options(${name} PRIVATE -Wno-unused-parameter) # cmocka's `state`
+    target_link_libraries(${name} PRIVATE test_support)
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
