@@ -1,0 +1,53 @@
+/* What the subcommands share: flags, help, error lines and exit statuses. */
+#ifndef EXD_CLI_COMMAND_H
+#define EXD_CLI_COMMAND_H
+
+#include "base/error.h"
+
+enum {
+    EXD_EXIT_DONE = 0,
+    EXD_EXIT_FAILED = 1, /* Bad data, or a failure. */
+    EXD_EXIT_USAGE = 2,  /* Bad usage or configuration. */
+};
+
+typedef struct exd_flag {
+    const char *name;  /* As a query or the configuration spells it: max_errors is --max-errors. */
+    const char *value; /* What the help calls its value, such as "FILE". NULL for a switch. */
+    const char *help;
+} exd_flag;
+
+typedef struct exd_given_flag {
+    const char *name;  /* That of its exd_flag. */
+    const char *value; /* "" for a switch. */
+} exd_given_flag;
+
+/* A command line, in the order typed. Flags and operands may be mixed, and "--" ends the flags. */
+typedef struct exd_arguments {
+    const struct exd_command *command;
+    size_t flag_count;
+    exd_given_flag *flags;
+    size_t operand_count;
+    const char **operands;
+} exd_arguments;
+
+typedef struct exd_command {
+    const char *name;
+    const char *operands;  /* Such as "FILE...". NULL if it takes none; else it needs one. */
+    const char *summary;   /* One line. */
+    const char *details;   /* Printed after the flags; may be NULL. */
+    const exd_flag *flags; /* Ends with {0}. */
+    bool takes_settings;   /* The daemon's settings are flags too. */
+    int (*run)(const exd_arguments *arguments); /* Returns the exit status. */
+} exd_command;
+
+/* Runs the command on the words after its name, or prints its help. Returns the exit status. */
+int exd_command_run(const exd_command *command, size_t count, char *const *words);
+
+/* The value that the flag was given last, or NULL. */
+const char *exd_flag_value(const exd_arguments *arguments, const char *name);
+
+/* Prints the error, if there is one, frees it, and returns the exit status: EXD_EXIT_USAGE for
+ * invalid_request and invalid_spec. */
+int exd_report(exd_error *error);
+
+#endif

@@ -1,0 +1,7 @@
+/* The subcommands, each defined in the file of its name and listed in main.c. */
+#ifndef EXD_CLI_COMMANDS_H
+#define EXD_CLI_COMMANDS_H
+
+#include "cli/command.h"
+
+#endif
