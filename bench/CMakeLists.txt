@@ -1,0 +1,9 @@
+add_library(bench_harness STATIC harness.c)
+target_link_libraries(bench_harness PUBLIC exampled_core)
+
+add_custom_target(bench_programs)
+foreach(name IN ITEMS time_compile time_decode time_http)
+    add_executable(${name} ${name}.c)
+    target_link_libraries(${name} PRIVATE bench_harness)
+    add_dependencies(bench_programs ${name})
+endforeach()
