@@ -28,6 +28,11 @@ exd_span test_example(const char *features);
 /* A serialized SequenceExample; `lists` holds a list of steps for each key: "{'x': [[1], [2]]}". */
 exd_span test_sequence_example(const char *context, const char *lists);
 
+/* Protobuf by hand: a varint, a length-delimited field, and two spans end to end. */
+exd_span test_varint(uint64_t value);
+exd_span test_field(uint32_t number, exd_span payload);
+exd_span test_join(exd_span first, exd_span second);
+
 /* A copy that ends where an unreadable page starts, valid until the next call. */
 exd_span test_before_guard_page(const void *bytes, size_t size);
 

@@ -1,0 +1,36 @@
+#include "base/buffer.h"
+
+#include "base/size.h"
+
+enum { FIRST_CAPACITY = 256 };
+
+static void release(const exd_buffer *buffer) {
+    if (buffer->is_borrowed) return;
+    exd_account_release(buffer->account, (exd_block){buffer->data, buffer->capacity});
+}
+
+bool exd_buffer_set_capacity(exd_buffer *buffer, size_t capacity) {
+    if (capacity <= buffer->capacity) return true;
+    const exd_block block = exd_account_allocate(buffer->account, capacity);
+    if (!block.data) return false;
+    if (buffer->size > 0) memcpy(block.data, buffer->data, buffer->size);
+    release(buffer);
+    buffer->data = block.data;
+    buffer->capacity = block.capacity;
+    buffer->is_borrowed = false;
+    return true;
+}
+
+bool exd_buffer_grow(exd_buffer *buffer, size_t extra) {
+    const size_t needed = exd_size_add(buffer->size, extra);
+    const size_t doubled = exd_size_max(exd_size_mul(buffer->capacity, 2), FIRST_CAPACITY);
+    /* When memory is tight, smaller steps cost more copying but refuse less. */
+    const bool is_tight = doubled > EXD_MIB && !exd_account_can_spare(buffer->account, doubled);
+    const size_t roomy = is_tight ? buffer->capacity + buffer->capacity / 4 : doubled;
+    return exd_buffer_set_capacity(buffer, exd_size_max(needed, roomy));
+}
+
+void exd_buffer_clear(exd_buffer *buffer) {
+    release(buffer);
+    *buffer = (exd_buffer){.account = buffer->account};
+}

@@ -1,0 +1,144 @@
+#include "base/error.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/size.h"
+#include "base/text.h"
+
+enum { MESSAGE_CAPACITY = 1024, MAX_KEPT_BYTES = 1024 };
+
+/* Static, because it is needed just when nothing can be allocated. */
+static exd_error out_of_memory = {
+    .code = EXD_OUT_OF_MEMORY,
+    .place = {.record = -1, .offset = -1, .size = -1},
+    .message = "the system is out of memory",
+};
+
+exd_error *exd_error_out_of_memory(void) {
+    return &out_of_memory;
+}
+
+static uint8_t *keep(exd_span *span, uint8_t *storage) {
+    if (!span->data) return storage;
+    span->data = memcpy(storage, span->data, span->size);
+    return storage + span->size;
+}
+
+static exd_error *create(exd_code code, exd_place place, const char *message) {
+    exd_span text = exd_span_of(message);
+    /* A message that was cut to length may end in half a character. */
+    while (!exd_utf8_is_valid(text)) text.size--;
+    place.key.size = exd_size_min(place.key.size, MAX_KEPT_BYTES);
+    place.name.size = exd_size_min(place.name.size, MAX_KEPT_BYTES);
+
+    exd_error *error = malloc(sizeof *error + place.key.size + place.name.size + text.size + 1);
+    if (!error) return &out_of_memory;
+    uint8_t *storage = (uint8_t *)(error + 1);
+    storage = keep(&place.key, storage);
+    storage = keep(&place.name, storage);
+    *keep(&text, storage) = '\0';
+    *error = (exd_error){.code = code, .place = place, .message = (const char *)text.data};
+    return error;
+}
+
+exd_error *exd_error_new(exd_code code, const char *format, ...) {
+    char message[MESSAGE_CAPACITY];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    return create(code, EXD_NOWHERE, message);
+}
+
+exd_error *exd_error_at(exd_place place, exd_code code, const char *format, ...) {
+    char message[MESSAGE_CAPACITY];
+    int used = 0;
+    if (place.record >= 0 && place.name.data) {
+        used = snprintf(message, sizeof message, "record %" PRId64 " (%s): ", place.record,
+                        exd_quote(place.name).text);
+    } else if (place.record >= 0) {
+        used = snprintf(message, sizeof message, "record %" PRId64 ": ", place.record);
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message + used, sizeof message - (size_t)used, format, arguments);
+    va_end(arguments);
+    return create(code, place, message);
+}
+
+exd_error *exd_error_wrap(exd_error *error, const char *format, ...) {
+    if (!error || error == &out_of_memory) return error;
+    char context[MESSAGE_CAPACITY / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(context, sizeof context, format, arguments);
+    va_end(arguments);
+
+    char message[sizeof context + MESSAGE_CAPACITY];
+    (void)snprintf(message, sizeof message, "%s: %s", context, error->message);
+    exd_error *wrapped = create(error->code, error->place, message);
+    exd_error_free(error);
+    return wrapped;
+}
+
+exd_error *exd_error_copy(const exd_error *error) {
+    return create(error->code, error->place, error->message);
+}
+
+void exd_error_free(exd_error *error) {
+    if (error != &out_of_memory) free(error);
+}
+
+size_t exd_error_footprint(const exd_error *error) {
+    return sizeof *error + error->place.key.size + error->place.name.size + strlen(error->message);
+}
+
+exd_code exd_error_code(const exd_error *error) {
+    return error->code;
+}
+
+const char *exd_error_message(const exd_error *error) {
+    return error->message;
+}
+
+int64_t exd_error_record(const exd_error *error) {
+    return error->place.record;
+}
+
+exd_span exd_error_key(const exd_error *error) {
+    return error->place.key;
+}
+
+bool exd_code_is_bad_data(exd_code code) {
+    return code >= EXD_MALFORMED_RECORD && code <= EXD_TOO_MANY_ERRORS;
+}
+
+const char *exd_code_name(exd_code code) {
+    switch (code) {
+    case EXD_INVALID_REQUEST: return "invalid_request";
+    case EXD_INVALID_SPEC: return "invalid_spec";
+    case EXD_MALFORMED_RECORD: return "malformed_record";
+    case EXD_MISSING_FEATURE: return "missing_feature";
+    case EXD_TYPE_MISMATCH: return "type_mismatch";
+    case EXD_SHAPE_MISMATCH: return "shape_mismatch";
+    case EXD_INVALID_PARTITION: return "invalid_partition";
+    case EXD_CORRUPT_FILE: return "corrupt_file";
+    case EXD_TRUNCATED_FILE: return "truncated_file";
+    case EXD_TOO_MANY_ERRORS: return "too_many_errors";
+    case EXD_LIMIT_EXCEEDED: return "limit_exceeded";
+    case EXD_OUT_OF_MEMORY: return "out_of_memory";
+    case EXD_INTERNAL: return "internal";
+    case EXD_UNAUTHORIZED: return "unauthorized";
+    case EXD_UNKNOWN_SPEC: return "unknown_spec";
+    case EXD_NOT_FOUND: return "not_found";
+    case EXD_METHOD_NOT_ALLOWED: return "method_not_allowed";
+    case EXD_NOT_ACCEPTABLE: return "not_acceptable";
+    case EXD_UNSUPPORTED_MEDIA_TYPE: return "unsupported_media_type";
+    case EXD_TIMEOUT: return "timeout";
+    case EXD_OVERLOADED: return "overloaded";
+    }
+    return "unknown";
+}

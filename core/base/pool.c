@@ -1,0 +1,63 @@
+#include "base/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/size.h"
+
+static const size_t huge_page = 2 * EXD_MIB;
+
+size_t exd_block_capacity_for(size_t size) {
+    if (size < EXD_LARGE_BLOCK) return exd_size_max(size, 1);
+    const size_t eighth = (size_t)1 << (60 - __builtin_clzll(size));
+    return exd_size_round_up(size, eighth);
+}
+
+exd_block exd_block_new(size_t capacity) {
+    if (capacity < EXD_LARGE_BLOCK) return (exd_block){malloc(capacity), capacity};
+    void *data = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (data == MAP_FAILED) return (exd_block){0};
+    /* Huge pages fault in several times faster. It is only advice, so a refusal is harmless. */
+    if (capacity >= huge_page) (void)madvise(data, capacity, MADV_HUGEPAGE);
+    return (exd_block){data, capacity};
+}
+
+void exd_block_free(exd_block block) {
+    if (block.capacity < EXD_LARGE_BLOCK) {
+        free(block.data);
+    } else {
+        (void)munmap(block.data, block.capacity);
+    }
+}
+
+static exd_block remove_at(exd_pool *pool, size_t index) {
+    const exd_block block = pool->blocks[index];
+    pool->count--;
+    pool->size -= block.capacity;
+    memmove(&pool->blocks[index], &pool->blocks[index + 1], (pool->count - index) * sizeof block);
+    return block;
+}
+
+exd_block exd_pool_take(exd_pool *pool, size_t capacity) {
+    size_t best = pool->count;
+    size_t best_capacity = exd_size_add(capacity, capacity / 2);
+    /* Among equals the newest wins, as the likeliest to be in a cache still. */
+    for (size_t i = 0; i < pool->count; i++) {
+        const size_t offered = pool->blocks[i].capacity;
+        if (offered < capacity || offered > best_capacity) continue;
+        best = i;
+        best_capacity = offered;
+    }
+    return best < pool->count ? remove_at(pool, best) : (exd_block){0};
+}
+
+void exd_pool_put(exd_pool *pool, exd_block block) {
+    if (pool->count == EXD_POOL_SLOTS) exd_block_free(remove_at(pool, 0));
+    pool->blocks[pool->count++] = block;
+    pool->size += block.capacity;
+}
+
+void exd_pool_trim(exd_pool *pool, size_t size) {
+    while (pool->size > size) exd_block_free(remove_at(pool, 0));
+}

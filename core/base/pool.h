@@ -1,0 +1,28 @@
+/* Large blocks, mapped from the system and kept for reuse. The budget holds the lock. */
+#ifndef EXD_BASE_POOL_H
+#define EXD_BASE_POOL_H
+
+#include "base/budget.h"
+
+/* Smaller blocks come from malloc(). */
+enum { EXD_LARGE_BLOCK = 32 * 1024, EXD_POOL_SLOTS = 256 };
+
+typedef struct exd_pool {
+    size_t size; /* Of all its blocks. */
+    size_t count;
+    exd_block blocks[EXD_POOL_SLOTS]; /* Oldest first. */
+} exd_pool;
+
+/* What to allocate for `size`, so that the block will suit similar sizes later. */
+size_t exd_block_capacity_for(size_t size);
+/* `data` is NULL if the system refuses. */
+exd_block exd_block_new(size_t capacity);
+void exd_block_free(exd_block block);
+
+/* The best fit for `capacity` that wastes little; `data` is NULL if there is none. */
+exd_block exd_pool_take(exd_pool *pool, size_t capacity);
+void exd_pool_put(exd_pool *pool, exd_block block);
+/* Frees the oldest blocks until at most `size` bytes remain. */
+void exd_pool_trim(exd_pool *pool, size_t size);
+
+#endif

@@ -1,0 +1,138 @@
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/compiler.h"
+#include "base/size.h"
+
+/* Table 3-7 of the Unicode standard: the second byte rules out overlong forms and surrogates. */
+size_t exd_utf8_length(exd_span bytes) {
+    if (bytes.size == 0) return 0;
+    const uint8_t lead = bytes.data[0];
+    if (lead < 0x80) return 1;
+    if (lead < 0xc2 || lead > 0xf4) return 0;
+    const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    if (bytes.size < length) return 0;
+
+    const unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    const unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    if (bytes.data[1] < low || bytes.data[1] > high) return 0;
+    for (size_t i = 2; i < length; i++) {
+        if ((bytes.data[i] & 0xc0) != 0x80) return 0;
+    }
+    return length;
+}
+
+bool exd_utf8_is_valid(exd_span bytes) {
+    while (bytes.size > 0) {
+        const bool ascii = bytes.size >= 8 && !(exd_load64(bytes.data) & 0x8080808080808080);
+        const size_t length = ascii ? 8 : exd_utf8_length(bytes);
+        if (length == 0) return false;
+        exd_span_advance(&bytes, length);
+    }
+    return true;
+}
+
+static bool is_printable(const uint8_t *character, size_t length) {
+    if (length == 1) return character[0] >= 0x20 && character[0] != 0x7f;
+    if (length == 2) return character[0] != 0xc2 || character[1] >= 0xa0; /* C1 controls */
+    if (length == 3) {
+        const unsigned point =
+            (character[0] & 0xfU) << 12 | (character[1] & 0x3fU) << 6 | (character[2] & 0x3fU);
+        const bool is_invisible = (point >= 0x200b && point <= 0x200f) || point == 0xfeff;
+        const bool moves_text =
+            (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+        return !is_invisible && !moves_text;
+    }
+    return length == 4;
+}
+
+exd_phrase exd_quote(exd_span bytes) {
+    enum { LONGEST_CHARACTER = 4 };
+    exd_phrase quoted = {"\""};
+    char *out = quoted.text + 1;
+    const char *last = quoted.text + sizeof quoted.text - sizeof "\"..." - LONGEST_CHARACTER;
+    while (bytes.size > 0 && out <= last) {
+        size_t length = exd_utf8_length(bytes);
+        if (is_printable(bytes.data, length)) {
+            if (bytes.data[0] == '"' || bytes.data[0] == '\\') *out++ = '\\';
+            out = mempcpy(out, bytes.data, length);
+        } else {
+            out += snprintf(out, LONGEST_CHARACTER + 1, "\\x%02x", bytes.data[0]);
+            length = 1;
+        }
+        exd_span_advance(&bytes, length);
+    }
+    (void)snprintf(out, sizeof "\"...", "\"%s", bytes.size > 0 ? "..." : "");
+    return quoted;
+}
+
+exd_phrase exd_count_of(uint64_t count, const char *noun) {
+    exd_phrase phrase;
+    (void)snprintf(phrase.text, sizeof phrase.text, "%" PRIu64 " %s%s", count, noun,
+                   count == 1 ? "" : "s");
+    return phrase;
+}
+
+exd_phrase exd_bytes_text(size_t bytes) {
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (bytes < EXD_KIB) return exd_count_of(bytes, "byte");
+    size_t unit = 0;
+    size_t unit_size = EXD_KIB;
+    for (; bytes / unit_size >= 1024; unit++) unit_size *= 1024;
+    exd_phrase phrase;
+    (void)snprintf(phrase.text, sizeof phrase.text, "%.*f %s", bytes % unit_size ? 1 : 0,
+                   (double)bytes / (double)unit_size, units[unit]);
+    return phrase;
+}
+
+enum { MAX_COMPARED = 64, MAX_DISTANCE = 3 };
+
+static unsigned fold(uint8_t byte) {
+    if (byte == '-' || byte == ' ') return '_';
+    return byte >= 'A' && byte <= 'Z' ? byte + (unsigned)('a' - 'A') : byte;
+}
+
+/* Edits between two short texts. Swapping neighbours is one edit; letter case costs nothing. */
+static size_t edit_distance(exd_span a, exd_span b) {
+    uint8_t cost[MAX_COMPARED + 1][MAX_COMPARED + 1];
+    for (size_t j = 0; j <= b.size; j++) cost[0][j] = (uint8_t)j;
+    for (size_t i = 1; i <= a.size; i++) {
+        cost[i][0] = (uint8_t)i;
+        size_t least = i;
+        for (size_t j = 1; j <= b.size; j++) {
+            size_t best = cost[i - 1][j - 1] + (size_t)(fold(a.data[i - 1]) != fold(b.data[j - 1]));
+            best = exd_size_min(best, exd_size_min(cost[i - 1][j], cost[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] && a.data[i - 2] == b.data[j - 1])
+                best = exd_size_min(best, cost[i - 2][j - 2] + 1U);
+            cost[i][j] = (uint8_t)best;
+            least = exd_size_min(least, best);
+        }
+        if (least > MAX_DISTANCE) return SIZE_MAX;
+    }
+    return cost[a.size][b.size];
+}
+
+void exd_nearest_offer(exd_nearest *nearest, exd_span candidate) {
+    exd_span a = nearest->wanted;
+    exd_span b = candidate;
+    const size_t longer = exd_size_max(a.size, b.size);
+    const size_t allowed = exd_size_min(MAX_DISTANCE, (longer + 1) / 3);
+    if (longer - exd_size_min(a.size, b.size) > allowed) return;
+
+    /* A shared start or end changes no distance, and long keys are mostly that. */
+    while (a.size > 0 && b.size > 0 && a.data[0] == b.data[0]) {
+        exd_span_advance(&a, 1);
+        exd_span_advance(&b, 1);
+    }
+    while (a.size > 0 && b.size > 0 && a.data[a.size - 1] == b.data[b.size - 1]) {
+        a.size--;
+        b.size--;
+    }
+    if (a.size > MAX_COMPARED || b.size > MAX_COMPARED) return;
+    const size_t distance = edit_distance(a, b);
+    if (distance > allowed || (nearest->best.data && distance >= nearest->distance)) return;
+    nearest->best = candidate;
+    nearest->distance = distance;
+}

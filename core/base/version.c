@@ -1,0 +1,5 @@
+#include <exampled/exampled.h>
+
+const char *exd_version(void) {
+    return EXD_VERSION_TEXT;
+}
