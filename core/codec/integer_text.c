@@ -1,0 +1,19 @@
+#include "codec/integer_text.h"
+
+static char *append_last_eight(char *out, uint64_t value) {
+    exd_store_digits(out, exd_eight_digits((uint32_t)(value % EXD_EIGHT_DIGITS)));
+    return out + 8;
+}
+
+char *exd_any_integer_text(char *out, int64_t value) {
+    *out = '-';
+    out += value < 0;
+    uint64_t low = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    uint64_t middle = low / EXD_EIGHT_DIGITS;
+    uint64_t high = middle / EXD_EIGHT_DIGITS;
+
+    if (middle == 0) return exd_short_integer_text(out, (uint32_t)low);
+    if (high == 0) return append_last_eight(exd_short_integer_text(out, (uint32_t)middle), low);
+    out = exd_short_integer_text(out, (uint32_t)high);
+    return append_last_eight(append_last_eight(out, middle), low);
+}

@@ -1,0 +1,73 @@
+#include "codec/json_text.h"
+
+#include "base/size.h"
+#include "base/text.h"
+
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
+static bool is_plain(uint8_t byte) {
+    return byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\';
+}
+
+/* Sets the top bit of the first byte that is not plain, and perhaps of later ones. A subtraction
+ * borrows from a byte only if one before it is marked already. */
+static uint64_t mark_special(uint64_t word) {
+    uint64_t controls = word - EACH_BYTE(' ');
+    uint64_t quotes = (word ^ EACH_BYTE('"')) - EACH_BYTE(1);
+    uint64_t backslashes = (word ^ EACH_BYTE('\\')) - EACH_BYTE(1);
+    return (word | controls | quotes | backslashes) & EACH_BYTE(0x80);
+}
+
+size_t exd_json_plain_length(exd_span text) {
+    size_t length = 0;
+    for (; length + 8 <= text.size; length += 8) {
+        uint64_t marks = mark_special(exd_load64(text.data + length));
+        if (marks) return length + (size_t)__builtin_ctzll(marks) / 8;
+    }
+    while (length < text.size && is_plain(text.data[length])) length++;
+    return length;
+}
+
+static char *write_hex(char *out, uint8_t byte) {
+    static const char digits[] = "0123456789abcdef";
+    out[0] = digits[byte >> 4];
+    out[1] = digits[byte & 15];
+    return out + 2;
+}
+
+static char *escape_ascii(char *out, uint8_t byte) {
+    switch (byte) {
+    case '"': return stpcpy(out, "\\\"");
+    case '\\': return stpcpy(out, "\\\\");
+    case '\n': return stpcpy(out, "\\n");
+    case '\r': return stpcpy(out, "\\r");
+    case '\t': return stpcpy(out, "\\t");
+    default: return write_hex(stpcpy(out, "\\u00"), byte);
+    }
+}
+
+char *exd_json_escape(char *out, size_t room, exd_span *text) {
+    const char *end = out + room;
+    while (text->size > 0 && end - out >= EXD_JSON_ESCAPE_ROOM) {
+        uint8_t first = text->data[0];
+        exd_span fitting = {text->data, exd_size_min(text->size, (size_t)(end - out))};
+        size_t kept = first < 0x80 ? exd_json_plain_length(fitting) : exd_utf8_length(*text);
+        if (kept > 0) {
+            out = mempcpy(out, text->data, kept);
+        } else {
+            out = first < 0x80 ? escape_ascii(out, first) : write_hex(stpcpy(out, "\\\\x"), first);
+        }
+        exd_span_advance(text, exd_size_max(kept, 1));
+    }
+    return out;
+}
+
+bool exd_json_append_string(exd_buffer *out, exd_span text) {
+    if (!exd_buffer_append(out, "\"", 1)) return false;
+    while (text.size > 0) {
+        if (!exd_buffer_reserve(out, exd_size_add(text.size, EXD_JSON_ESCAPE_ROOM))) return false;
+        char *start = exd_buffer_end(out);
+        out->size += (size_t)(exd_json_escape(start, exd_buffer_room(out), &text) - start);
+    }
+    return exd_buffer_append(out, "\"", 1);
+}
