@@ -8,8 +8,12 @@
 /* Reads any form and spelling into an empty spec, without validating it. The parser's own
  * memory is charged to the arena's account while it runs. Clear the spec after a failure too. */
 EXD_MUST_CHECK exd_error *exd_spec_read_json(exd_spec *spec, exd_span json);
+/* The same, for a value that is already loaded. */
+struct json_t;
+EXD_MUST_CHECK exd_error *exd_spec_read_json_value(exd_spec *spec, struct json_t *value);
 
-/* Appends a valid spec in its own form, with canonical names and every shape written out. */
+/* Appends a valid spec in its own form, with canonical names and every shape written out: one
+ * feature a line, and a line break at the end. */
 EXD_MUST_CHECK exd_error *exd_spec_write_json(const exd_spec *spec, exd_buffer *out);
 
 #endif

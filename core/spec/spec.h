@@ -74,10 +74,18 @@ typedef struct exd_spec {
     exd_spec_form form;
     size_t feature_count;
     exd_feature *features; /* In output order, feature lists last. */
+    size_t feature_capacity;
     exd_arena arena;
 } exd_spec;
 
+/* Leaves the spec empty, on the same account. */
 void exd_spec_clear(exd_spec *spec);
+
+/* Makes room for `count` features in all. */
+EXD_MUST_CHECK exd_error *exd_spec_reserve(exd_spec *spec, size_t count);
+/* Appends `feature`, with a copy of its name. A `value_key` whose `data` is NULL becomes the name;
+ * everything else that the feature points to is in the spec's arena already. */
+EXD_MUST_CHECK exd_error *exd_spec_add(exd_spec *spec, exd_feature feature);
 
 /* Every rule that makes a spec invalid_spec and does not depend on its spelling. After it, names
  * are unique among features and among feature lists, and features that share a key read it with
@@ -86,6 +94,20 @@ EXD_MUST_CHECK exd_error *exd_spec_validate(const exd_spec *spec);
 
 /* The number of values in the feature's shape. The spec is valid. */
 size_t exd_feature_shape_size(const exd_feature *feature);
+
+exd_kind exd_feature_output_kind(const exd_feature *feature);
+
+/* Turns a dense feature whose shape starts with -1, as the ops write a varying length, into the
+ * FixedLenSequenceFeature of the other dimensions. */
+void exd_feature_take_varying_length(exd_feature *feature);
+
+/* Puts `feature "NAME": ` or `feature list "NAME": ` before the error's message. NULL stays NULL.
+ */
+exd_error *exd_feature_blame(const exd_feature *feature, exd_error *error);
+
+/* Whether a name can stand in feature or sequence form, where it is that of a JSON member: it is
+ * UTF-8 without NUL. Op form takes any bytes. */
+bool exd_name_fits_feature_form(exd_span name);
 
 /* As tf.io spells them: "FixedLenFeature", "RowSplits". */
 const char *exd_feature_kind_name(exd_feature_kind kind);

@@ -1,0 +1,80 @@
+/* Tells the three forms apart. */
+#include "spec/json.h"
+#include "spec/json_forms.h"
+
+/* Those of the feature form, the sequence form and the op form. */
+static const char *const members[] = {
+    "features",
+    "context_features",
+    "sequence_features",
+    "dense_keys",
+    "dense_types",
+    "dense_shapes",
+    "dense_defaults",
+    "sparse_keys",
+    "sparse_types",
+    "ragged_keys",
+    "ragged_value_types",
+    "ragged_split_types",
+    "Tdense",
+    "Ndense",
+    "Nsparse",
+    "num_sparse",
+    NULL,
+};
+
+static exd_spec_form form_of_member(const char *name) {
+    if (strcmp(name, "features") == 0) return EXD_FEATURE_FORM;
+    if (strcmp(name, "context_features") == 0 || strcmp(name, "sequence_features") == 0) {
+        return EXD_SEQUENCE_FORM;
+    }
+    return EXD_OP_FORM;
+}
+
+static exd_error *check_members(json_t *root) {
+    exd_error *error = exd_json_check_members(root, members);
+    void *first = json_object_iter(root);
+    if (!error || !json_is_string(json_object_get(json_object_iter_value(first), "kind"))) {
+        return error;
+    }
+    exd_error_free(error);
+    return exd_error_new(EXD_INVALID_SPEC,
+                         "unknown member %s; features go inside {\"features\": {...}}",
+                         exd_quote(exd_span_of(json_object_iter_key(first))).text);
+}
+
+static exd_error *find_form(json_t *root, exd_spec_form *form) {
+    const char *first = json_object_iter_key(json_object_iter(root));
+    *form = first ? form_of_member(first) : EXD_FEATURE_FORM;
+    const char *name;
+    json_t *value;
+    json_object_foreach(root, name, value) {
+        if (form_of_member(name) == *form) continue;
+        return exd_error_new(EXD_INVALID_SPEC,
+                             "\"%s\" and \"%s\" belong to different forms; use either features, or "
+                             "context_features and sequence_features, or lists of keys",
+                             first, name);
+    }
+    return NULL;
+}
+
+exd_error *exd_spec_read_json_value(exd_spec *spec, json_t *value) {
+    if (!json_is_object(value)) {
+        return exd_json_unexpected(value, "a spec, such as {\"features\": {...}}");
+    }
+    exd_error *error = check_members(value);
+    if (!error) error = find_form(value, &spec->form);
+    if (error) return error;
+    if (spec->form == EXD_OP_FORM) return exd_read_op_form(spec, value);
+    if (spec->form == EXD_FEATURE_FORM) return exd_read_features(spec, value, "features", false);
+    error = exd_read_features(spec, value, "context_features", false);
+    return error ? error : exd_read_features(spec, value, "sequence_features", true);
+}
+
+exd_error *exd_spec_read_json(exd_spec *spec, exd_span json) {
+    exd_json_document document = {.account = spec->arena.account};
+    exd_error *error = exd_json_document_load(&document, json);
+    if (!error) error = exd_spec_read_json_value(spec, document.root);
+    exd_json_document_clear(&document);
+    return error;
+}
