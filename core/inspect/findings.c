@@ -1,0 +1,59 @@
+#include "inspect/findings.h"
+
+/* What the faults of a group share. Keys go by their hash, which no input can steer. */
+typedef struct group {
+    uint64_t code;
+    uint64_t key_hash;
+} group;
+
+void exd_findings_init(exd_findings *findings, exd_account *account) {
+    *findings = (exd_findings){
+        .storage.account = account, .groups.account = account, .arena.account = account};
+}
+
+exd_error *exd_findings_add(exd_findings *findings, const char *file, const exd_error *fault) {
+    exd_account *account = findings->storage.account;
+    if (!exd_buffer_reserve(&findings->storage, sizeof(exd_finding))) {
+        return exd_account_refusal(account);
+    }
+    findings->items = (const exd_finding *)findings->storage.data;
+
+    exd_error *copy = exd_error_copy(fault);
+    if (copy->code == EXD_OUT_OF_MEMORY) return copy;
+    if (!exd_account_charge(account, exd_error_footprint(copy))) {
+        exd_error_free(copy);
+        return exd_account_refusal(account);
+    }
+    *(exd_finding *)exd_buffer_end(&findings->storage) = (exd_finding){file, copy, 1};
+    findings->storage.size += sizeof(exd_finding);
+    findings->count++;
+    return NULL;
+}
+
+exd_error *exd_findings_group(exd_findings *findings, const char *file, const exd_error *fault) {
+    exd_span key = fault->place.key;
+    const group wanted = {fault->code, key.data ? exd_hash(key) : 0};
+    exd_span name = {(const uint8_t *)&wanted, sizeof wanted};
+    size_t number = exd_keyset_find(&findings->groups, name);
+    if (number != EXD_NO_KEY) {
+        ((exd_finding *)findings->storage.data)[number].count++;
+        return NULL;
+    }
+    name = exd_arena_copy(&findings->arena, name);
+    if (!name.data || exd_keyset_add(&findings->groups, name) == EXD_NO_KEY) {
+        return exd_account_refusal(findings->arena.account);
+    }
+    return exd_findings_add(findings, file, fault);
+}
+
+void exd_findings_clear(exd_findings *findings) {
+    for (size_t i = 0; i < findings->count; i++) {
+        exd_error *first = findings->items[i].first;
+        exd_account_refund(findings->storage.account, exd_error_footprint(first));
+        exd_error_free(first);
+    }
+    findings->count = 0;
+    exd_buffer_clear(&findings->storage);
+    exd_keyset_clear(&findings->groups);
+    exd_arena_clear(&findings->arena);
+}

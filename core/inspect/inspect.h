@@ -1,0 +1,32 @@
+/* One pass over records of unknown content: what their keys hold, where they are damaged, and
+ * how they break a spec. */
+#ifndef EXD_INSPECT_INSPECT_H
+#define EXD_INSPECT_INSPECT_H
+
+#include "decode/decode.h"
+#include "inspect/findings.h"
+#include "inspect/profile.h"
+
+enum { EXD_MAX_LISTED_DAMAGE = 100 };
+
+typedef struct exd_inspection {
+    exd_account *account;
+    exd_plan *plan;          /* To check the records against, or NULL. Borrowed. */
+    const char *compression; /* As in exd_input, or "mixed" if the files differ. */
+    exd_profile profile;
+
+    uint64_t damaged_count;   /* Records that the reader or the profile could not read. */
+    exd_findings damage;      /* The first EXD_MAX_LISTED_DAMAGE of them. */
+    uint64_t violating_count; /* Records that the plan refuses. */
+    exd_findings violations;  /* One for each code and key. */
+} exd_inspection;
+
+void exd_inspection_init(exd_inspection *inspection, exd_plan *plan, exd_account *account);
+
+/* Bad data is noted, and is not a failure. `file` may be NULL, and outlives the inspection.
+ * After the last batch, call exd_profile_finish(). */
+EXD_MUST_CHECK exd_error *exd_inspection_add(exd_inspection *inspection, const char *file,
+                                             const char *compression, const exd_records *records);
+void exd_inspection_clear(exd_inspection *inspection);
+
+#endif

@@ -1,0 +1,45 @@
+#include "inspect/look.h"
+
+#include "base/text.h"
+#include "wire/field.h"
+
+/* Fields of tensorflow.TensorProto. */
+enum { TENSOR_DTYPE = 1, TENSOR_SHAPE = 2 };
+
+/* Raw arrays of small numbers are valid UTF-8 too, but they are full of controls. */
+static bool is_text(exd_span bytes) {
+    for (size_t i = 0; i < bytes.size; i++) {
+        uint8_t byte = bytes.data[i];
+        if (byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r') return false;
+    }
+    return exd_utf8_is_valid(bytes);
+}
+
+/* TensorFlow writes the dtype and the shape first, even for a scalar. */
+static bool is_tensor(exd_span bytes) {
+    exd_field field;
+    if (exd_take_field(&bytes, &field) != EXD_WIRE_OK) return false;
+    if (field.number != TENSOR_DTYPE || field.type != EXD_WIRE_VARINT) return false;
+    if (exd_take_field(&bytes, &field) != EXD_WIRE_OK) return false;
+    if (!exd_field_is_delimited(&field, TENSOR_SHAPE)) return false;
+    while (bytes.size > 0) {
+        if (exd_take_field(&bytes, &field) != EXD_WIRE_OK) return false;
+        if (field.type != EXD_WIRE_DELIMITED) return false;
+    }
+    return true;
+}
+
+exd_look exd_look_of(exd_span bytes) {
+    if (is_text(bytes)) return EXD_LOOK_TEXT;
+    if (exd_span_starts_with(bytes, exd_span_of("\xff\xd8\xff"))) return EXD_LOOK_JPEG;
+    if (exd_span_starts_with(bytes, exd_span_of("\x89PNG\r\n\x1a\n"))) return EXD_LOOK_PNG;
+    return is_tensor(bytes) ? EXD_LOOK_TENSOR : EXD_LOOK_BINARY;
+}
+
+const char *exd_look_name(exd_look look) {
+    static const char *const names[EXD_LOOK_COUNT] = {
+        [EXD_LOOK_TEXT] = "text",     [EXD_LOOK_JPEG] = "jpeg",     [EXD_LOOK_PNG] = "png",
+        [EXD_LOOK_TENSOR] = "tensor", [EXD_LOOK_BINARY] = "binary",
+    };
+    return names[look];
+}

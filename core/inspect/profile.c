@@ -1,0 +1,185 @@
+/* A record is read into drafts, one for each of its keys, which count only once all of it has
+ * proved well-formed. A repeated key starts its draft again, so the last entry wins. */
+#include "inspect/profile.h"
+
+#include <stdlib.h>
+
+#include "base/size.h"
+#include "base/text.h"
+
+typedef struct draft {
+    exd_tally tally;
+    int64_t steps;
+    exd_value first_filled; /* The first Feature that has a value, if the tally has any. */
+} draft;
+
+typedef struct exd_key_slot {
+    exd_key_profile profile;
+    draft draft;
+    bool is_pending;
+    struct exd_key_slot *next_pending;
+} key_slot;
+
+typedef struct exd_key_table key_table;
+
+void exd_profile_init(exd_profile *profile, exd_account *account) {
+    const key_table empty = {.numbers.account = account, .slots.account = account};
+    *profile = (exd_profile){.arena.account = account, .features = empty, .feature_lists = empty};
+}
+
+static key_slot *slot_at(const key_table *table, size_t number) {
+    return ((key_slot **)table->slots.data)[number];
+}
+
+static size_t slot_count(const exd_profile *profile) {
+    return profile->features.numbers.count + profile->feature_lists.numbers.count;
+}
+
+static exd_error *check_room_for(const exd_profile *profile, exd_span key, exd_place place) {
+    if (slot_count(profile) == EXD_PROFILE_MAX_KEYS) {
+        return exd_error_at(place, EXD_LIMIT_EXCEEDED,
+                            "the records have more than %d distinct keys, the most that can be "
+                            "profiled; write a spec for the keys that you need",
+                            EXD_PROFILE_MAX_KEYS);
+    }
+    if (key.size > EXD_PROFILE_MAX_KEY_BYTES - profile->key_bytes) {
+        return exd_error_at(place, EXD_LIMIT_EXCEEDED,
+                            "the records' distinct keys take more than %s, the most that can be "
+                            "profiled; write a spec for the keys that you need",
+                            exd_bytes_text(EXD_PROFILE_MAX_KEY_BYTES).text);
+    }
+    return NULL;
+}
+
+/* The key's number, or EXD_NO_KEY if memory is refused. */
+static size_t add_slot(exd_profile *profile, key_table *table, exd_span key) {
+    key_slot *slot = exd_arena_zeroed(&profile->arena, 1, sizeof *slot);
+    if (!slot) return EXD_NO_KEY;
+    slot->profile.key = exd_arena_copy(&profile->arena, key);
+    slot->profile.is_sequence = table == &profile->feature_lists;
+    if (!slot->profile.key.data) return EXD_NO_KEY;
+    if (!exd_buffer_append(&table->slots, &slot, sizeof(key_slot *))) return EXD_NO_KEY;
+    profile->key_bytes += key.size;
+    return exd_keyset_add(&table->numbers, slot->profile.key);
+}
+
+static exd_wire_fault draft_feature(draft *draft, exd_value feature) {
+    if (exd_tally_value_count(&draft->tally) == 0) draft->first_filled = feature;
+    return exd_tally_add(&draft->tally, feature);
+}
+
+static exd_wire_fault draft_feature_list(draft *draft, exd_value list) {
+    exd_pieces steps = exd_steps_of(list);
+    exd_value step;
+    while (exd_steps_next(&steps, &step)) {
+        draft->steps++;
+        exd_wire_fault fault = draft_feature(draft, step);
+        if (fault != EXD_WIRE_OK) return fault;
+    }
+    return steps.fault;
+}
+
+static exd_error *draft_entry(exd_profile *profile, key_slot *slot, exd_value value,
+                              exd_place place) {
+    if (!slot->is_pending) {
+        slot->is_pending = true;
+        slot->next_pending = profile->pending;
+        profile->pending = slot;
+    }
+    slot->draft = (draft){0};
+    bool is_list = slot->profile.is_sequence;
+    exd_wire_fault fault =
+        is_list ? draft_feature_list(&slot->draft, value) : draft_feature(&slot->draft, value);
+    if (fault == EXD_WIRE_OK) return NULL;
+    place.key = slot->profile.key;
+    return exd_error_at(place, EXD_MALFORMED_RECORD, "%s %s is not valid protobuf: %s",
+                        is_list ? "feature list" : "feature", exd_quote(place.key).text,
+                        exd_wire_fault_text(fault));
+}
+
+static exd_error *draft_map(exd_profile *profile, exd_span record, exd_map map, exd_place place) {
+    key_table *table = map == EXD_FEATURES ? &profile->features : &profile->feature_lists;
+    exd_pieces entries = exd_entries_of(record, map);
+    exd_entry entry;
+    while (exd_entries_next(&entries, &entry)) {
+        size_t number = exd_keyset_find(&table->numbers, entry.key);
+        if (number == EXD_NO_KEY) {
+            exd_error *error = check_room_for(profile, entry.key, place);
+            if (error) return error;
+            number = add_slot(profile, table, entry.key);
+            if (number == EXD_NO_KEY) return exd_account_refusal(profile->arena.account);
+        }
+        exd_error *error = draft_entry(profile, slot_at(table, number), entry.value, place);
+        if (error) return error;
+    }
+    if (entries.fault == EXD_WIRE_OK) return NULL;
+    return exd_error_at(place, EXD_MALFORMED_RECORD, "not a valid %s: %s",
+                        map == EXD_FEATURES ? "Example" : "SequenceExample",
+                        exd_wire_fault_text(entries.fault));
+}
+
+static exd_error *accept_drafts(exd_profile *profile) {
+    profile->record_count++;
+    for (key_slot *slot = profile->pending; slot; slot = slot->next_pending) {
+        exd_key_profile *key = &slot->profile;
+        const draft *draft = &slot->draft;
+        key->present++;
+        if (key->is_sequence) exd_range_add(&key->steps, draft->steps);
+        exd_tally_merge(&key->tally, &draft->tally);
+        if (key->sample.count == 0 && exd_tally_value_count(&draft->tally) > 0 &&
+            !exd_sample_take(&key->sample, draft->first_filled, &profile->arena)) {
+            return exd_account_refusal(profile->arena.account);
+        }
+    }
+    return NULL;
+}
+
+exd_error *exd_profile_add(exd_profile *profile, exd_span record, exd_place place) {
+    exd_error *error = draft_map(profile, record, EXD_FEATURES, place);
+    if (!error) error = draft_map(profile, record, EXD_FEATURE_LISTS, place);
+    if (!error) error = accept_drafts(profile);
+    for (; profile->pending; profile->pending = profile->pending->next_pending) {
+        profile->pending->is_pending = false;
+    }
+    return error;
+}
+
+static int compare_keys(const void *left, const void *right) {
+    exd_span a = (*(const exd_key_profile *const *)left)->key;
+    exd_span b = (*(const exd_key_profile *const *)right)->key;
+    int order = memcmp(a.data, b.data, exd_size_min(a.size, b.size));
+    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+/* Sorted, because many writers give each record its own order. */
+static void list_keys(exd_profile *profile, const key_table *table) {
+    const exd_key_profile **keys = profile->keys + profile->key_count;
+    size_t count = 0;
+    for (size_t i = 0; i < table->numbers.count; i++) {
+        const exd_key_profile *key = &slot_at(table, i)->profile;
+        if (key->present > 0) keys[count++] = key;
+    }
+    qsort(keys, count, sizeof(exd_key_profile *), compare_keys);
+    profile->key_count += count;
+}
+
+exd_error *exd_profile_finish(exd_profile *profile) {
+    profile->key_count = 0;
+    profile->keys =
+        exd_arena_alloc(&profile->arena, slot_count(profile), sizeof(exd_key_profile *));
+    if (!profile->keys) return exd_account_refusal(profile->arena.account);
+    list_keys(profile, &profile->features);
+    list_keys(profile, &profile->feature_lists);
+    return NULL;
+}
+
+static void clear_table(key_table *table) {
+    exd_keyset_clear(&table->numbers);
+    exd_buffer_clear(&table->slots);
+}
+
+void exd_profile_clear(exd_profile *profile) {
+    clear_table(&profile->features);
+    clear_table(&profile->feature_lists);
+    exd_arena_clear(&profile->arena);
+}

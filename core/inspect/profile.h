@@ -1,0 +1,50 @@
+/* What each key holds, over any number of records, in memory that grows only with the keys. */
+#ifndef EXD_INSPECT_PROFILE_H
+#define EXD_INSPECT_PROFILE_H
+
+#include "base/buffer.h"
+#include "base/keyset.h"
+#include "inspect/sample.h"
+#include "inspect/tally.h"
+
+/* More distinct keys than this, or more bytes in them, is limit_exceeded. */
+enum { EXD_PROFILE_MAX_KEYS = 100000, EXD_PROFILE_MAX_KEY_BYTES = 16 << 20 };
+
+typedef struct exd_key_profile {
+    exd_span key;
+    bool is_sequence; /* A key of the feature lists, whose tally is over all steps. */
+    uint64_t present; /* Records that have the key, with or without a kind. */
+    exd_range steps;  /* Of a feature list, in each of those records. */
+    exd_tally tally;
+    exd_sample sample;
+} exd_key_profile;
+
+typedef struct exd_profile {
+    uint64_t record_count; /* Of well-formed records: the others leave no trace. */
+    /* Set by exd_profile_finish(): features, then feature lists, each in order of key. */
+    const exd_key_profile **keys;
+    size_t key_count;
+
+    exd_arena arena;
+    size_t key_bytes;
+    struct exd_key_table {
+        exd_keyset numbers;
+        exd_buffer slots; /* A pointer for each number. */
+    } features, feature_lists;
+    struct exd_key_slot *pending; /* The keys of the record being read. */
+} exd_profile;
+
+void exd_profile_init(exd_profile *profile, exd_account *account);
+
+/* Adds a record, unless any part of it is not valid protobuf: that is malformed_record, at
+ * `place`, and the profile can go on. */
+EXD_MUST_CHECK exd_error *exd_profile_add(exd_profile *profile, exd_span record, exd_place place);
+EXD_MUST_CHECK exd_error *exd_profile_finish(exd_profile *profile);
+void exd_profile_clear(exd_profile *profile);
+
+/* Whether any record has a feature list. The profile is finished. */
+static inline bool exd_profile_is_sequence(const exd_profile *profile) {
+    return profile->key_count > 0 && profile->keys[profile->key_count - 1]->is_sequence;
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* Nothing is guessed: no type, and no default for a key that some records lack. */
+#include "inspect/propose.h"
+
+#include "base/text.h"
+
+const char *exd_propose_omission(const exd_key_profile *key) {
+    if (exd_tally_has_conflict(&key->tally)) return "it has more than one type";
+    if (exd_tally_dtype(&key->tally) == EXD_NO_DTYPE) return "no record gives its type";
+    if (key->key.size == 0) return "a feature needs a name";
+    if (!exd_utf8_is_valid(key->key) || memchr(key->key.data, '\0', key->key.size)) {
+        return "JSON cannot name a feature with bytes that are NUL or not UTF-8";
+    }
+    return NULL;
+}
+
+/* A Feature with no kind never fits a shape, and a shape of size 0 is of no use. */
+static bool has_fixed_length(const exd_tally *tally) {
+    return tally->no_kind == 0 && tally->empty == 0 && tally->lengths.min == tally->lengths.max;
+}
+
+static exd_feature_kind kind_for(const exd_key_profile *key, bool is_always_present) {
+    bool is_fixed = has_fixed_length(&key->tally);
+    /* Ragged, since a sparse tensor forgets the empty steps at the end of a record. */
+    if (key->is_sequence) return is_fixed ? EXD_FIXED_LEN_SEQUENCE_FEATURE : EXD_RAGGED_FEATURE;
+    return is_fixed && is_always_present ? EXD_FIXED_LEN_FEATURE : EXD_VAR_LEN_FEATURE;
+}
+
+static bool propose_feature(const exd_key_profile *key, bool is_always_present, exd_arena *arena,
+                            exd_feature *feature) {
+    exd_span name = exd_arena_copy(arena, key->key);
+    int64_t *shape = exd_arena_alloc(arena, 1, sizeof *shape);
+    if (!name.data || !shape) return false;
+    *feature = (exd_feature){.name = name,
+                             .value_key = name,
+                             .kind = kind_for(key, is_always_present),
+                             .dtype = exd_tally_dtype(&key->tally),
+                             .is_sequence = key->is_sequence};
+    if (feature->kind == EXD_RAGGED_FEATURE) {
+        feature->splits_dtype = EXD_INT64;
+    } else if (feature->kind != EXD_VAR_LEN_FEATURE) {
+        *shape = key->tally.lengths.max;
+        feature->shape = shape;
+        feature->rank = *shape == 1 ? 0 : 1;
+        feature->allow_missing = !is_always_present;
+    }
+    return true;
+}
+
+exd_error *exd_propose_spec(const exd_profile *profile, exd_spec *spec) {
+    spec->form = exd_profile_is_sequence(profile) ? EXD_SEQUENCE_FORM : EXD_FEATURE_FORM;
+    spec->features = exd_arena_alloc(&spec->arena, profile->key_count, sizeof *spec->features);
+    if (!spec->features) return exd_account_refusal(spec->arena.account);
+    for (size_t i = 0; i < profile->key_count; i++) {
+        const exd_key_profile *key = profile->keys[i];
+        if (exd_propose_omission(key)) continue;
+        if (!propose_feature(key, key->present == profile->record_count, &spec->arena,
+                             &spec->features[spec->feature_count])) {
+            return exd_account_refusal(spec->arena.account);
+        }
+        spec->feature_count++;
+    }
+    return NULL;
+}

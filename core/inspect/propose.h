@@ -1,0 +1,16 @@
+/* The spec that a profile suggests. */
+#ifndef EXD_INSPECT_PROPOSE_H
+#define EXD_INSPECT_PROPOSE_H
+
+#include "inspect/profile.h"
+#include "spec/spec.h"
+
+/* Why the proposed spec leaves the key out, such as "its type differs between records"; NULL if
+ * it does not. */
+const char *exd_propose_omission(const exd_key_profile *key);
+
+/* Fills an empty spec, under which every record of the finished profile decodes. It has no
+ * features, and so is not valid, if every key is left out. Clear it after a failure too. */
+EXD_MUST_CHECK exd_error *exd_propose_spec(const exd_profile *profile, exd_spec *spec);
+
+#endif

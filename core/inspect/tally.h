@@ -1,0 +1,52 @@
+/* Counts and ranges over any number of Features. */
+#ifndef EXD_INSPECT_TALLY_H
+#define EXD_INSPECT_TALLY_H
+
+#include "inspect/look.h"
+#include "wire/example.h"
+
+/* Of `count` numbers. `min` and `max` mean nothing while it is 0. */
+typedef struct exd_range {
+    uint64_t count;
+    int64_t min;
+    int64_t max;
+} exd_range;
+
+typedef struct exd_float_range {
+    uint64_t count;
+    float min;
+    float max;
+} exd_float_range;
+
+/* The kinds of a Feature's list. */
+enum { EXD_LIST_DTYPE_COUNT = 3 };
+extern const exd_dtype exd_list_dtypes[EXD_LIST_DTYPE_COUNT];
+
+/* Start with {0}. */
+typedef struct exd_tally {
+    /* Features */
+    uint64_t of_dtype[EXD_LIST_DTYPE_COUNT]; /* In the order of exd_list_dtypes. */
+    uint64_t no_kind;
+    uint64_t empty;    /* With a kind and no values. */
+    exd_range lengths; /* Of those with a kind. */
+
+    /* Their values */
+    exd_range ints;
+    exd_float_range floats; /* Without NaN. */
+    uint64_t nans;
+    exd_range string_sizes;
+    uint64_t looks[EXD_LOOK_COUNT]; /* Of strings that are not empty. */
+} exd_tally;
+
+void exd_range_add(exd_range *range, int64_t number);
+
+/* Reads and checks every value. After a fault the tally holds part of the Feature. */
+exd_wire_fault exd_tally_add(exd_tally *tally, exd_value feature);
+void exd_tally_merge(exd_tally *tally, const exd_tally *other);
+
+uint64_t exd_tally_value_count(const exd_tally *tally);
+/* The one dtype of the Features that have a kind. EXD_NO_DTYPE if there is none, or several. */
+exd_dtype exd_tally_dtype(const exd_tally *tally);
+bool exd_tally_has_conflict(const exd_tally *tally);
+
+#endif
