@@ -7,15 +7,15 @@
 #include "base/size.h"
 #include "base/text.h"
 
-typedef struct draft {
+typedef struct key_draft {
     exd_tally tally;
     int64_t steps;
     exd_value first_filled; /* The first Feature that has a value, if the tally has any. */
-} draft;
+} key_draft;
 
 typedef struct exd_key_slot {
     exd_key_profile profile;
-    draft draft;
+    key_draft draft;
     bool is_pending;
     struct exd_key_slot *next_pending;
 } key_slot;
@@ -63,12 +63,12 @@ static size_t add_slot(exd_profile *profile, key_table *table, exd_span key) {
     return exd_keyset_add(&table->numbers, slot->profile.key);
 }
 
-static exd_wire_fault draft_feature(draft *draft, exd_value feature) {
+static exd_wire_fault draft_feature(key_draft *draft, exd_value feature) {
     if (exd_tally_value_count(&draft->tally) == 0) draft->first_filled = feature;
     return exd_tally_add(&draft->tally, feature);
 }
 
-static exd_wire_fault draft_feature_list(draft *draft, exd_value list) {
+static exd_wire_fault draft_feature_list(key_draft *draft, exd_value list) {
     exd_pieces steps = exd_steps_of(list);
     exd_value step;
     while (exd_steps_next(&steps, &step)) {
@@ -86,7 +86,7 @@ static exd_error *draft_entry(exd_profile *profile, key_slot *slot, exd_value va
         slot->next_pending = profile->pending;
         profile->pending = slot;
     }
-    slot->draft = (draft){0};
+    slot->draft = (key_draft){0};
     bool is_list = slot->profile.is_sequence;
     exd_wire_fault fault =
         is_list ? draft_feature_list(&slot->draft, value) : draft_feature(&slot->draft, value);
@@ -122,7 +122,7 @@ static exd_error *accept_drafts(exd_profile *profile) {
     profile->record_count++;
     for (key_slot *slot = profile->pending; slot; slot = slot->next_pending) {
         exd_key_profile *key = &slot->profile;
-        const draft *draft = &slot->draft;
+        const key_draft *draft = &slot->draft;
         key->present++;
         if (key->is_sequence) exd_range_add(&key->steps, draft->steps);
         exd_tally_merge(&key->tally, &draft->tally);
