@@ -9,8 +9,9 @@ typedef struct exd_write_options {
     bool int64_as_string; /* int64=string */
     bool always_base64;   /* bytes=base64 */
     bool utf8_strings;    /* strings=utf8 */
-    /* The batch is one of many in a file: a protobuf response gets a length prefix, a JSON one a
-     * newline, and an Arrow one only its record batches, between `begin` and `end`. */
+    /* The batch is one of many in a file: a protobuf response gets a varint length prefix, an
+     * Arrow one is only its record batches, between `begin` and `end`, and JSON Lines leaves the
+     * skipped records to the caller. */
     bool is_streamed;
 } exd_write_options;
 
@@ -18,7 +19,8 @@ typedef struct exd_output_format {
     const char *name;
     const char *media_type;
     bool needs_tensors;
-    /* The rope may point into the batch, which must outlive it. */
+    /* Each of these appends to the rope and finishes it. The rope may point into the batch, which
+     * must outlive it. */
     exd_error *(*write)(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
     /* What starts and ends a stream, if anything. Any batch of it will do, even an empty one. */
     exd_error *(*begin)(const exd_batch *batch, const exd_write_options *options, exd_rope *out);

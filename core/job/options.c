@@ -1,0 +1,89 @@
+/* A job's options, by the names that queries and flags give them. */
+#include <stdio.h>
+
+#include "base/size.h"
+#include "base/text.h"
+#include "job/job.h"
+
+static exd_error *bad_value(const char *name, exd_span value, const char *expected) {
+    return exd_error_new(EXD_INVALID_REQUEST, "%s is %s, but must be %s", name,
+                         exd_quote(value).text, expected);
+}
+
+/* Adds a word to text such as "a, b or c". */
+static void list_word(exd_phrase *list, const char *word, size_t index, bool is_last) {
+    const char *joint = is_last ? " or " : ", ";
+    const size_t used = strlen(list->text);
+    (void)snprintf(list->text + used, sizeof list->text - used, "%s%s", index ? joint : "", word);
+}
+
+static exd_error *set_switch(bool *is_on, const char *name, exd_span value, const char *off,
+                             const char *on) {
+    if (!exd_span_is(value, off) && !exd_span_is(value, on)) {
+        exd_phrase words = {""};
+        list_word(&words, off, 0, false);
+        list_word(&words, on, 1, true);
+        return bad_value(name, value, words.text);
+    }
+    *is_on = exd_span_is(value, on);
+    return NULL;
+}
+
+static exd_error *set_format(exd_job_options *options, const char *name, exd_span value) {
+    for (size_t i = 0; exd_output_format_at(i); i++) {
+        if (!exd_span_is(value, exd_output_format_at(i)->name)) continue;
+        options->format = exd_output_format_at(i);
+        return NULL;
+    }
+    exd_phrase names = {""};
+    for (size_t i = 0; exd_output_format_at(i); i++)
+        list_word(&names, exd_output_format_at(i)->name, i, !exd_output_format_at(i + 1));
+    return bad_value(name, value, names.text);
+}
+
+static exd_error *set_on_error(exd_job_options *options, const char *name, exd_span value) {
+    return set_switch(&options->decode.skip_bad_records, name, value, "fail", "skip");
+}
+
+static exd_error *set_max_errors(exd_job_options *options, const char *name, exd_span value) {
+    size_t count = value.size > 0 ? 0 : SIZE_MAX;
+    for (size_t i = 0; i < value.size; i++) {
+        const size_t digit = (size_t)(value.data[i] - '0');
+        count = digit > 9 ? SIZE_MAX : exd_size_add(exd_size_mul(count, 10), digit);
+    }
+    if (count > INT64_MAX) return bad_value(name, value, "a whole number from 0 to 2^63 - 1");
+    options->decode.max_errors = count;
+    return NULL;
+}
+
+static exd_error *set_int64(exd_job_options *options, const char *name, exd_span value) {
+    return set_switch(&options->write.int64_as_string, name, value, "number", "string");
+}
+
+static exd_error *set_bytes(exd_job_options *options, const char *name, exd_span value) {
+    return set_switch(&options->write.always_base64, name, value, "auto", "base64");
+}
+
+static exd_error *set_strings(exd_job_options *options, const char *name, exd_span value) {
+    return set_switch(&options->write.utf8_strings, name, value, "binary", "utf8");
+}
+
+static const struct {
+    const char *name;
+    exd_error *(*set)(exd_job_options *options, const char *name, exd_span value);
+} setters[] = {
+    {"format", set_format}, {"on_error", set_on_error}, {"max_errors", set_max_errors},
+    {"int64", set_int64},   {"bytes", set_bytes},       {"strings", set_strings},
+};
+
+exd_error *exd_job_set_option(exd_job_options *options, exd_span name, exd_span value) {
+    const size_t count = EXD_COUNT_OF(setters);
+    for (size_t i = 0; i < count; i++) {
+        if (exd_span_is(name, setters[i].name))
+            return setters[i].set(options, setters[i].name, value);
+    }
+    exd_phrase names = {""};
+    for (size_t i = 0; i < count; i++) list_word(&names, setters[i].name, i, i + 1 == count);
+    return exd_error_new(EXD_INVALID_REQUEST, "there is no option %s; use %s", exd_quote(name).text,
+                         names.text);
+}

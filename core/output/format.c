@@ -1,0 +1,25 @@
+#include "output/format.h"
+
+#include "output/writers.h"
+
+static const exd_output_format formats[] = {
+    {.name = "json",
+     .media_type = "application/json",
+     .needs_tensors = true,
+     .write = exd_write_json},
+    {.name = "proto",
+     .media_type = "application/x-protobuf",
+     .needs_tensors = true,
+     .write = exd_write_proto},
+};
+
+const exd_output_format *exd_output_format_at(size_t index) {
+    return index < EXD_COUNT_OF(formats) ? &formats[index] : NULL;
+}
+
+const exd_output_format *exd_output_format_named(const char *name) {
+    for (size_t i = 0; i < EXD_COUNT_OF(formats); i++) {
+        if (strcmp(formats[i].name, name) == 0) return &formats[i];
+    }
+    return NULL;
+}

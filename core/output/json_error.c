@@ -1,0 +1,42 @@
+#include "output/json_error.h"
+
+#include "output/json_values.h"
+
+static void write_number_member(exd_rope *rope, const char *opening, int64_t value) {
+    if (value < 0) return;
+    exd_rope_text(rope, opening);
+    exd_write_json_integer(rope, value);
+}
+
+static void write_text_member(exd_rope *rope, const char *opening, exd_span text) {
+    if (!text.data) return;
+    exd_rope_text(rope, opening);
+    exd_write_json_string(rope, text);
+}
+
+static void write_error(exd_rope *rope, const exd_error *error) {
+    write_text_member(rope, "{\"code\":", exd_span_of(exd_code_name(error->code)));
+    write_number_member(rope, ",\"record\":", error->place.record);
+    write_text_member(rope, ",\"name\":", error->place.name);
+    write_text_member(rope, ",\"key\":", error->place.key);
+    write_number_member(rope, ",\"offset\":", error->place.offset);
+    write_number_member(rope, ",\"size\":", error->place.size);
+    write_text_member(rope, ",\"message\":", exd_span_of(error->message));
+    exd_rope_text(rope, "}");
+}
+
+void exd_write_json_skipped(exd_rope *rope, const exd_batch *batch) {
+    exd_rope_text(rope, "[");
+    for (size_t i = 0; i < batch->skipped_count; i++) {
+        if (i > 0) exd_rope_text(rope, ",");
+        write_error(rope, batch->skipped[i]);
+    }
+    exd_rope_text(rope, "]");
+}
+
+exd_error *exd_write_error_json(const exd_error *error, exd_rope *out) {
+    exd_rope_text(out, "{\"error\":");
+    write_error(out, error);
+    exd_rope_text(out, "}\n");
+    return exd_rope_finish(out);
+}

@@ -1,0 +1,10 @@
+/* Errors as JSON. exd_write_error_json() in format.h makes a whole response of one. */
+#ifndef EXD_OUTPUT_JSON_ERROR_H
+#define EXD_OUTPUT_JSON_ERROR_H
+
+#include "output/format.h"
+
+/* The list of the errors of the records that were left out. */
+void exd_write_json_skipped(exd_rope *rope, const exd_batch *batch);
+
+#endif

@@ -1,0 +1,10 @@
+/* The functions that the table in format.c lists. */
+#ifndef EXD_OUTPUT_WRITERS_H
+#define EXD_OUTPUT_WRITERS_H
+
+#include "output/format.h"
+
+exd_error *exd_write_json(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
+exd_error *exd_write_proto(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
+
+#endif
