@@ -24,11 +24,9 @@ dependencies:
   # For /openapi.json.
   - openapi-spec-validator
 
-  # What the Python package needs to run, to be type-checked, and to build without a network.
+  # What the Python package needs to run, and to build without a network.
   - numpy
   - protobuf
   - urllib3
-  - mypy
-  - types-protobuf
   - pip
   - setuptools

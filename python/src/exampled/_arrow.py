@@ -1,0 +1,36 @@
+"""Arrow responses. pyarrow is an extra, so it is imported only when one is read."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from exampled import _errors
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+RECORD_COLUMN = "_record"
+_SKIPPED = b"exampled.skipped"
+
+
+def skipped_records(table: pa.Table) -> list[_errors.DataError]:
+    """Why each record that on_error="skip" left out of the table is bad."""
+    listed = json.loads((table.schema.metadata or {}).get(_SKIPPED, "[]"))
+    return [_errors.from_json(_errors.DataError, members) for members in listed]
+
+
+def read_table(body: bytes) -> pa.Table:
+    import pyarrow as pa
+
+    return pa.ipc.open_stream(body).read_all()
+
+
+def renumber(table: pa.Table, first: int, skipped: Iterable[_errors.Error]) -> pa.Table:
+    """A table made under on_error="skip", with `_record` counted from `first`, and these errors."""
+    import pyarrow.compute as pc
+
+    table = table.set_column(0, table.field(0), pc.add(table[RECORD_COLUMN], first))
+    listed = json.dumps([_errors.to_json(error) for error in skipped])
+    return table.replace_schema_metadata((table.schema.metadata or {}) | {_SKIPPED: listed})

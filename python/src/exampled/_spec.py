@@ -1,0 +1,152 @@
+"""The feature classes of tf.io, and specs as the daemon reads them."""
+
+from __future__ import annotations
+
+import base64
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+# A configured spec's name, a dictionary of features, or a spec in any of its JSON forms.
+Spec = str | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class FixedLenFeature:
+    """A dense array of shape [batch, *shape]. Without a default, the feature is required."""
+
+    shape: Sequence[int]
+    dtype: Any
+    default_value: Any = None
+
+
+@dataclass(frozen=True)
+class FixedLenSequenceFeature:
+    """A dense array of shape [batch, longest, *shape], padded with `default_value`."""
+
+    shape: Sequence[int]
+    dtype: Any
+    allow_missing: bool = False
+    default_value: Any = None
+
+
+@dataclass(frozen=True)
+class VarLenFeature:
+    """A SparseTensor of shape [batch, longest]."""
+
+    dtype: Any
+
+
+@dataclass(frozen=True)
+class SparseFeature:
+    """A SparseTensor of shape [batch, *size], whose indices are features of the record."""
+
+    index_key: str | Sequence[str]
+    value_key: str
+    dtype: Any
+    size: int | Sequence[int]
+    already_sorted: bool = False
+
+
+@dataclass(frozen=True)
+class RaggedFeature:
+    """A RaggedTensor with a row for each record, divided further by `partitions`."""
+
+    dtype: Any
+    value_key: str | None = None
+    partitions: Sequence[Any] = ()
+    row_splits_dtype: Any = "int32"
+    validate: bool = False
+
+    @dataclass(frozen=True)
+    class RowSplits:
+        key: str
+
+    @dataclass(frozen=True)
+    class RowLengths:
+        key: str
+
+    @dataclass(frozen=True)
+    class RowStarts:
+        key: str
+
+    @dataclass(frozen=True)
+    class RowLimits:
+        key: str
+
+    @dataclass(frozen=True)
+    class ValueRowIds:
+        key: str
+
+    @dataclass(frozen=True)
+    class UniformRowLength:
+        length: int
+
+
+# Classes are known by name, which lets those of tf.io in without importing TensorFlow.
+_MEMBERS = {
+    kind.__name__: [field.name for field in fields(kind)]
+    for kind in (
+        FixedLenFeature,
+        FixedLenSequenceFeature,
+        VarLenFeature,
+        SparseFeature,
+        RaggedFeature,
+        RaggedFeature.RowSplits,
+        RaggedFeature.RowLengths,
+        RaggedFeature.RowStarts,
+        RaggedFeature.RowLimits,
+        RaggedFeature.ValueRowIds,
+        RaggedFeature.UniformRowLength,
+    )
+}
+
+
+def to_json(spec: Mapping[str, Any]) -> str:
+    if any(type(value).__name__ in _MEMBERS for value in spec.values()):
+        spec = {"features": spec}
+    return json.dumps(_plain(spec), separators=(",", ":"))
+
+
+def _plain(value: Any) -> Any:
+    """The value in the types and spellings of JSON."""
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else json.dumps(value)  # "NaN", "-Infinity"
+    if isinstance(value, bytes):
+        return {"b64": base64.b64encode(value).decode()}
+    if type(value).__name__ in _MEMBERS:
+        return _plain_feature(value)
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
+
+    # Arrays, NumPy scalars, and TensorFlow's shapes and eager tensors.
+    listed = np.asarray(value).tolist()
+    if listed is value:
+        raise TypeError(f"a spec cannot hold a value of type {type(value).__name__}")
+    return _plain(listed)
+
+
+def _plain_feature(feature: Any) -> dict[str, Any]:
+    kind = type(feature).__name__
+    plain = {"kind": kind}
+    for member in _MEMBERS[kind]:
+        if (value := getattr(feature, member)) is not None:
+            plain[member] = _dtype_name(value) if member.endswith("dtype") else _plain(value)
+    return plain
+
+
+def _dtype_name(dtype: Any) -> str:
+    if isinstance(dtype, str):
+        return dtype
+    if dtype is float:
+        return "float"
+    numpy_type = np.dtype(getattr(dtype, "as_numpy_dtype", dtype))  # tf.DType has this member.
+    return "string" if numpy_type.kind in "SUO" else numpy_type.name

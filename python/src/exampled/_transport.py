@@ -1,0 +1,157 @@
+"""HTTP to a set of replicas: connections kept alive, timeouts, failover and backoff."""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+import socket
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import urllib3
+from urllib3.connection import HTTPConnection
+
+from exampled import _errors
+from exampled._errors import DataError, Error, UnavailableError
+from exampled._request import Body
+
+_RETRIED_STATUSES = (502, 503, 504)  # The other two are a proxy's way to say 503.
+_CONNECT_SECONDS = 5.0
+_FIRST_BACKOFF_SECONDS = 0.25
+_LONGEST_BACKOFF_SECONDS = 10.0
+_REST_SECONDS = 10.0  # How long a replica that failed goes to the end of the line.
+_IDLE_CONNECTIONS = 32
+
+
+class _UnixConnection(HTTPConnection):
+    def __init__(self, *arguments: Any, socket_path: str, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._socket_path = socket_path
+
+    def connect(self) -> None:
+        self.sock = socket.socket(socket.AF_UNIX)
+        self.sock.settimeout(_CONNECT_SECONDS)
+        self.sock.connect(self._socket_path)
+
+
+class _UnixPool(urllib3.HTTPConnectionPool):
+    ConnectionCls = _UnixConnection  # type: ignore[assignment]
+
+
+class _Replica:
+    def __init__(self, url: str, ca_file: str | None) -> None:
+        self.url = url
+        self.rests_until = 0.0
+        self.prefix = ""
+        options: dict[str, Any] = {"maxsize": _IDLE_CONNECTIONS, "retries": False}
+        if url.startswith("unix:"):
+            path = url.removeprefix("unix:")
+            self.pool: Any = _UnixPool("localhost", socket_path=path, **options)
+            return
+        if url.startswith("https:"):
+            options["ca_certs"] = ca_file
+        self.pool = urllib3.connection_from_url(url, **options)
+        self.prefix = (urllib3.util.parse_url(url).path or "").rstrip("/")
+
+
+class Transport:
+    """Safe to share between threads, to inherit over fork(), and to pickle."""
+
+    def __init__(
+        self,
+        urls: Sequence[str],
+        token: str | None,
+        ca_file: str | None,
+        timeout: float,
+        retries: int,
+    ) -> None:
+        if not urls or not all(url.startswith(("http://", "https://", "unix:")) for url in urls):
+            raise ValueError(f"each URL must begin with http://, https:// or unix:, not {urls!r}")
+        if retries < 0:
+            raise ValueError(f"retries must be 0 or more, not {retries}")
+        self._urls = urls
+        self._headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
+        self._ca_file = ca_file
+        self._timeout = timeout
+        self._retries = retries
+        self._replicas: list[_Replica] = []
+        self._process: int | None = None  # The one whose connections those are.
+        self._turn = 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_replicas": [], "_process": None}
+
+    def close(self) -> None:
+        replicas, self._process = self._replicas, None
+        for replica in replicas:
+            replica.pool.close()
+
+    def post(self, target: str, body: Body) -> bytes:
+        """The body of the reply. Requests change nothing, so any of them may be repeated."""
+        attempt = 0
+        while True:
+            retry_after = 0.0
+            for replica in self._line_up():
+                try:
+                    return self._send(replica, target, body)
+                except _RetryError as retry:
+                    replica.rests_until = time.monotonic() + _REST_SECONDS
+                    failure, retry_after = retry.failure, max(retry_after, retry.after)
+            if attempt == self._retries:
+                raise failure
+            # Jitter keeps the clients that were turned away together from returning together.
+            pause = max(retry_after, _FIRST_BACKOFF_SECONDS * 2 ** min(attempt, 16))
+            time.sleep(min(pause, _LONGEST_BACKOFF_SECONDS) * random.uniform(1, 1.5))
+            attempt += 1
+
+    def _line_up(self) -> list[_Replica]:
+        """The replicas, each first in its turn, and last if it has just failed."""
+        if self._process != os.getpid():
+            self._replicas = [_Replica(url, self._ca_file) for url in self._urls]
+            self._turn = random.SystemRandom().randrange(len(self._urls))
+            self._process = os.getpid()
+        self._turn = turn = (self._turn + 1) % len(self._urls)
+        now = time.monotonic()
+        rotated = self._replicas[turn:] + self._replicas[:turn]
+        return sorted(rotated, key=lambda replica: replica.rests_until > now)
+
+    def _send(self, replica: _Replica, target: str, body: Body) -> bytes:
+        headers = {"Content-Type": body.content_type, "Content-Length": str(body.size)}
+        try:
+            reply = replica.pool.urlopen(
+                "POST",
+                replica.prefix + target,
+                body=body,
+                headers=self._headers | headers,
+                timeout=self._timeout,
+                enforce_content_length=True,
+            )
+        except (urllib3.exceptions.HTTPError, OSError) as cause:
+            failure = UnavailableError(f"no answer from {replica.url}: {cause}", "unavailable")
+            raise _RetryError(failure) from cause
+        data: bytes = reply.data
+        if reply.status == 200:
+            return data
+        error = _refusal(replica.url, reply.status, data)
+        if not isinstance(error, UnavailableError):
+            raise error
+        after = reply.headers.get("Retry-After", "")
+        raise _RetryError(error, float(after) if after.isdecimal() else 0.0)
+
+
+class _RetryError(Exception):
+    def __init__(self, failure: UnavailableError, after: float = 0.0) -> None:
+        self.failure = failure
+        self.after = after
+
+
+def _refusal(url: str, status: int, body: bytes) -> Error:
+    is_retried = status in _RETRIED_STATUSES
+    kind = UnavailableError if is_retried else DataError if status == 422 else Error
+    try:
+        return _errors.from_json(kind, json.loads(body)["error"])
+    except (ValueError, KeyError, TypeError):
+        message = f"{url} answered {status}, and not as exampled does: {body[:100]!r}"
+        return kind(message, "unavailable" if is_retried else "unexpected_reply")
