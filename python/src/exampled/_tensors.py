@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from exampled import _messages
 from exampled._errors import DataError, text
 
-_NUMBER_TYPES = {
+_NUMBER_TYPES: dict[int, np.dtype[Any]] = {
     _messages.DT_FLOAT: np.dtype("<f4"),
     _messages.DT_INT32: np.dtype("<i4"),
     _messages.DT_INT64: np.dtype("<i8"),

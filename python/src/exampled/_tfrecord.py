@@ -48,7 +48,7 @@ def _length_checksum(length: int) -> Any:
     return _checksum(length.to_bytes(8, "little"))
 
 
-def _is_header(data: bytes) -> bool:
+def _is_header(data: bytes | bytearray) -> bool:
     if len(data) < _HEADER.size:
         return False
     length, checksum = _HEADER.unpack_from(data)
@@ -137,7 +137,7 @@ class Splitter:
     def _take_damage(self) -> DataError | None:
         """Says why no whole record begins the buffer, and moves on to where one does."""
         start, size = self._offset, None
-        if len(self._buffer) >= _HEADER.size and not _is_header(self._buffer[: _HEADER.size]):
+        if len(self._buffer) >= _HEADER.size and not _is_header(self._buffer):
             code, message = "corrupt_file", "its length does not match its checksum"
             if start == 0:
                 message += f"; is this a TFRecord file? It begins {bytes(self._buffer[:32])!r}"

@@ -45,7 +45,8 @@ def read_tfrecords(
     """A row for each record of the files, folders or patterns in `paths`. A file is one task."""
     job = _Job(_client(url), spec, strings, on_error, max_errors, skipped)
     listed = [paths] if isinstance(paths, (str, os.PathLike)) else paths
-    uris = sorted(spark.read.format("binaryFile").load(list(map(os.fspath, listed))).inputFiles())
+    files = spark.read.format("binaryFile").load([os.fspath(path) for path in listed])
+    uris = sorted(files.inputFiles())  # Spark lists the files, but would read each one whole.
 
     def read(tasks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for task in tasks:

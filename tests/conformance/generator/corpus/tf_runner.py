@@ -26,7 +26,7 @@ def run(request: Request, use_v1_op: bool = False) -> Success | Failure:
             return Success(_parse_with_op(serialized, names, request.spec, use_v1_op))
         if specs.is_sequence_form(request.spec):
             return Success(_parse_sequences(serialized, names, request.spec))
-        config = _feature_dict(request.spec["features"])
+        config = feature_dict(request.spec["features"])
         return Success({"outputs": _describe_all(tf.io.parse_example(serialized, config, names))})
     except _REFUSALS as error:
         return Failure(_message(error))
@@ -97,7 +97,7 @@ def _parse_with_op(serialized: tf.Tensor, names: tf.Tensor, spec: Json, use_v1_o
     return {"outputs": _describe_all(tensors)}
 
 
-def _feature_dict(named: Json) -> dict[str, Any]:
+def feature_dict(named: Json) -> dict[str, Any]:
     return {name: _feature(config) for name, config in named.items()}
 
 
@@ -126,8 +126,8 @@ def _feature_default(dtype: str, default: Any) -> Any:
 def _parse_sequences(serialized: tf.Tensor, names: tf.Tensor, spec: Json) -> Json:
     context, lists, lengths = tf.io.parse_sequence_example(
         serialized,
-        _feature_dict(spec.get("context_features", {})),
-        _feature_dict(spec.get("sequence_features", {})),
+        feature_dict(spec.get("context_features", {})),
+        feature_dict(spec.get("sequence_features", {})),
         names,
     )
     sequence_outputs = _describe_all(lists)
