@@ -87,6 +87,15 @@ exd_phrase exd_bytes_text(size_t bytes) {
     return phrase;
 }
 
+size_t exd_whole_number(exd_span text) {
+    size_t number = text.size > 0 ? 0 : SIZE_MAX;
+    for (size_t i = 0; i < text.size; i++) {
+        const size_t digit = (size_t)(text.data[i] - '0');
+        number = digit > 9 ? SIZE_MAX : exd_size_add(exd_size_mul(number, 10), digit);
+    }
+    return number;
+}
+
 enum { MAX_COMPARED = 64, MAX_DISTANCE = 3 };
 
 static unsigned fold(uint8_t byte) {

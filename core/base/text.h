@@ -23,6 +23,9 @@ exd_phrase exd_count_of(uint64_t count, const char *noun);
 /* "512 bytes", "1.5 MiB". */
 exd_phrase exd_bytes_text(size_t bytes);
 
+/* The number that decimal digits spell; SIZE_MAX for any other text, and past that. */
+size_t exd_whole_number(exd_span text);
+
 /* Finds what a misspelt name was meant to be: start with {.wanted = name}, then offer each
  * candidate. `best.data` stays NULL if none is close. */
 typedef struct exd_nearest {

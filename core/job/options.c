@@ -1,7 +1,6 @@
 /* A job's options, by the names that queries and flags give them. */
 #include <stdio.h>
 
-#include "base/size.h"
 #include "base/text.h"
 #include "job/job.h"
 
@@ -46,11 +45,7 @@ static exd_error *set_on_error(exd_job_options *options, const char *name, exd_s
 }
 
 static exd_error *set_max_errors(exd_job_options *options, const char *name, exd_span value) {
-    size_t count = value.size > 0 ? 0 : SIZE_MAX;
-    for (size_t i = 0; i < value.size; i++) {
-        const size_t digit = (size_t)(value.data[i] - '0');
-        count = digit > 9 ? SIZE_MAX : exd_size_add(exd_size_mul(count, 10), digit);
-    }
+    const size_t count = exd_whole_number(value);
     if (count > INT64_MAX) return bad_value(name, value, "a whole number from 0 to 2^63 - 1");
     options->decode.max_errors = count;
     return NULL;

@@ -14,7 +14,7 @@ static void write_text_member(exd_rope *rope, const char *opening, exd_span text
     exd_write_json_string(rope, text);
 }
 
-static void write_error(exd_rope *rope, const exd_error *error) {
+void exd_write_json_error(exd_rope *rope, const exd_error *error) {
     write_text_member(rope, "{\"code\":", exd_span_of(exd_code_name(error->code)));
     write_number_member(rope, ",\"record\":", error->place.record);
     write_text_member(rope, ",\"name\":", error->place.name);
@@ -29,14 +29,14 @@ void exd_write_json_skipped(exd_rope *rope, const exd_batch *batch) {
     exd_rope_text(rope, "[");
     for (size_t i = 0; i < batch->skipped_count; i++) {
         if (i > 0) exd_rope_text(rope, ",");
-        write_error(rope, batch->skipped[i]);
+        exd_write_json_error(rope, batch->skipped[i]);
     }
     exd_rope_text(rope, "]");
 }
 
 exd_error *exd_write_error_json(const exd_error *error, exd_rope *out) {
     exd_rope_text(out, "{\"error\":");
-    write_error(out, error);
+    exd_write_json_error(out, error);
     exd_rope_text(out, "}\n");
     return exd_rope_finish(out);
 }

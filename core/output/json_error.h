@@ -4,6 +4,9 @@
 
 #include "output/format.h"
 
+/* The error's members, as an object. */
+void exd_write_json_error(exd_rope *rope, const exd_error *error);
+
 /* The list of the errors of the records that were left out. */
 void exd_write_json_skipped(exd_rope *rope, const exd_batch *batch);
 
