@@ -12,11 +12,11 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-PROTOBUF = "application/x-protobuf"
-TFRECORD = "application/x-tfrecord"
+_PROTOBUF_TYPE = "application/x-protobuf"
+_TFRECORD_TYPE = "application/x-tfrecord"
 
 # The fields of ParseRequest.
-SERIALIZED, NAMES, SPEC_JSON, TFRECORD_FILE = 1, 2, 3, 4
+SERIALIZED, NAMES, SPEC_JSON, TFRECORD = 1, 2, 3, 4
 
 _WRITE_BYTES = 256 << 10  # Few system calls, from a block that stays in the cache.
 
@@ -39,13 +39,13 @@ def of_records(records: Iterable[bytes], names: Iterable[str | bytes], spec: str
     encoded_names = [name.encode() if isinstance(name, str) else name for name in names]
     parts = _field(SERIALIZED, list(records))
     parts += _field(NAMES, encoded_names) + _spec_field(spec)
-    return _body(PROTOBUF, parts)
+    return _body(_PROTOBUF_TYPE, parts)
 
 
 def of_file(data: bytes, spec: str | None) -> Body:
     if spec is None:
-        return _body(TFRECORD, [data])
-    return _body(PROTOBUF, _spec_field(spec) + _field(TFRECORD_FILE, [data]))
+        return _body(_TFRECORD_TYPE, [data])
+    return _body(_PROTOBUF_TYPE, _spec_field(spec) + _field(TFRECORD, [data]))
 
 
 def of_scalar(record: bytes, spec: str | None) -> Body:

@@ -9,9 +9,10 @@ import socket
 import time
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import urlsplit
 
 import urllib3
-from urllib3.connection import HTTPConnection
+from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from exampled import _errors
 from exampled._errors import DataError, Error, UnavailableError
@@ -25,35 +26,52 @@ _REST_SECONDS = 10.0  # How long a replica that failed goes to the end of the li
 _IDLE_CONNECTIONS = 32
 
 
+class _Connection(HTTPConnection):
+    """Gives up on connecting early. urllib3's own setting for that would cut uploads short too."""
+
+    def connect(self) -> None:
+        timeout: Any = self.timeout
+        self.timeout = min(timeout, _CONNECT_SECONDS)
+        try:
+            super().connect()
+        finally:
+            self.timeout = timeout
+        self.sock.settimeout(timeout)
+
+
+class _TlsConnection(_Connection, HTTPSConnection):
+    pass
+
+
 class _UnixConnection(HTTPConnection):
     def __init__(self, *arguments: Any, socket_path: str, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._socket_path = socket_path
 
     def connect(self) -> None:
+        timeout: Any = self.timeout
         self.sock = socket.socket(socket.AF_UNIX)
-        self.sock.settimeout(_CONNECT_SECONDS)
+        self.sock.settimeout(timeout)
         self.sock.connect(self._socket_path)
-
-
-class _UnixPool(urllib3.HTTPConnectionPool):
-    ConnectionCls = _UnixConnection
 
 
 class _Replica:
     def __init__(self, url: str, ca_file: str | None) -> None:
         self.url = url
         self.rests_until = 0.0
-        self.prefix = ""
+        self.prefix = urlsplit(url).path.rstrip("/")
         options: dict[str, Any] = {"maxsize": _IDLE_CONNECTIONS, "retries": False}
+        self.pool: Any
         if url.startswith("unix:"):
-            path = url.removeprefix("unix:")
-            self.pool: Any = _UnixPool("localhost", socket_path=path, **options)
-            return
-        if url.startswith("https:"):
-            options["ca_certs"] = ca_file
-        self.pool = urllib3.connection_from_url(url, **options)
-        self.prefix = (urllib3.util.parse_url(url).path or "").rstrip("/")
+            self.prefix, options["socket_path"] = "", url.removeprefix("unix:")
+            self.pool = urllib3.HTTPConnectionPool("localhost", **options)
+            self.pool.ConnectionCls = _UnixConnection
+        elif url.startswith("https:"):
+            self.pool = urllib3.connection_from_url(url, ca_certs=ca_file, **options)
+            self.pool.ConnectionCls = _TlsConnection
+        else:
+            self.pool = urllib3.connection_from_url(url, **options)
+            self.pool.ConnectionCls = _Connection
 
 
 class Transport:

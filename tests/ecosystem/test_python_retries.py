@@ -1,0 +1,161 @@
+"""How the Python client treats servers that fail, played by mocks."""
+
+import json
+import threading
+import time
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+
+import exampled
+from exampled import _transport
+from support.daemon import free_port
+from support.wire import delimited, varint_field
+
+RECORDS = [b"one", b"two"]
+OVERLOADED = json.dumps({"error": {"code": "overloaded", "message": "busy"}}).encode()
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Answers each request with the next method of the server's script, and then with `succeed`."""
+
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.requests.append(
+            SimpleNamespace(path=self.path, body=body, peer=self.client_address)
+        )
+        getattr(self, next(self.server.script, "succeed"))()
+
+    def reply(self, status, body, headers=()):
+        self.send_response(status)
+        for header in {"Content-Length": len(body), **dict(headers)}.items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def succeed(self):
+        self.reply(200, varint_field(1, len(RECORDS)))
+
+    def overloaded(self):
+        self.reply(503, OVERLOADED)
+
+    def retry_after_3(self):
+        self.reply(503, OVERLOADED, {"Retry-After": 3})
+
+    def bad_gateway(self):
+        self.reply(502, b"<html>")
+
+    def not_exampled(self):
+        self.reply(404, b"<html>")
+
+    def hang_up(self):
+        self.close_connection = True
+
+    def cut_reply(self):
+        self.reply(200, varint_field(1, 1), {"Content-Length": 100})
+        self.hang_up()
+
+    def stall(self):
+        self.rfile.read()  # Until the client gives up.
+        self.hang_up()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def mock():
+    def start(*script):
+        server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        server.script, server.requests = iter(script), []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        stack.callback(server.shutdown)
+        return server
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    taken = []
+    clock = SimpleNamespace(sleep=taken.append, monotonic=time.monotonic)
+    monkeypatch.setattr(_transport, "time", clock)
+    return taken
+
+
+def test_a_connection_is_kept_alive(mock):
+    server = mock()
+    with exampled.Client(f"{server.url}/behind/proxy/") as client:
+        for _ in range(3):
+            client.parse(RECORDS, "demo")
+    assert len({request.peer for request in server.requests}) == 1
+    assert server.requests[0].path.startswith("/behind/proxy/v1/specs/demo/parse?")
+
+
+@pytest.mark.parametrize("fault", ["overloaded", "bad_gateway", "hang_up", "cut_reply"])
+def test_the_whole_request_is_sent_again(mock, pauses, fault):
+    server = mock(fault, fault)
+    assert exampled.Client(server.url).parse(iter(RECORDS), "demo").batch_size == 2
+    body = b"".join(delimited(1, record) for record in RECORDS)
+    assert [request.body for request in server.requests] == [body] * 3
+    assert len(pauses) == 2
+
+
+def test_silence_times_out(mock):
+    with pytest.raises(exampled.UnavailableError, match="timed out"):
+        exampled.Client(mock("stall").url, timeout=0.2, retries=0).parse(RECORDS, "demo")
+
+
+def test_pauses_grow_and_the_last_error_is_raised(mock, pauses):
+    server = mock(*["overloaded"] * 9)
+    with pytest.raises(exampled.UnavailableError, match="busy") as raised:
+        exampled.Client(server.url, retries=4).parse(RECORDS, "demo")
+    assert (raised.value.code, len(server.requests), len(pauses)) == ("overloaded", 5, 4)
+    assert all(0.25 * 2**turn <= pause <= 0.375 * 2**turn for turn, pause in enumerate(pauses))
+
+
+def test_retry_after_is_honoured(mock, pauses):
+    exampled.Client(mock("retry_after_3").url).parse(RECORDS, "demo")
+    assert pauses[0] >= 3
+
+
+def test_other_refusals_are_final(mock):
+    server = mock("not_exampled")
+    with pytest.raises(exampled.Error, match="answered 404") as raised:
+        exampled.Client(server.url).parse(RECORDS, "demo")
+    assert (raised.value.code, len(server.requests)) == ("unexpected_reply", 1)
+
+
+def test_nobody_listening(pauses):
+    url = f"http://127.0.0.1:{free_port()}"
+    with pytest.raises(exampled.UnavailableError, match=url):
+        exampled.Client(url, retries=2).parse(RECORDS, "demo")
+    assert len(pauses) == 2
+
+
+def test_replicas_take_turns(mock):
+    servers = [mock(), mock()]
+    client = exampled.Client([server.url for server in servers])
+    for _ in range(6):
+        client.parse(RECORDS, "demo")
+    assert [len(server.requests) for server in servers] == [3, 3]
+
+
+def test_a_replica_that_fails_is_passed_over_without_a_pause(mock, pauses, monkeypatch):
+    monkeypatch.setattr(_transport, "_REST_SECONDS", 3600)
+    broken, sound = mock("hang_up"), mock()
+    client = exampled.Client([broken.url, sound.url])
+    for _ in range(6):
+        client.parse(RECORDS, "demo")
+    assert (len(broken.requests), len(sound.requests), pauses) == (1, 6, [])
+
+
+def test_a_url_needs_its_scheme():
+    with pytest.raises(ValueError, match="must begin with http://"):
+        exampled.Client("localhost:8080")
