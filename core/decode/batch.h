@@ -4,8 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "base/buffer.h"
+#include "column/column.h"
 #include "tensor/output.h"
+#include "tensor/quota.h"
 
 struct exd_batch {
     exd_plan *plan;
@@ -21,8 +22,16 @@ struct exd_batch {
     exd_arena arena;
     exd_buffer skipped_storage;
     size_t column_count;
-    struct exd_column *columns;
+    exd_column *columns; /* One for each slot of the plan. */
 };
+
+/* An empty batch, with columns ready for `count` records of `input_size` bytes in all. What they
+ * need however few values come is spent from `quota`, whose arena becomes the batch's. */
+EXD_MUST_CHECK exd_error *exd_batch_new(exd_plan *plan, size_t count, size_t input_size,
+                                        exd_account *account, exd_quota *quota, exd_batch **out);
+
+/* Lists a record as left out. Takes the error, even if memory is refused. */
+EXD_MUST_CHECK bool exd_batch_skip(exd_batch *batch, exd_error *error);
 
 exd_batch *exd_batch_retain(exd_batch *batch);
 

@@ -35,4 +35,11 @@ EXD_MUST_CHECK exd_error *exd_decode_records(exd_plan *plan, const exd_records *
                                              const exd_decode_options *options,
                                              exd_account *account, exd_batch **out);
 
+typedef exd_error *(*exd_fault_handler)(void *context, const exd_error *fault);
+
+/* Shows the handler every fault of every record, not just the first, until it returns an error. */
+EXD_MUST_CHECK exd_error *exd_find_faults(exd_plan *plan, const exd_records *records,
+                                          exd_account *account, exd_fault_handler handler,
+                                          void *context);
+
 #endif

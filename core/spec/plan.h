@@ -2,7 +2,44 @@
 #ifndef EXD_SPEC_PLAN_H
 #define EXD_SPEC_PLAN_H
 
+#include <stdatomic.h>
+
+#include "column/column.h"
+#include "spec/keymap.h"
 #include "spec/spec.h"
+
+/* A key to read, into the column of the same index. Several features may share one. */
+typedef struct exd_slot {
+    exd_span key;
+    exd_dtype dtype;
+    exd_layout layout;
+    /* FIXED: the values in a row. LIST: what their count is a multiple of. STEPS: the values in
+     * a step, or 0 for any number. */
+    size_t width;
+    bool is_required;
+    /* A Feature with no kind counts as missing, except in the context of a SequenceExample. */
+    bool no_kind_is_missing;
+    size_t default_string_size; /* The bytes that a row gains from a default of strings. */
+    const exd_feature *feature; /* The first that reads the key. */
+} exd_slot;
+
+/* The slots that one feature reads. */
+typedef struct exd_binding {
+    size_t values;
+    size_t *parts; /* One for each index key or partition; a UniformRowLength has `values`. */
+} exd_binding;
+
+struct exd_plan {
+    atomic_size_t references;
+    exd_spec spec; /* Its arena holds the rest of the plan. */
+    size_t slot_count;
+    exd_slot *slots;            /* Features, then feature lists. */
+    exd_keymap features;        /* Key to slot. */
+    exd_keymap lists;           /* Key to slot, counted from the first feature list. */
+    exd_binding *bindings;      /* One for each feature. */
+    size_t default_string_size; /* Of all slots. */
+    bool has_parts;             /* Whether any feature has index keys or partitions. */
+};
 
 /* Validates and compiles `spec`, which it takes and leaves empty, even on failure. The plan
  * retains the account of the spec's arena and keeps its memory there. */

@@ -1,0 +1,19 @@
+/* The last step of decoding a record: its partitions and indices must fit its values. */
+#ifndef EXD_DECODE_CHECK_H
+#define EXD_DECODE_CHECK_H
+
+#include "spec/plan.h"
+
+typedef struct exd_check {
+    const exd_feature *feature;
+    const exd_binding *binding;
+    const exd_column *columns;
+    size_t row;
+    bool is_scalar;
+    exd_place place; /* Of the record. */
+} exd_check;
+
+/* NULL, or invalid_partition. */
+exd_error *exd_check_parts(const exd_check *check);
+
+#endif

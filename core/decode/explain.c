@@ -1,0 +1,142 @@
+#include "decode/explain.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+static bool is_text(exd_span bytes) {
+    bytes.size = exd_size_min(bytes.size, 256);
+    for (size_t i = 0; i < bytes.size; i++) {
+        const uint8_t byte = bytes.data[i];
+        if ((byte < ' ' || byte > '~') && byte != '\n' && byte != '\r' && byte != '\t')
+            return false;
+    }
+    return bytes.size >= 8;
+}
+
+static const char *guess_at_content(exd_span record) {
+    enum { TFRECORD_FRAMING = 16 };
+    if (is_text(record)) {
+        return record.data[0] == '{' ? "; it looks like JSON, not binary protobuf"
+                                     : "; it looks like text: is it base64, or encoded twice?";
+    }
+    if (exd_span_starts_with(record, exd_span_of("\x1f\x8b\x08")))
+        return "; it looks like gzip data: send a compressed file whole, as a TFRecord file";
+    if (record.size > TFRECORD_FRAMING &&
+        exd_load64(record.data) - 1 < record.size - TFRECORD_FRAMING)
+        return "; it looks like a TFRecord file: send it as one, not as a record";
+    return "";
+}
+
+exd_error *exd_explain_framing(const exd_plan *plan, exd_place place, exd_span record,
+                               exd_wire_fault damage) {
+    return exd_error_at(place, EXD_MALFORMED_RECORD, "not a valid %s (%s): %s%s",
+                        plan->spec.form == EXD_SEQUENCE_FORM ? "SequenceExample" : "Example",
+                        exd_count_of(record.size, "byte").text, exd_wire_fault_text(damage),
+                        guess_at_content(record));
+}
+
+static bool has_key(exd_span record, exd_map map, exd_span key) {
+    exd_pieces entries = exd_entries_of(record, map);
+    for (exd_entry entry; exd_entries_next(&entries, &entry);) {
+        if (exd_span_equal(entry.key, key)) return true;
+    }
+    return false;
+}
+
+/* The record's key that is most like the slot's, among those that the spec does not know. */
+static exd_span nearest_key(const exd_plan *plan, exd_span record, const exd_slot *slot) {
+    const bool is_list = slot->layout == EXD_LAYOUT_STEPS;
+    const exd_keyset *known = is_list ? &plan->lists.set : &plan->features.set;
+    exd_nearest nearest = {.wanted = slot->key};
+    exd_pieces entries = exd_entries_of(record, is_list ? EXD_FEATURE_LISTS : EXD_FEATURES);
+    for (exd_entry entry; exd_entries_next(&entries, &entry);) {
+        if (exd_keyset_find(known, entry.key) == EXD_NO_KEY) exd_nearest_offer(&nearest, entry.key);
+    }
+    return nearest.best;
+}
+
+static exd_error *explain_missing(const exd_plan *plan, exd_place place, exd_span record,
+                                  const exd_slot *slot) {
+    const bool is_list = slot->layout == EXD_LAYOUT_STEPS;
+    const exd_phrase key = exd_quote(slot->key);
+    if (has_key(record, is_list ? EXD_FEATURES : EXD_FEATURE_LISTS, slot->key)) {
+        const char *advice = is_list ? "a plain feature; list it under context_features"
+                             : plan->spec.form == EXD_SEQUENCE_FORM
+                                 ? "a feature list; list it under sequence_features"
+                                 : "a feature list: these are SequenceExamples, so use a spec with "
+                                   "context_features and sequence_features";
+        return exd_error_at(place, EXD_MISSING_FEATURE,
+                            "%s %s is missing, but the record has it as %s",
+                            is_list ? "feature list" : "feature", key.text, advice);
+    }
+    if (!is_list && has_key(record, EXD_FEATURES, slot->key)) {
+        return exd_error_at(place, EXD_MISSING_FEATURE,
+                            "feature %s has no kind, which counts as missing; give it a default "
+                            "in the spec",
+                            key.text);
+    }
+    const exd_span nearest = nearest_key(plan, record, slot);
+    if (nearest.data) {
+        return exd_error_at(place, EXD_MISSING_FEATURE, "%s %s is missing; did you mean %s?",
+                            is_list ? "feature list" : "feature", key.text,
+                            exd_quote(nearest).text);
+    }
+    return exd_error_at(place, EXD_MISSING_FEATURE, "%s %s is missing; %s",
+                        is_list ? "feature list" : "feature", key.text,
+                        is_list ? "set allow_missing to read it as having no steps"
+                                : "give it a default in the spec to make it optional");
+}
+
+/* "[4]" or "[-1, 2]", cut short if it is very long. */
+static exd_phrase shape_text(const exd_slot *slot) {
+    enum { LONGEST_DIMENSION = 32 };
+    const bool is_padded = slot->layout == EXD_LAYOUT_LIST;
+    exd_phrase shape;
+    char *out = stpcpy(shape.text, is_padded ? "[-1" : "[");
+    size_t i = 0;
+    for (; i < slot->feature->rank && out < shape.text + sizeof shape.text - LONGEST_DIMENSION;
+         i++) {
+        out += snprintf(out, LONGEST_DIMENSION, "%s%" PRId64, i > 0 || is_padded ? ", " : "",
+                        slot->feature->shape[i]);
+    }
+    (void)stpcpy(out, i < slot->feature->rank ? ", ...]" : "]");
+    return shape;
+}
+
+static const char *why_no_default(const exd_slot *slot, const exd_fill_fault *fault) {
+    if (slot->layout != EXD_LAYOUT_FIXED || slot->is_required || fault->found_count > 0) return "";
+    if (fault->found_dtype)
+        return "; the default applies only to a missing feature, and an empty list is present "
+               "(read it as variable-length to allow that)";
+    return "; in the context of a SequenceExample, a feature with no kind does not take the "
+           "default";
+}
+
+exd_error *exd_explain_fill(const exd_plan *plan, exd_place place, exd_span record,
+                            const exd_slot *slot, const exd_fill_fault *fault) {
+    place.key = slot->key;
+    if (fault->code == EXD_MISSING_FEATURE) return explain_missing(plan, place, record, slot);
+
+    char subject[sizeof(exd_phrase) + 48];
+    if (slot->layout == EXD_LAYOUT_STEPS) {
+        (void)snprintf(subject, sizeof subject, "step %zu of feature list %s", fault->step,
+                       exd_quote(slot->key).text);
+    } else {
+        (void)snprintf(subject, sizeof subject, "feature %s", exd_quote(slot->key).text);
+    }
+    if (fault->code == EXD_MALFORMED_RECORD) {
+        return exd_error_at(place, fault->code, "%s is damaged: %s", subject,
+                            exd_wire_fault_text(fault->damage));
+    }
+    if (fault->code == EXD_TYPE_MISMATCH) {
+        return exd_error_at(place, fault->code, "%s holds %s values, but the spec reads it as %s",
+                            subject, exd_dtype_name(fault->found_dtype),
+                            exd_dtype_name(slot->dtype));
+    }
+    return exd_error_at(place, fault->code, "%s has %s, but shape %s needs %s%zu%s", subject,
+                        exd_count_of(fault->found_count, "value").text, shape_text(slot).text,
+                        slot->layout == EXD_LAYOUT_LIST ? "a multiple of " : "", slot->width,
+                        why_no_default(slot, fault));
+}

@@ -1,0 +1,117 @@
+#include "decode/fill.h"
+
+_Static_assert(EXD_COLUMN_SLACK >= EXD_VARINT_SLACK * sizeof(int64_t), "readers scribble further");
+
+typedef struct filler {
+    const exd_slot *slot;
+    exd_column *column;
+    exd_varint_reader read_varints;
+    exd_fill_fault *fault;
+} filler;
+
+static bool fail(const filler *fill, exd_code code) {
+    fill->fault->code = code;
+    return false;
+}
+
+static bool fail_damaged(const filler *fill, exd_wire_fault damage) {
+    fill->fault->damage = damage;
+    return fail(fill, EXD_MALFORMED_RECORD);
+}
+
+static bool append_offset(const filler *fill, exd_buffer *offsets, size_t end) {
+    const int64_t offset = (int64_t)end;
+    return exd_buffer_append(offsets, &offset, sizeof offset) || fail(fill, EXD_OUT_OF_MEMORY);
+}
+
+static exd_wire_fault damage_in_varints(exd_span run) {
+    uint64_t value;
+    exd_wire_fault damage = EXD_WIRE_OK;
+    while (!damage) damage = exd_take_varint(&run, &value);
+    return damage;
+}
+
+static bool append_run(const filler *fill, exd_span run) {
+    exd_column *column = fill->column;
+    exd_buffer *data = &column->data;
+    const bool is_varints = column->dtype == EXD_INT64;
+    const size_t size = is_varints ? exd_count_varints(run) * sizeof(int64_t) : run.size;
+    if (!exd_buffer_reserve(data, size + EXD_COLUMN_SLACK)) return fail(fill, EXD_OUT_OF_MEMORY);
+
+    if (!is_varints) {
+        memcpy(exd_buffer_end(data), run.data, size);
+    } else if (fill->read_varints(run, exd_buffer_end(data)) == EXD_BAD_VARINTS) {
+        return fail_damaged(fill, damage_in_varints(run));
+    }
+    data->size += size;
+    return column->dtype != EXD_STRING || append_offset(fill, &column->string_offsets, data->size);
+}
+
+/* Appends a Feature's values, and notes its kind and their count in the fault. */
+static bool append_feature(const filler *fill, exd_value feature) {
+    exd_runs runs = exd_runs_of(feature);
+    if (runs.fault) return fail_damaged(fill, runs.fault);
+    fill->fault->found_dtype = runs.dtype;
+    if (runs.dtype && runs.dtype != fill->slot->dtype) return fail(fill, EXD_TYPE_MISMATCH);
+
+    const size_t count_before = exd_column_value_count(fill->column);
+    exd_span run;
+    while (exd_runs_next(&runs, &run)) {
+        if (!append_run(fill, run)) return false;
+    }
+    if (runs.fault) return fail_damaged(fill, runs.fault);
+    fill->fault->found_count = exd_column_value_count(fill->column) - count_before;
+    return true;
+}
+
+static bool fill_fixed(const filler *fill, exd_cell cell) {
+    const exd_slot *slot = fill->slot;
+    if (!append_feature(fill, exd_cell_value(cell))) return false;
+    if (fill->fault->found_dtype || (cell.data && !slot->no_kind_is_missing))
+        return fill->fault->found_count == slot->width || fail(fill, EXD_SHAPE_MISMATCH);
+    if (slot->is_required) return fail(fill, EXD_MISSING_FEATURE);
+    return exd_column_append(fill->column, &slot->feature->default_value) ||
+           fail(fill, EXD_OUT_OF_MEMORY);
+}
+
+static bool fill_list(const filler *fill, size_t row, exd_cell cell) {
+    exd_column *column = fill->column;
+    if (!append_feature(fill, exd_cell_value(cell))) return false;
+    if (fill->fault->found_count % fill->slot->width != 0) return fail(fill, EXD_SHAPE_MISMATCH);
+    column->present[row] = fill->fault->found_dtype != EXD_NO_DTYPE;
+    column->row_offsets[row + 1] = (int64_t)exd_column_value_count(column);
+    return true;
+}
+
+static bool fill_steps(const filler *fill, size_t row, exd_cell cell) {
+    const exd_slot *slot = fill->slot;
+    exd_column *column = fill->column;
+    if (!cell.data && slot->is_required) return fail(fill, EXD_MISSING_FEATURE);
+
+    /* Damage or a wrong type in a later step still comes before a wrong count. */
+    exd_fill_fault miscount = {0};
+    exd_pieces steps = exd_steps_of(exd_cell_value(cell));
+    for (exd_value step; exd_steps_next(&steps, &step); fill->fault->step++) {
+        if (!append_feature(fill, step)) return false;
+        if (slot->width > 0 && fill->fault->found_count != slot->width && !miscount.code) {
+            miscount = *fill->fault;
+            miscount.code = EXD_SHAPE_MISMATCH;
+        }
+        if (!append_offset(fill, &column->step_offsets, exd_column_value_count(column)))
+            return false;
+    }
+    if (steps.fault) return fail_damaged(fill, steps.fault);
+    *fill->fault = miscount;
+    column->present[row] = cell.data != NULL;
+    column->row_offsets[row + 1] = (int64_t)exd_offsets_item_count(&column->step_offsets);
+    return !miscount.code;
+}
+
+bool exd_fill(const exd_slot *slot, exd_column *column, size_t row, exd_cell cell,
+              exd_varint_reader read_varints, exd_fill_fault *fault) {
+    const filler fill = {slot, column, read_varints, fault};
+    *fault = (exd_fill_fault){0};
+    if (slot->layout == EXD_LAYOUT_FIXED) return fill_fixed(&fill, cell);
+    if (slot->layout == EXD_LAYOUT_LIST) return fill_list(&fill, row, cell);
+    return fill_steps(&fill, row, cell);
+}

@@ -1,0 +1,233 @@
+/* The fast path of filling. One loop, inlined for each dtype and layout, takes Features that
+ * are a single list with its numbers in one packed run. It works on a cursor held in registers,
+ * and a row counts only once the cursor is written back, so declining leaves nothing to undo. */
+#include "decode/fill.h"
+#include "wire/usual.h"
+
+#define DECLINED SIZE_MAX
+
+_Static_assert(DECLINED == EXD_BAD_VARINTS, "bad varints are declined");
+
+/* Where a column ends. */
+typedef struct cursor {
+    size_t size;   /* Of the data, in bytes. */
+    size_t values; /* The count. */
+    size_t steps;
+} cursor;
+
+/* What stays the same through a strip. */
+typedef struct target {
+    exd_dtype dtype;
+    uint8_t *data;
+    size_t capacity;
+    int64_t *string_ends;
+    size_t string_capacity;
+    int64_t *step_ends;
+    size_t step_capacity;
+    exd_varint_reader read_varints;
+} target;
+
+static EXD_INLINE bool has_room(const target *to, const cursor *at, size_t size) {
+    return size + EXD_COLUMN_SLACK <= to->capacity - at->size;
+}
+
+static EXD_INLINE size_t append_strings(const target *to, cursor *at, exd_span list,
+                                        const uint8_t *record_end) {
+    if (!has_room(to, at, list.size)) return DECLINED;
+    const size_t before = at->values;
+    while (list.size > 0) {
+        exd_span string;
+        if (!exd_take_usual(&list, EXD_TAG_1, &string) || at->values == to->string_capacity)
+            return DECLINED;
+        /* A copy of constant size needs no branch on the string's length. */
+        if (string.size <= EXD_COLUMN_SLACK && record_end - string.data >= EXD_COLUMN_SLACK) {
+            memcpy(to->data + at->size, string.data, EXD_COLUMN_SLACK);
+        } else {
+            memcpy(to->data + at->size, string.data, string.size);
+        }
+        at->size += string.size;
+        to->string_ends[at->values++] = (int64_t)at->size;
+    }
+    return at->values - before;
+}
+
+static EXD_INLINE size_t append_floats(const target *to, cursor *at, exd_span run,
+                                       const uint8_t *record_end) {
+    if (run.size % sizeof(float) != 0 || !has_room(to, at, run.size)) return DECLINED;
+    if (run.size <= EXD_COLUMN_SLACK && record_end - run.data >= EXD_COLUMN_SLACK) {
+        memcpy(to->data + at->size, run.data, EXD_COLUMN_SLACK);
+    } else {
+        memcpy(to->data + at->size, run.data, run.size);
+    }
+    at->size += run.size;
+    at->values += run.size / sizeof(float);
+    return run.size / sizeof(float);
+}
+
+static EXD_INLINE size_t append_int64s(const target *to, cursor *at, exd_span run) {
+    /* Room for a value from every byte saves counting them first. */
+    if (!has_room(to, at, run.size * sizeof(int64_t))) return DECLINED;
+    const size_t count = to->read_varints(run, (int64_t *)(void *)(to->data + at->size));
+    if (count == EXD_BAD_VARINTS) return DECLINED;
+    at->size += count * sizeof(int64_t);
+    at->values += count;
+    return count;
+}
+
+/* Appends the values of a Feature and returns their count. One with no kind has none. */
+static EXD_INLINE size_t append_feature(const target *to, cursor *at, exd_span feature,
+                                        const uint8_t *record_end) {
+    if (feature.size == 0) return 0;
+    const uint8_t tag = to->dtype == EXD_STRING  ? EXD_TAG_1
+                        : to->dtype == EXD_FLOAT ? EXD_TAG_2
+                                                 : EXD_TAG_3;
+    if (!exd_unwrap_usual(&feature, tag)) return DECLINED;
+    if (to->dtype == EXD_STRING) return append_strings(to, at, feature, record_end);
+    if (feature.size == 0) return 0;
+    if (!exd_unwrap_usual(&feature, EXD_TAG_1)) return DECLINED;
+    if (to->dtype == EXD_FLOAT) return append_floats(to, at, feature, record_end);
+    return append_int64s(to, at, feature);
+}
+
+static EXD_INLINE bool takes_default(const exd_slot *slot, exd_cell cell) {
+    return !slot->is_required && (slot->no_kind_is_missing || !cell.data);
+}
+
+static EXD_INLINE bool append_default(const target *to, cursor *at, const exd_values *values) {
+    const size_t size = exd_values_size(values);
+    if (values->count == 0 || !has_room(to, at, size)) return false;
+    if (to->dtype == EXD_STRING) {
+        if (values->count > to->string_capacity - at->values) return false;
+        for (size_t i = 0; i < values->count; i++)
+            to->string_ends[at->values + i] = (int64_t)at->size + values->offsets[i + 1];
+    }
+    if (size > 0) memcpy(to->data + at->size, values->data, size);
+    at->size += size;
+    at->values += values->count;
+    return true;
+}
+
+static EXD_INLINE bool append_steps(const target *to, cursor *at, size_t width, exd_span list,
+                                    const uint8_t *record_end) {
+    while (list.size > 0) {
+        exd_span step;
+        if (!exd_take_usual(&list, EXD_TAG_1, &step) || at->steps == to->step_capacity)
+            return false;
+        const size_t count = append_feature(to, at, step, record_end);
+        if (count == DECLINED || (width > 0 && count != width)) return false;
+        to->step_ends[at->steps++] = (int64_t)at->values;
+    }
+    return true;
+}
+
+static EXD_INLINE bool append_row(const target *to, cursor *at, exd_layout layout,
+                                  const exd_slot *slot, exd_cell cell, exd_span record) {
+    if (cell.size >= EXD_CELL_IN_PIECES) return false;
+    const uint8_t *record_end = cell.size > 0 ? record.data + record.size : NULL;
+    if (layout == EXD_LAYOUT_STEPS)
+        return (cell.data || !slot->is_required) &&
+               append_steps(to, at, slot->width, cell, record_end);
+    if (layout == EXD_LAYOUT_FIXED && cell.size == 0)
+        return takes_default(slot, cell) && append_default(to, at, &slot->feature->default_value);
+
+    const size_t count = append_feature(to, at, cell, record_end);
+    if (layout == EXD_LAYOUT_FIXED) return count == slot->width;
+    return count != DECLINED && (slot->width < 2 || count % slot->width == 0);
+}
+
+static EXD_INLINE size_t fill_rows(exd_dtype dtype, exd_layout layout,
+                                   const exd_slot *restrict slot, exd_column *restrict column,
+                                   const exd_strip *restrict strip) {
+    target to = {dtype, column->data.data, column->data.capacity,
+                 .read_varints = strip->read_varints};
+    cursor done = {column->data.size, column->data.size / exd_dtype_width(dtype), 0};
+    if (dtype == EXD_STRING) {
+        to.string_ends = exd_offsets(&column->string_offsets) + 1;
+        to.string_capacity = column->string_offsets.capacity / sizeof(int64_t) - 1;
+        done.values = exd_offsets_item_count(&column->string_offsets);
+    }
+    if (layout == EXD_LAYOUT_STEPS) {
+        to.step_ends = exd_offsets(&column->step_offsets) + 1;
+        to.step_capacity = column->step_offsets.capacity / sizeof(int64_t) - 1;
+        done.steps = exd_offsets_item_count(&column->step_offsets);
+    }
+
+    size_t i = 0;
+    for (; i < strip->count; i++) {
+        const exd_cell cell = strip->cells[i * strip->stride];
+        cursor at = done;
+        if (!append_row(&to, &at, layout, slot, cell, strip->records[i])) break;
+        done = at;
+        if (layout == EXD_LAYOUT_FIXED) continue;
+        const bool is_list = layout == EXD_LAYOUT_LIST;
+        column->present[strip->row + i] = is_list ? cell.size > 0 : cell.data != NULL;
+        column->row_offsets[strip->row + i + 1] = (int64_t)(is_list ? at.values : at.steps);
+    }
+
+    column->data.size = done.size;
+    if (dtype == EXD_STRING) column->string_offsets.size = (done.values + 1) * sizeof(int64_t);
+    if (layout == EXD_LAYOUT_STEPS) column->step_offsets.size = (done.steps + 1) * sizeof(int64_t);
+    return i;
+}
+
+/* One float is always the same eight bytes: 12 06 0a 04, then the value. */
+static EXD_INLINE bool read_one_float(exd_cell cell, void *out) {
+    if (cell.size != 8 || exd_load32(cell.data) != 0x040a0612) return false;
+    memcpy(out, cell.data + 4, sizeof(float));
+    return true;
+}
+
+/* One int64 of n bytes is 1a <n+2> 0a <n>, then n - 1 bytes that continue and one that ends. */
+static EXD_INLINE bool read_one_int64(exd_cell cell, void *out) {
+    const size_t size = cell.size - 4;
+    if (size - 1 >= EXD_MAX_VARINT_SIZE) return false;
+    if (exd_load32(cell.data) != 0x000a021a + size * 0x01000100) return false;
+    const uint8_t *end = cell.data + cell.size;
+    const uint64_t last_bytes = exd_load64(end - 8);
+    const uint64_t wrong_bits = (last_bytes & EXD_HIGH_BITS) ^ EXD_HIGH_BITS >> 8;
+    int64_t value;
+    if (EXD_LIKELY(size <= 8)) {
+        if (wrong_bits >> (64 - 8 * size)) return false;
+        value = (int64_t)exd_join_septets(last_bytes >> (64 - 8 * size));
+    } else {
+        if (wrong_bits || !(cell.data[4] & cell.data[5] & 0x80)) return false;
+        value = exd_varint_before(end, size);
+    }
+    memcpy(out, &value, sizeof value);
+    return true;
+}
+
+/* One number in each row, the commonest feature of all. */
+static EXD_INLINE size_t fill_scalars(exd_dtype dtype, const exd_slot *restrict slot,
+                                      exd_column *restrict column,
+                                      const exd_strip *restrict strip) {
+    const size_t width = exd_dtype_width(dtype);
+    if (exd_buffer_room(&column->data) < strip->count * width) return 0;
+    uint8_t *out = exd_buffer_end(&column->data);
+    size_t i = 0;
+    for (; i < strip->count; i++, out += width) {
+        const exd_cell cell = strip->cells[i * strip->stride];
+        if (dtype == EXD_FLOAT ? read_one_float(cell, out) : read_one_int64(cell, out)) continue;
+        if (cell.size > 0 || !takes_default(slot, cell)) break;
+        memcpy(out, slot->feature->default_value.data, width);
+    }
+    column->data.size += i * width;
+    return i;
+}
+
+static EXD_INLINE size_t fill_dtype(exd_dtype dtype, const exd_slot *slot, exd_column *column,
+                                    const exd_strip *strip) {
+    switch (slot->layout) {
+    case EXD_LAYOUT_LIST: return fill_rows(dtype, EXD_LAYOUT_LIST, slot, column, strip);
+    case EXD_LAYOUT_STEPS: return fill_rows(dtype, EXD_LAYOUT_STEPS, slot, column, strip);
+    case EXD_LAYOUT_FIXED: break;
+    }
+    if (dtype != EXD_STRING && slot->width == 1) return fill_scalars(dtype, slot, column, strip);
+    return fill_rows(dtype, EXD_LAYOUT_FIXED, slot, column, strip);
+}
+
+size_t exd_fill_usual(const exd_slot *slot, exd_column *column, const exd_strip *strip) {
+    if (slot->dtype == EXD_INT64) return fill_dtype(EXD_INT64, slot, column, strip);
+    if (slot->dtype == EXD_FLOAT) return fill_dtype(EXD_FLOAT, slot, column, strip);
+    return fill_dtype(EXD_STRING, slot, column, strip);
+}

@@ -1,0 +1,63 @@
+#include "decode/outputs.h"
+
+#include "base/text.h"
+#include "tensor/build.h"
+#include "tensor/nest.h"
+
+static exd_kind kind_of(const exd_feature *feature) {
+    switch (feature->kind) {
+    case EXD_FIXED_LEN_FEATURE:
+    case EXD_FIXED_LEN_SEQUENCE_FEATURE: return EXD_DENSE;
+    case EXD_VAR_LEN_FEATURE:
+    case EXD_SPARSE_FEATURE: return EXD_SPARSE;
+    case EXD_RAGGED_FEATURE: break;
+    }
+    return EXD_RAGGED;
+}
+
+static size_t tensor_size(const exd_output *output, const exd_builder *builder) {
+    if (output->kind == EXD_DENSE) return exd_dense_size(output);
+    if (output->kind == EXD_SPARSE) return exd_sparse_size(output, builder);
+    return exd_ragged_size(output);
+}
+
+static bool build(exd_output *output, const exd_builder *builder) {
+    if (output->kind == EXD_DENSE) return exd_build_dense(output, builder);
+    if (output->kind == EXD_SPARSE) return exd_build_sparse(output, builder);
+    return exd_build_ragged(output, builder);
+}
+
+static exd_error *build_tensors(exd_batch *batch, const exd_builder *builder, exd_quota *quota) {
+    for (size_t i = 0; i < batch->output_count; i++) {
+        const exd_output *output = &batch->outputs[i];
+        if (!exd_quota_spend(quota, tensor_size(output, builder)))
+            return exd_quota_refusal(quota, &output->feature->value_key);
+        if (output->kind == EXD_RAGGED && !exd_ragged_splits_fit(output)) {
+            return exd_error_new(EXD_LIMIT_EXCEEDED,
+                                 "the row splits of %s pass 2^31-1; ask for int64 splits, or "
+                                 "decode fewer records at a time",
+                                 exd_quote(output->feature->name).text);
+        }
+    }
+    for (size_t i = 0; i < batch->output_count; i++) {
+        if (!build(&batch->outputs[i], builder)) return exd_quota_refusal(quota, NULL);
+    }
+    return NULL;
+}
+
+exd_error *exd_make_outputs(exd_batch *batch, const exd_decode_options *options, bool is_scalar,
+                            exd_quota *quota) {
+    const exd_plan *plan = batch->plan;
+    for (size_t i = 0; i < plan->spec.feature_count; i++) {
+        const exd_feature *feature = &plan->spec.features[i];
+        exd_output *output = &batch->outputs[i];
+        *output = (exd_output){.feature = feature, .kind = kind_of(feature)};
+        if (!exd_nest(feature, &plan->bindings[i], batch->columns, batch->size, quota,
+                      &output->rows))
+            return exd_quota_refusal(quota, &feature->value_key);
+    }
+    batch->output_count = plan->spec.feature_count;
+    if (!options->build_tensors) return NULL;
+    const exd_builder builder = {batch->size, is_scalar, options->cpu, &batch->arena};
+    return build_tensors(batch, &builder, quota);
+}

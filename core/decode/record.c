@@ -1,0 +1,114 @@
+#include "decode/record.h"
+
+#include "decode/check.h"
+#include "decode/explain.h"
+
+/* Marks the cell of a slot whose column has no good row. */
+#define FAULTY_CELL SIZE_MAX
+
+static exd_place place_of(const exd_records *records, size_t index) {
+    exd_place place = EXD_NOWHERE;
+    place.record = records->first + (int64_t)index;
+    if (records->offsets) place.offset = records->offsets[index];
+    if (records->names) place.name = records->names[index];
+    return place;
+}
+
+size_t exd_next_damaged(const exd_decoding *decoding) {
+    const exd_records *records = decoding->records;
+    if (decoding->damage_seen == records->damage_count) return records->count;
+    return (size_t)(records->damage[decoding->damage_seen]->place.record - records->first);
+}
+
+static exd_error *report(exd_error *fault, exd_fault_handler handler, void *context) {
+    if (!fault || !exd_code_is_bad_data(fault->code)) return fault;
+    exd_error *error = handler(context, fault);
+    exd_error_free(fault);
+    return error;
+}
+
+static exd_error *check_feature(const exd_decoding *decoding, size_t index, size_t row,
+                                exd_place place) {
+    const exd_plan *plan = decoding->batch->plan;
+    const exd_check check = {
+        .feature = &plan->spec.features[index],
+        .binding = &plan->bindings[index],
+        .columns = decoding->batch->columns,
+        .row = row,
+        .is_scalar = decoding->records->is_scalar,
+        .place = place,
+    };
+    return exd_check_parts(&check);
+}
+
+bool exd_row_parts_hold(const exd_decoding *decoding, size_t row) {
+    const exd_spec *spec = &decoding->batch->plan->spec;
+    for (size_t i = 0; i < spec->feature_count; i++) {
+        exd_error *error = check_feature(decoding, i, row, EXD_NOWHERE);
+        if (!error) continue;
+        exd_error_free(error);
+        return false;
+    }
+    return true;
+}
+
+static bool reads_faulty_cell(const exd_feature *feature, const exd_binding *binding,
+                              const exd_cell *cells) {
+    for (size_t i = 0; i < feature->index_count + feature->partition_count; i++) {
+        if (cells[binding->parts[i]].size == FAULTY_CELL) return true;
+    }
+    return cells[binding->values].size == FAULTY_CELL;
+}
+
+exd_error *exd_decode_record(exd_decoding *decoding, size_t index, exd_fault_handler handler,
+                             void *context) {
+    if (index == exd_next_damaged(decoding))
+        return handler(context, decoding->records->damage[decoding->damage_seen++]);
+
+    exd_batch *batch = decoding->batch;
+    const exd_plan *plan = batch->plan;
+    const exd_span record = decoding->records->spans[index];
+    const exd_place place = place_of(decoding->records, index);
+    exd_cell *cells = memset(decoding->cells, 0, plan->slot_count * sizeof *cells);
+    const exd_wire_fault damage = exd_locate(plan, record, cells);
+    if (damage) return report(exd_explain_framing(plan, place, record, damage), handler, context);
+
+    exd_error *error = NULL;
+    for (size_t i = 0; !error && i < plan->slot_count; i++) {
+        const exd_slot *slot = &plan->slots[i];
+        exd_fill_fault fault;
+        if (exd_fill(slot, &batch->columns[i], batch->size, cells[i], decoding->read_varints,
+                     &fault))
+            continue;
+        if (fault.code == EXD_OUT_OF_MEMORY) return exd_account_refusal(batch->arena.account);
+        cells[i].size = FAULTY_CELL;
+        error = report(exd_explain_fill(plan, place, record, slot, &fault), handler, context);
+    }
+    for (size_t i = 0; !error && plan->has_parts && i < plan->spec.feature_count; i++) {
+        if (!reads_faulty_cell(&plan->spec.features[i], &plan->bindings[i], cells))
+            error = report(check_feature(decoding, i, batch->size, place), handler, context);
+    }
+    return error;
+}
+
+void exd_drop_unfinished_rows(exd_batch *batch) {
+    for (size_t i = 0; i < batch->column_count; i++)
+        exd_column_truncate(&batch->columns[i], batch->size);
+}
+
+exd_error *exd_find_faults(exd_plan *plan, const exd_records *records, exd_account *account,
+                           exd_fault_handler handler, void *context) {
+    exd_decoding decoding = {records, .read_varints = exd_varint_reader_for(exd_cpu_best())};
+    exd_quota quota = {.limit = SIZE_MAX};
+    exd_error *error = exd_batch_new(plan, 1, 0, account, &quota, &decoding.batch);
+    if (error) return error;
+
+    decoding.cells = exd_arena_alloc(quota.arena, plan->slot_count, sizeof *decoding.cells);
+    if (!decoding.cells) error = exd_account_refusal(account);
+    for (size_t i = 0; !error && i < records->count; i++) {
+        error = exd_decode_record(&decoding, i, handler, context);
+        exd_drop_unfinished_rows(decoding.batch);
+    }
+    exd_batch_free(decoding.batch);
+    return error;
+}

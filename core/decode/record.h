@@ -1,0 +1,31 @@
+/* Decodes one record by the general path, which alone decides what is wrong with a record. */
+#ifndef EXD_DECODE_RECORD_H
+#define EXD_DECODE_RECORD_H
+
+#include "decode/decode.h"
+#include "decode/fill.h"
+
+/* Records on their way into a batch. */
+typedef struct exd_decoding {
+    const exd_records *records;
+    exd_batch *batch;
+    exd_cell *cells; /* Scratch: one for each slot, for each record in hand. */
+    exd_varint_reader read_varints;
+    size_t damage_seen; /* How many of the records' damaged ones have been passed. */
+} exd_decoding;
+
+/* The index of the next record that the reader found damaged, or the count of records. */
+size_t exd_next_damaged(const exd_decoding *decoding);
+
+/* Appends record `index` to the columns as row `batch->size`, and leaves that size alone.
+ * Each fault goes to the handler, whose error ends the record; so does a refusal of memory. */
+EXD_MUST_CHECK exd_error *exd_decode_record(exd_decoding *decoding, size_t index,
+                                            exd_fault_handler handler, void *context);
+
+/* Whether the partitions and indices of a filled row hold. */
+bool exd_row_parts_hold(const exd_decoding *decoding, size_t row);
+
+/* Drops whatever the columns hold past `batch->size` rows. */
+void exd_drop_unfinished_rows(exd_batch *batch);
+
+#endif

@@ -1,0 +1,35 @@
+/* Rows to TensorFlow's dense, sparse and ragged tensors. Values are shared with the columns
+ * unless they need padding. */
+#ifndef EXD_TENSOR_BUILD_H
+#define EXD_TENSOR_BUILD_H
+
+#include "base/cpu.h"
+#include "tensor/output.h"
+
+typedef struct exd_builder {
+    size_t batch_size;
+    bool is_scalar; /* The tensors have no batch dimension. */
+    exd_cpu cpu;
+    exd_arena *arena;
+} exd_builder;
+
+/* For each kind of output: the bytes of the new arrays, so that all of a batch can be refused
+ * before any is made; and making them, which fails only if the arena refuses. */
+size_t exd_dense_size(const exd_output *output);
+size_t exd_sparse_size(const exd_output *output, const exd_builder *builder);
+size_t exd_ragged_size(const exd_output *output);
+EXD_MUST_CHECK bool exd_build_dense(exd_output *output, const exd_builder *builder);
+EXD_MUST_CHECK bool exd_build_sparse(exd_output *output, const exd_builder *builder);
+EXD_MUST_CHECK bool exd_build_ragged(exd_output *output, const exd_builder *builder);
+
+/* Whether every split of a ragged output fits the dtype asked for. */
+bool exd_ragged_splits_fit(const exd_output *output);
+
+/* A tensor whose `rank` dimensions the caller writes to `*shape`. NULL if the arena refuses. */
+exd_tensor *exd_tensor_new(exd_arena *arena, exd_values values, size_t rank, int64_t **shape);
+exd_tensor *exd_vector_new(exd_arena *arena, exd_values values);
+
+/* The length of the longest list. */
+size_t exd_level_longest(const exd_level *level);
+
+#endif

@@ -1,0 +1,127 @@
+#include <string.h>
+
+#include "base/size.h"
+#include "tensor/build.h"
+
+/* Two indices of the form [record, position]. The compiler maps it to the vectors it has. */
+typedef int64_t index_pair __attribute__((vector_size(4 * sizeof(int64_t))));
+
+/* Indices are written eight at a time, so that a short row takes no branch on its length. Each
+ * row overwrites the excess of the one before, and the last needs this many numbers to spare. */
+enum { INDEX_SLACK = 16 };
+
+static EXD_INLINE void index_records(const exd_level *records, int64_t *indices) {
+    const int64_t *offsets = records->offsets;
+    const size_t count = records->count;
+    const index_pair next_pair = {0, 2, 0, 2};
+    const index_pair next_record = {1, 0, 1, 0};
+    index_pair first = {0, 0, 0, 1};
+    for (size_t record = 0; record < count; record++, first += next_record) {
+        int64_t *out = indices + 2 * offsets[record];
+        const int64_t *end = indices + 2 * offsets[record + 1];
+        index_pair pair = first;
+        do {
+            for (size_t i = 0; i < INDEX_SLACK; i += 4, pair += next_pair)
+                memcpy(out + i, &pair, sizeof pair);
+            out += INDEX_SLACK;
+        } while (out < end);
+    }
+}
+
+#ifdef __x86_64__
+EXD_AVX2 static void index_records_avx2(const exd_level *records, int64_t *indices) {
+    index_records(records, indices);
+}
+#endif
+
+static void index_records_on(exd_cpu cpu, const exd_level *records, int64_t *indices) {
+#ifdef __x86_64__
+    if (cpu == EXD_CPU_AVX2) {
+        index_records_avx2(records, indices);
+        return;
+    }
+#endif
+    (void)cpu;
+    index_records(records, indices);
+}
+
+/* [record, step, position] */
+static void index_steps(const exd_level *records, const exd_level *steps, int64_t *out) {
+    for (size_t record = 0; record < records->count; record++) {
+        const int64_t *offsets = steps->offsets + records->offsets[record];
+        const int64_t step_count = records->offsets[record + 1] - records->offsets[record];
+        for (int64_t step = 0; step < step_count; step++) {
+            const int64_t length = offsets[step + 1] - offsets[step];
+            for (int64_t position = 0; position < length; position++) {
+                *out++ = (int64_t)record;
+                *out++ = step;
+                *out++ = position;
+            }
+        }
+    }
+}
+
+/* [record, i0, i1, ...], from the index keys of a SparseFeature. */
+static void index_by_keys(const exd_output *output, bool is_scalar, int64_t *out) {
+    const exd_rows *rows = &output->rows;
+    const exd_level *records = &rows->levels[0];
+    for (size_t record = 0; record < records->count; record++) {
+        for (int64_t i = records->offsets[record]; i < records->offsets[record + 1]; i++) {
+            if (!is_scalar) *out++ = (int64_t)record;
+            for (size_t axis = 0; axis < output->feature->index_count; axis++)
+                *out++ = ((const int64_t *)rows->indices[axis].data)[i];
+        }
+    }
+}
+
+static void write_indices(const exd_output *output, const exd_builder *builder, int64_t *out) {
+    const exd_rows *rows = &output->rows;
+    if (rows->indices) {
+        index_by_keys(output, builder->is_scalar, out);
+    } else if (output->feature->is_sequence) {
+        index_steps(&rows->levels[0], &rows->levels[1], out);
+    } else if (builder->is_scalar) {
+        for (size_t i = 0; i < rows->values.count; i++) out[i] = (int64_t)i;
+    } else {
+        index_records_on(builder->cpu, &rows->levels[0], out);
+    }
+}
+
+static void write_dense_shape(const exd_output *output, const exd_builder *builder, int64_t *out) {
+    const exd_rows *rows = &output->rows;
+    if (!builder->is_scalar) *out++ = (int64_t)builder->batch_size;
+    for (size_t i = 0; i < output->feature->index_count; i++)
+        *out++ = output->feature->indices[i].size;
+    for (size_t i = 0; !rows->indices && i < rows->depth; i++)
+        *out++ = (int64_t)exd_level_longest(&rows->levels[i]);
+}
+
+static size_t rank_of(const exd_output *output, const exd_builder *builder) {
+    const exd_rows *rows = &output->rows;
+    return !builder->is_scalar + (rows->indices ? output->feature->index_count : rows->depth);
+}
+
+size_t exd_sparse_size(const exd_output *output, const exd_builder *builder) {
+    return exd_size_mul(output->rows.values.count, rank_of(output, builder) * sizeof(int64_t));
+}
+
+bool exd_build_sparse(exd_output *output, const exd_builder *builder) {
+    exd_arena *arena = builder->arena;
+    const size_t count = output->rows.values.count;
+    const size_t rank = rank_of(output, builder);
+    int64_t *indices = exd_arena_alloc(arena, count * rank + INDEX_SLACK, sizeof *indices);
+    int64_t *dense_shape = indices ? exd_arena_alloc(arena, rank, sizeof *dense_shape) : NULL;
+    if (!dense_shape) return false;
+    write_indices(output, builder, indices);
+    write_dense_shape(output, builder, dense_shape);
+
+    int64_t *shape;
+    output->indices =
+        exd_tensor_new(arena, (exd_values){EXD_INT64, count * rank, indices, NULL}, 2, &shape);
+    if (!output->indices) return false;
+    shape[0] = (int64_t)count;
+    shape[1] = (int64_t)rank;
+    output->dense_shape = exd_vector_new(arena, (exd_values){EXD_INT64, rank, dense_shape, NULL});
+    output->values = exd_vector_new(arena, output->rows.values);
+    return output->dense_shape && output->values;
+}

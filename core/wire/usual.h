@@ -1,0 +1,37 @@
+/* Fields as real writers encode them, for the fast paths. These only ever decline. */
+#ifndef EXD_WIRE_USUAL_H
+#define EXD_WIRE_USUAL_H
+
+#include "base/compiler.h"
+#include "wire/field.h"
+
+/* The tags of length-delimited fields 1, 2 and 3. */
+enum { EXD_TAG_1 = 0x0a, EXD_TAG_2 = 0x12, EXD_TAG_3 = 0x1a };
+
+/* Takes a field with this one-byte tag and a length of up to four bytes. */
+static EXD_INLINE bool exd_take_usual(exd_span *message, uint8_t tag, exd_span *payload) {
+    const uint8_t *bytes = message->data;
+    if (message->size < 2 || bytes[0] != tag) return false;
+    size_t size = bytes[1];
+    size_t header = 2;
+    if (size >= 0x80) {
+        if (message->size < 0x80) return false;
+        size &= 0x7f;
+        do {
+            if (header == 5) return false;
+            size |= (size_t)(bytes[header] & 0x7f) << (7 * (header - 1));
+        } while (bytes[header++] >= 0x80);
+    }
+    if (size > message->size - header) return false;
+    *payload = (exd_span){bytes + header, size};
+    exd_span_advance(message, header + size);
+    return true;
+}
+
+/* Replaces a message that is just one such field with its payload. */
+static EXD_INLINE bool exd_unwrap_usual(exd_span *message, uint8_t tag) {
+    exd_span rest = *message;
+    return exd_take_usual(&rest, tag, message) && rest.size == 0;
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* Runs of varints, which is how int64 lists are stored.
+ *
+ * A value is loaded as the word that *ends* with its last byte. That never reads past the
+ * caller's buffer, and never before it: in a record, at least 9 bytes of tags and lengths come
+ * before any value. So every run given to this file must have 8 readable bytes in front of it. */
+#ifndef EXD_WIRE_VARINTS_H
+#define EXD_WIRE_VARINTS_H
+
+#include "base/cpu.h"
+#include "wire/field.h"
+
+#define EXD_BAD_VARINTS SIZE_MAX
+#define EXD_HIGH_BITS UINT64_C(0x8080808080808080)
+
+/* A reader may scribble on this many values past the last. */
+enum { EXD_VARINT_SLACK = 4 };
+
+/* Writes the values and returns their count, or EXD_BAD_VARINTS if one is cut or too long. */
+typedef size_t (*exd_varint_reader)(exd_span run, int64_t *out);
+
+exd_varint_reader exd_varint_reader_for(exd_cpu cpu);
+size_t exd_read_varints_portable(exd_span run, int64_t *out);
+
+/* The most values that a reader will write, slack aside. */
+size_t exd_count_varints(exd_span run);
+
+/* Joins the low seven bits of each byte. */
+static inline uint64_t exd_join_septets(uint64_t word) {
+    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
+    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
+    return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
+}
+
+/* The value of a varint that is known to take the `size` bytes, 1 to 10, before `end`. */
+static inline int64_t exd_varint_before(const uint8_t *end, size_t size) {
+    if (size <= 8) return (int64_t)exd_join_septets(exd_load64(end - 8) >> (64 - 8 * size));
+    const uint8_t *start = end - size;
+    const uint64_t top = (start[8] & 0x7fU) | (size == 10 ? (uint64_t)start[9] << 7 : 0);
+    return (int64_t)(exd_join_septets(exd_load64(start)) | top << 56);
+}
+
+#endif
