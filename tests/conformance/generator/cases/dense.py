@@ -9,7 +9,7 @@ from cases.samples import DTYPES, EDGES, FILLER, OTHER_DTYPE, batch, filled, run
 from corpus import values
 from corpus.model import Case
 from corpus.specs import combine, dense, sparse
-from support.records import NO_KIND, example, feature, floats, ints, strings
+from support.records import NO_KIND, entry, example, example_of, feature, floats, ints, strings
 
 
 def cases() -> Iterator[Case]:
@@ -82,7 +82,7 @@ def _keys() -> Iterator[Case]:
         yield Case(f"key-{name}", [record], dense(key, "int64", []))
     similar = example(ab=ints(1), abc=ints(2), Abc=ints(3), abcd=ints(4))
     yield Case("key-is-matched-exactly", [similar], dense("abc", "int64", []))
-    decomposed = example(**{"e\u0301": ints(1)})
+    decomposed = example_of(entry("e\u0301", ints(1)))
     yield Case("key-is-not-normalized", [decomposed], dense("\u00e9", "int64", []))
     record = example(c=strings("z"), unused=floats(1, 2), a=ints(1), b=floats(2, 3))
     spec = combine(dense("b", "float", [2]), dense("c", "string", []), dense("a", "int64", [1]))
