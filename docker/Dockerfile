@@ -1,0 +1,31 @@
+# From the repository's root: docker build -f docker/Dockerfile -t exampled .
+ARG BASE=debian:bookworm-slim
+
+FROM ${BASE} AS build
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends cmake gcc libc6-dev libgnutls28-dev libisal-dev \
+        libjansson-dev libmicrohttpd-dev libprotobuf-c-dev ninja-build pkg-config \
+        protobuf-c-compiler
+WORKDIR /source
+COPY . .
+RUN cmake -S . -B build -G Ninja -DEXAMPLED_INSTALL=OFF \
+    && cmake --build build --target exampled \
+    && install -D -s build/exampled /image/usr/bin/exampled \
+    && install -D -m 644 LICENSE /image/usr/share/doc/exampled/copyright \
+    && install -D -m 644 config/exampled.json /image/etc/exampled/exampled.json \
+    && docker/collect-runtime build/exampled /image
+
+FROM scratch
+LABEL org.opencontainers.image.title="exampled" \
+      org.opencontainers.image.description="Decodes tf.Example records into tensors" \
+      org.opencontainers.image.licenses="Apache-2.0"
+COPY --from=build /image /
+# A number, so that Kubernetes can verify runAsNonRoot.
+USER 65532:65532
+# In the environment, where the health check finds it too.
+ENV EXAMPLED_LISTEN=0.0.0.0:8080
+EXPOSE 8080
+HEALTHCHECK --interval=10s --timeout=5s --start-period=5s \
+    CMD ["/usr/bin/exampled", "health", "--config", "/etc/exampled/exampled.json"]
+ENTRYPOINT ["/usr/bin/exampled"]
+CMD ["serve", "--config", "/etc/exampled/exampled.json"]

@@ -1,0 +1,19 @@
+# From the repository's root: docker compose -f docker/compose.yaml up --build
+name: exampled
+services:
+  exampled:
+    image: exampled
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+    ports:
+      - 127.0.0.1:8080:8080
+    volumes:
+      # The folder, not the file: an editor that replaces a file would break a mount of it.
+      - ../config:/etc/exampled:ro
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    mem_limit: 1g # The daemon takes half of it as its memory budget.
+    stop_grace_period: 30s # Above drain_timeout_seconds.
+    restart: unless-stopped

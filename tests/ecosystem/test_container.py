@@ -1,0 +1,104 @@
+"""Builds docker/Dockerfile, and runs the image as an orchestrator would."""
+
+import json
+import tarfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+
+from support import ROOT
+from support.client import TFRECORD, Client
+from support.conformance import assert_matches_tensorflow
+from support.daemon import free_port, wait_until
+from support.debian import PODMAN, base_image, container
+from support.process import run
+from support.records import example, floats, ints, strings
+from support.tfrecord import frame
+
+DEMO = "/v1/specs/demo/parse"
+DEMO_FILE = (ROOT / "config/demo.tfrecord").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def image():
+    name = "localhost/exampled:test"
+    options = "--format=docker", "--network=host", f"--build-arg=BASE={base_image()}"
+    run(*PODMAN, "build", *options, "--tag", name, "--file", "docker/Dockerfile", ".", cwd=ROOT)
+    return name
+
+
+def inspect(name):
+    return json.loads(run(*PODMAN, "inspect", name))[0]
+
+
+@contextmanager
+def serving(*arguments):
+    """A confined container that is healthy at both ends of the block, and then stops cleanly."""
+    client = Client(f"127.0.0.1:{free_port()}")
+    confined = "--read-only", "--cap-drop=all", "--security-opt=no-new-privileges", "--memory=256m"
+    with container(*confined, f"--env=EXAMPLED_LISTEN={client.address}", *arguments) as name:
+        wait_until(client.is_ready, "the container to be ready")
+        run(*PODMAN, "healthcheck", "run", name)
+        assert inspect(name)["State"]["Health"]["Status"] == "healthy"
+        yield client
+        run(*PODMAN, "healthcheck", "run", name)
+        run(*PODMAN, "stop", "--time=30", name)
+        state = inspect(name)["State"]
+        assert (state["ExitCode"], state["OOMKilled"]) == (0, False)
+
+
+def test_image_is_small_and_not_root(image):
+    details = inspect(image)
+    assert details["Size"] < 15_000_000
+    assert details["Config"]["User"] == "65532:65532"
+
+
+def test_image_has_one_program_and_every_licence(image, tmp_path):
+    with container(f"--env=EXAMPLED_LISTEN=127.0.0.1:{free_port()}", image) as name:
+        run(*PODMAN, "export", "--output", tmp_path / "files.tar", name)
+    with tarfile.open(tmp_path / "files.tar") as archive:
+        files = [member.name for member in archive if member.isfile()]
+    assert [file for file in files if "bin/" in file] == ["usr/bin/exampled"]
+    packages = {file.rpartition("/")[2] for file in files if "/status.d/" in file}
+    assert {"libc6", "libisal2", "libjansson4", "libmicrohttpd12"} <= packages
+    for package in ("exampled", *packages):
+        assert f"usr/share/doc/{package}/copyright" in files
+
+
+def test_default_configuration_serves_the_demo(image):
+    with serving(image) as client:
+        assert client.post(DEMO, DEMO_FILE).json()["outputs"]["age"]["values"] == [31, -1, 54]
+
+
+def test_parses_a_real_file(image, real_data):
+    path = real_data / "taxi.tfrecord.gz"
+    mount = f"--volume={real_data}/taxi.spec.json:/taxi.json:ro"
+    with serving(mount, image, "serve", "--spec", "taxi=/taxi.json") as client:
+        reply = client.post("/v1/specs/taxi/parse", path.read_bytes())
+    assert_matches_tensorflow(path, reply.json())
+
+
+def test_sheds_load_that_would_not_fit_in_memory(image):
+    record = frame(example(score=floats(0.5), tags=strings("x" * 900), clicks=ints(*range(20))))
+    body = record * (20_000_000 // len(record))
+
+    def post(_):
+        return client.post(f"{DEMO}?format=proto", body, TFRECORD).status
+
+    with serving(image) as client, ThreadPoolExecutor(32) as clients:
+        statuses = Counter(clients.map(post, range(96)))
+        assert client.post(DEMO, DEMO_FILE).status == 200
+    print(statuses)
+    assert statuses[200] > 0
+    assert statuses.keys() <= {200, 503}
+
+
+def test_compose_file_builds_the_image_and_mounts_a_configuration(binary):
+    text = run("docker-compose", "--file", ROOT / "docker/compose.yaml", "config", "--format=json")
+    service = json.loads(text)["services"]["exampled"]
+    assert service["build"] == {"context": str(ROOT), "dockerfile": "docker/Dockerfile"}
+    (volume,) = service["volumes"]
+    assert volume["target"] == "/etc/exampled"
+    run(binary, "serve", "--check", "--config", f"{volume['source']}/exampled.json")
