@@ -3,7 +3,7 @@
 #ifndef EXD_INSPECT_INSPECT_H
 #define EXD_INSPECT_INSPECT_H
 
-#include "decode/decode.h"
+#include "input/input.h"
 #include "inspect/findings.h"
 #include "inspect/profile.h"
 
@@ -26,7 +26,7 @@ void exd_inspection_init(exd_inspection *inspection, exd_plan *plan, exd_account
 /* Bad data is noted, and is not a failure. `file` may be NULL, and outlives the inspection.
  * After the last batch, call exd_profile_finish(). */
 EXD_MUST_CHECK exd_error *exd_inspection_add(exd_inspection *inspection, const char *file,
-                                             const char *compression, const exd_records *records);
+                                             const exd_input *input);
 void exd_inspection_clear(exd_inspection *inspection);
 
 #endif

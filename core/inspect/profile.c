@@ -87,13 +87,12 @@ static exd_error *draft_entry(exd_profile *profile, key_slot *slot, exd_value va
         profile->pending = slot;
     }
     slot->draft = (key_draft){0};
-    bool is_list = slot->profile.is_sequence;
-    exd_wire_fault fault =
-        is_list ? draft_feature_list(&slot->draft, value) : draft_feature(&slot->draft, value);
+    exd_wire_fault fault = slot->profile.is_sequence ? draft_feature_list(&slot->draft, value)
+                                                     : draft_feature(&slot->draft, value);
     if (fault == EXD_WIRE_OK) return NULL;
     place.key = slot->profile.key;
     return exd_error_at(place, EXD_MALFORMED_RECORD, "%s %s is not valid protobuf: %s",
-                        is_list ? "feature list" : "feature", exd_quote(place.key).text,
+                        exd_key_noun(&slot->profile), exd_quote(place.key).text,
                         exd_wire_fault_text(fault));
 }
 
@@ -126,10 +125,9 @@ static exd_error *accept_drafts(exd_profile *profile) {
         key->present++;
         if (key->is_sequence) exd_range_add(&key->steps, draft->steps);
         exd_tally_merge(&key->tally, &draft->tally);
-        if (key->sample.count == 0 && exd_tally_value_count(&draft->tally) > 0 &&
-            !exd_sample_take(&key->sample, draft->first_filled, &profile->arena)) {
-            return exd_account_refusal(profile->arena.account);
-        }
+        if (key->sample.values.count > 0 || exd_tally_value_count(&draft->tally) == 0) continue;
+        exd_error *error = exd_sample_take(draft->first_filled, &profile->arena, &key->sample);
+        if (error) return error;
     }
     return NULL;
 }

@@ -19,6 +19,10 @@ typedef struct exd_key_profile {
     exd_sample sample;
 } exd_key_profile;
 
+static inline const char *exd_key_noun(const exd_key_profile *key) {
+    return key->is_sequence ? "feature list" : "feature";
+}
+
 typedef struct exd_profile {
     uint64_t record_count; /* Of well-formed records: the others leave no trace. */
     /* Set by exd_profile_finish(): features, then feature lists, each in order of key. */
@@ -45,6 +49,10 @@ void exd_profile_clear(exd_profile *profile);
 /* Whether any record has a feature list. The profile is finished. */
 static inline bool exd_profile_is_sequence(const exd_profile *profile) {
     return profile->key_count > 0 && profile->keys[profile->key_count - 1]->is_sequence;
+}
+
+static inline const char *exd_profile_record_type(const exd_profile *profile) {
+    return exd_profile_is_sequence(profile) ? "SequenceExample" : "Example";
 }
 
 #endif

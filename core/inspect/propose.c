@@ -1,15 +1,10 @@
 /* Nothing is guessed: no type, and no default for a key that some records lack. */
 #include "inspect/propose.h"
 
-#include "base/text.h"
-
 const char *exd_propose_omission(const exd_key_profile *key) {
     if (exd_tally_has_conflict(&key->tally)) return "it has more than one type";
     if (exd_tally_dtype(&key->tally) == EXD_NO_DTYPE) return "no record gives its type";
-    if (key->key.size == 0) return "a feature needs a name";
-    if (!exd_utf8_is_valid(key->key) || memchr(key->key.data, '\0', key->key.size)) {
-        return "JSON cannot name a feature with bytes that are NUL or not UTF-8";
-    }
+    if (!exd_name_fits_feature_form(key->key)) return "its key holds NUL or is not UTF-8";
     return NULL;
 }
 

@@ -5,7 +5,7 @@
 #include "inspect/profile.h"
 #include "spec/spec.h"
 
-/* Why the proposed spec leaves the key out, such as "its type differs between records"; NULL if
+/* Why the proposed spec leaves the key out, such as "it has more than one type"; NULL if
  * it does not. */
 const char *exd_propose_omission(const exd_key_profile *key);
 

@@ -2,15 +2,15 @@
 #ifndef EXD_INSPECT_REPORT_H
 #define EXD_INSPECT_REPORT_H
 
-#include "input/input.h"
 #include "inspect/inspect.h"
 #include "output/rope.h"
 
-/* Appends the report, with the proposed spec in it. The profile is finished. */
+/* Writes the report, with the proposed spec in it, and finishes the rope. The profile is finished.
+ */
 EXD_MUST_CHECK exd_error *exd_inspection_write_json(const exd_inspection *inspection,
                                                     exd_rope *out);
 
-/* Inspects a request's records on its account, against `plan` unless that is NULL, and appends
+/* Inspects a request's records on its account, against `plan` unless that is NULL, and writes
  * the report. Damage and violations are in the report, and are not failures. */
 EXD_MUST_CHECK exd_error *exd_inspect_input(const exd_input *input, exd_plan *plan, exd_rope *out);
 

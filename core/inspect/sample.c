@@ -1,52 +1,54 @@
 #include "inspect/sample.h"
 
 #include "base/text.h"
+#include "spec/values_builder.h"
 
 /* Cuts between characters, so that the start of a text is still text. */
-static exd_span start_of(exd_span string) {
+static size_t sampled_size(exd_span string) {
     exd_span rest = string;
     while (rest.size > 0) {
         size_t taken = string.size - rest.size;
         size_t next = exd_utf8_length(rest);
         if (next == 0) next = 1;
-        if (taken + next > EXD_SAMPLE_STRING_BYTES) return (exd_span){string.data, taken};
+        if (taken + next > EXD_SAMPLE_STRING_BYTES) return taken;
         exd_span_advance(&rest, next);
     }
-    return string;
+    return string.size;
 }
 
-static bool has_room(exd_sample *sample) {
-    sample->has_more = sample->count == EXD_SAMPLE_VALUES;
-    return !sample->has_more;
-}
-
-static void take_ints(exd_sample *sample, exd_span run) {
-    uint64_t value;
-    while (exd_take_varint(&run, &value) == EXD_WIRE_OK && has_room(sample)) {
-        sample->values[sample->count++].integer = (int64_t)value;
+static exd_error *take_value(exd_values_builder *builder, exd_span *run) {
+    if (builder->dtype == EXD_STRING) {
+        exd_span string = exd_span_take(run, run->size);
+        return exd_values_builder_add(builder, string.data, sampled_size(string));
     }
-}
-
-static void take_floats(exd_sample *sample, exd_span run) {
-    for (size_t at = 0; at < run.size && has_room(sample); at += sizeof(float)) {
-        memcpy(&sample->values[sample->count++].real, run.data + at, sizeof(float));
+    if (builder->dtype == EXD_FLOAT) {
+        exd_span bits = exd_span_take(run, sizeof(float));
+        return exd_values_builder_add(builder, bits.data, bits.size);
     }
+    uint64_t number = 0;
+    (void)exd_take_varint(run, &number);
+    return exd_values_builder_add(builder, &number, sizeof number);
 }
 
-bool exd_sample_take(exd_sample *sample, exd_value feature, exd_arena *arena) {
-    exd_runs runs = exd_runs_of(feature);
-    sample->dtype = runs.dtype;
-    exd_span run;
-    while (!sample->has_more && exd_runs_next(&runs, &run)) {
-        if (runs.dtype == EXD_INT64) {
-            take_ints(sample, run);
-        } else if (runs.dtype == EXD_FLOAT) {
-            take_floats(sample, run);
-        } else if (has_room(sample)) {
-            exd_span copy = exd_arena_copy(arena, start_of(run));
-            if (!copy.data) return false;
-            sample->values[sample->count++].string = copy;
-        }
+/* Moves on to a run that has a value left. An empty run is one only if it is a string. */
+static bool find_value(exd_runs *runs, exd_span *run) {
+    while (run->size == 0) {
+        if (!exd_runs_next(runs, run)) return false;
+        if (runs->dtype == EXD_STRING) break;
     }
     return true;
+}
+
+exd_error *exd_sample_take(exd_value feature, exd_arena *arena, exd_sample *out) {
+    exd_runs runs = exd_runs_of(feature);
+    exd_values_builder builder = exd_values_builder_start(runs.dtype, arena->account);
+    exd_error *error = NULL;
+    exd_span run = {0};
+    while (!error && builder.count < EXD_SAMPLE_VALUES && find_value(&runs, &run)) {
+        error = take_value(&builder, &run);
+    }
+    out->has_more = builder.count == EXD_SAMPLE_VALUES && find_value(&runs, &run);
+    if (!error) error = exd_values_builder_finish(&builder, arena, &out->values);
+    exd_values_builder_clear(&builder);
+    return error;
 }

@@ -1,0 +1,80 @@
+#include "inspect/inspect.h"
+
+void exd_inspection_init(exd_inspection *inspection, exd_plan *plan, exd_account *account) {
+    *inspection = (exd_inspection){.account = account, .plan = plan};
+    exd_profile_init(&inspection->profile, account);
+    exd_findings_init(&inspection->damage, account);
+    exd_findings_init(&inspection->violations, account);
+}
+
+static void note_compression(exd_inspection *inspection, const char *compression) {
+    if (!compression) return;
+    bool differs = inspection->compression && strcmp(inspection->compression, compression) != 0;
+    inspection->compression = differs ? "mixed" : compression;
+}
+
+static exd_error *note_damage(exd_inspection *inspection, const char *file,
+                              const exd_error *fault) {
+    if (++inspection->damaged_count > EXD_MAX_LISTED_DAMAGE) return NULL;
+    return exd_findings_add(&inspection->damage, file, fault);
+}
+
+static exd_error *profile_record(exd_inspection *inspection, const char *file,
+                                 const exd_records *records, size_t index) {
+    exd_place place = EXD_NOWHERE;
+    place.record = records->first + (int64_t)index;
+    if (records->offsets) place.offset = records->offsets[index];
+    if (records->names) place.name = records->names[index];
+
+    exd_error *fault = exd_profile_add(&inspection->profile, records->spans[index], place);
+    if (!fault || fault->code != EXD_MALFORMED_RECORD) return fault;
+    exd_error *error = note_damage(inspection, file, fault);
+    exd_error_free(fault);
+    return error;
+}
+
+static exd_error *profile_records(exd_inspection *inspection, const char *file,
+                                  const exd_records *records) {
+    exd_error *error = NULL;
+    size_t damaged = 0;
+    for (size_t i = 0; i < records->count && !error; i++) {
+        if (damaged < records->damage_count &&
+            records->damage[damaged]->place.record == records->first + (int64_t)i) {
+            error = note_damage(inspection, file, records->damage[damaged++]);
+        } else {
+            error = profile_record(inspection, file, records, i);
+        }
+    }
+    return error;
+}
+
+typedef struct batch_check {
+    exd_inspection *inspection;
+    const char *file;
+    int64_t last_record; /* That had a fault. */
+} batch_check;
+
+static exd_error *note_violation(void *context, const exd_error *fault) {
+    batch_check *check = context;
+    bool is_listed_as_damage = fault->code == EXD_CORRUPT_FILE || fault->code == EXD_TRUNCATED_FILE;
+    if (is_listed_as_damage) return NULL;
+    if (fault->place.record != check->last_record) check->inspection->violating_count++;
+    check->last_record = fault->place.record;
+    return exd_findings_group(&check->inspection->violations, check->file, fault);
+}
+
+exd_error *exd_inspection_add(exd_inspection *inspection, const char *file,
+                              const exd_input *input) {
+    const exd_records *records = &input->records;
+    note_compression(inspection, input->compression);
+    exd_error *error = profile_records(inspection, file, records);
+    if (error || !inspection->plan) return error;
+    batch_check check = {inspection, file, .last_record = INT64_MIN};
+    return exd_find_faults(inspection->plan, records, inspection->account, note_violation, &check);
+}
+
+void exd_inspection_clear(exd_inspection *inspection) {
+    exd_profile_clear(&inspection->profile);
+    exd_findings_clear(&inspection->damage);
+    exd_findings_clear(&inspection->violations);
+}

@@ -1,0 +1,182 @@
+#include <stdio.h>
+
+#include "inspect/propose.h"
+#include "inspect/report.h"
+#include "spec/json.h"
+#include "support/testing.h"
+
+#define SPAN(literal) ((exd_span){(const uint8_t *)(literal), sizeof(literal) - 1})
+
+static int start_profile(void **state) {
+    static exd_profile profile;
+    exd_profile_init(&profile, NULL);
+    *state = &profile;
+    return 0;
+}
+
+static int clear_profile(void **state) {
+    exd_profile_clear(*state);
+    return 0;
+}
+
+static void add(exd_profile *profile, exd_span record) {
+    assert_no_error(exd_profile_add(profile, record, EXD_NOWHERE));
+}
+
+static const exd_key_profile *only_key(exd_profile *profile) {
+    assert_no_error(exd_profile_finish(profile));
+    assert_int_equal(profile->key_count, 1);
+    return profile->keys[0];
+}
+
+/* `expected` is typed with single quotes, and stands somewhere in the spec's JSON. */
+static void assert_proposes(exd_profile *profile, const char *expected) {
+    exd_spec spec = {0};
+    exd_buffer json = {0};
+    assert_no_error(exd_profile_finish(profile));
+    assert_no_error(exd_propose_spec(profile, &spec));
+    assert_no_error(exd_spec_validate(&spec));
+    assert_no_error(exd_spec_write_json(&spec, &json));
+    exd_span wanted = test_json(expected);
+    if (!memmem(json.data, json.size, wanted.data, wanted.size)) {
+        fail_msg("expected %s in %.*s", expected, (int)json.size, json.data);
+    }
+    exd_buffer_clear(&json);
+    exd_spec_clear(&spec);
+}
+
+static void bytes_are_told_apart(void **state) {
+    assert_int_equal(exd_look_of(SPAN("caf\xc3\xa9\r\n")), EXD_LOOK_TEXT);
+    assert_int_equal(exd_look_of(SPAN("\xff\xd8\xff\xe0")), EXD_LOOK_JPEG);
+    assert_int_equal(exd_look_of(SPAN("\x89PNG\r\n\x1a\n")), EXD_LOOK_PNG);
+    assert_int_equal(exd_look_of(SPAN("\x08\x03\x12\x00\x22\x04\x07\0\0\0")), EXD_LOOK_TENSOR);
+    assert_int_equal(exd_look_of(SPAN("\x08\x03\x12\x00\x22\x04\x07\0\0")), EXD_LOOK_BINARY);
+    assert_int_equal(exd_look_of(SPAN("\x01\0\0\0")), EXD_LOOK_BINARY);
+    assert_int_equal(exd_look_of(SPAN("caf\xe9")), EXD_LOOK_BINARY);
+}
+
+static void only_the_last_entry_of_a_key_counts(void **state) {
+    exd_span first = test_example("{'a': ['replaced']}");
+    exd_span last = test_example("{'a': [7, -9]}");
+    exd_buffer record = {0};
+    assert_true(exd_buffer_append(&record, first.data, first.size));
+    assert_true(exd_buffer_append(&record, last.data, last.size));
+    add(*state, exd_buffer_span(&record));
+    exd_buffer_clear(&record);
+
+    const exd_key_profile *key = only_key(*state);
+    assert_int_equal(key->present, 1);
+    assert_int_equal(exd_tally_dtype(&key->tally), EXD_INT64);
+    assert_int_equal(key->tally.string_sizes.count, 0);
+    assert_int_equal(key->tally.ints.min, -9);
+    assert_int_equal(key->sample.values.dtype, EXD_INT64);
+}
+
+static void a_malformed_record_leaves_no_trace(void **state) {
+    exd_profile *profile = *state;
+    exd_span whole = test_sequence_example("{'a': [0.5], 'b': ['x']}", "{'c': [[1], [300]]}");
+    exd_span context = test_example("{'a': [0.5], 'b': ['x']}");
+    for (size_t cut = 1; cut < whole.size; cut++) {
+        if (cut == context.size) continue;
+        assert_error(exd_profile_add(profile, test_before_guard_page(whole.data, cut), EXD_NOWHERE),
+                     EXD_MALFORMED_RECORD, "not a valid");
+    }
+    exd_span cut_varint = SPAN("\x0a\x0c\x0a\x0a\x0a\x01z\x12\x05\x1a\x03\x0a\x01\x80");
+    assert_error(exd_profile_add(profile, cut_varint, EXD_NOWHERE), EXD_MALFORMED_RECORD, "\"z\"");
+    add(profile, test_example("{'a': [1]}"));
+    assert_int_equal(profile->record_count, 1);
+    assert_int_equal(exd_tally_dtype(&only_key(profile)->tally), EXD_INT64);
+}
+
+static void the_sample_is_the_start_of_the_first_values(void **state) {
+    char lists[200];
+    snprintf(lists, sizeof lists, "{'a': [null, ['', '%063d\xc3\xa9', 'c', 'd', 'e']]}", 0);
+    add(*state, test_sequence_example("{}", "{'a': ['string']}"));
+    add(*state, test_sequence_example("{}", lists));
+    const exd_sample *sample = &only_key(*state)->sample;
+    assert_int_equal(sample->values.count, EXD_SAMPLE_VALUES);
+    assert_true(sample->has_more);
+    assert_int_equal(exd_values_string(&sample->values, 0).size, 0);
+    assert_int_equal(exd_values_string(&sample->values, 1).size, 63);
+}
+
+static void a_shape_is_proposed_only_if_every_record_has_it(void **state) {
+    add(*state, test_example("{'pair': [1, 2], 'missing': [1], 'no_kind': [1], 'varying': [1],"
+                             " 'empty': 'float'}"));
+    add(*state, test_example("{'pair': [3, 4], 'no_kind': null, 'varying': [1, 2],"
+                             " 'empty': 'float'}"));
+    assert_proposes(*state, "'pair': {'kind': 'FixedLenFeature', 'dtype': 'int64', 'shape': [2]}");
+    assert_proposes(*state, "'missing': {'kind': 'VarLenFeature'");
+    assert_proposes(*state, "'no_kind': {'kind': 'VarLenFeature'");
+    assert_proposes(*state, "'varying': {'kind': 'VarLenFeature'");
+    assert_proposes(*state, "'empty': {'kind': 'VarLenFeature', 'dtype': 'float'}");
+}
+
+static void feature_lists_are_dense_only_if_every_step_is(void **state) {
+    add(*state, test_sequence_example("{}", "{'a': [[1], [2]], 'b': [[1, 2]], 'c': [[1], null]}"));
+    add(*state, test_sequence_example("{'a': [0.5]}", "{'a': []}"));
+    assert_proposes(*state, "'a': {'kind': 'VarLenFeature', 'dtype': 'float'}");
+    assert_proposes(*state,
+                    "'a': {'kind': 'FixedLenSequenceFeature', 'dtype': 'int64', 'shape': []}");
+    assert_proposes(*state, "'shape': [2], 'allow_missing': true}");
+    assert_proposes(*state, "'c': {'kind': 'RaggedFeature'");
+}
+
+static void an_empty_list_of_another_kind_is_a_conflict(void **state) {
+    add(*state, test_example("{'a': [1]}"));
+    add(*state, test_example("{'a': 'float'}"));
+    assert_string_equal(exd_propose_omission(only_key(*state)), "it has more than one type");
+}
+
+static void distinct_keys_are_limited(void **state) {
+    uint8_t record[] = {0x0a, 8, 0x0a, 6, 0x0a, 4, 0, 0, 0, 0};
+    const exd_span span = {record, sizeof record};
+    for (uint32_t key = 1; key <= EXD_PROFILE_MAX_KEYS; key++) {
+        add(*state, span);
+        memcpy(record + 6, &key, sizeof key);
+    }
+    assert_error(exd_profile_add(*state, span, EXD_NOWHERE), EXD_LIMIT_EXCEEDED, "distinct keys");
+}
+
+/* Under a budget of `limit`, all of which must come back. */
+static exd_error *inspect_within(size_t limit, exd_plan *plan, exd_records records) {
+    exd_budget *budget = exd_budget_new(limit, 0);
+    exd_input input = {.account = exd_account_new(budget, 0), .records = records};
+    exd_rope report;
+    exd_rope_init(&report, input.account, SIZE_MAX);
+    exd_error *error = exd_inspect_input(&input, plan, &report);
+    exd_rope_clear(&report);
+    assert_int_equal(exd_budget_measure(budget).held, 0);
+    exd_account_free(input.account);
+    exd_budget_free(budget);
+    return error;
+}
+
+static void any_budget_gives_a_report_or_a_refusal(void **state) {
+    exd_plan *plan = test_plan("{'sparse_keys': ['a'], 'sparse_types': ['float']}");
+    const exd_span spans[] = {test_example("{'a': [1], 'b': ['x']}"), SPAN("\x0a")};
+    const exd_records records = {.spans = spans, .count = EXD_COUNT_OF(spans)};
+    size_t limit = 1;
+    for (exd_error *error; (error = inspect_within(limit, plan, records)); limit += 64) {
+        assert_error(error, EXD_LIMIT_EXCEEDED, "memory_budget_bytes");
+    }
+    assert_true(limit > 1);
+    exd_plan_free(plan);
+}
+
+#define profile_test(test) cmocka_unit_test_setup_teardown(test, start_profile, clear_profile)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bytes_are_told_apart),
+        profile_test(only_the_last_entry_of_a_key_counts),
+        profile_test(a_malformed_record_leaves_no_trace),
+        profile_test(the_sample_is_the_start_of_the_first_values),
+        profile_test(a_shape_is_proposed_only_if_every_record_has_it),
+        profile_test(feature_lists_are_dense_only_if_every_step_is),
+        profile_test(an_empty_list_of_another_kind_is_a_conflict),
+        profile_test(distinct_keys_are_limited),
+        cmocka_unit_test(any_budget_gives_a_report_or_a_refusal),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
