@@ -2,7 +2,7 @@
 #ifndef EXD_CLI_COMMAND_H
 #define EXD_CLI_COMMAND_H
 
-#include "base/error.h"
+#include "server/settings.h"
 
 enum {
     EXD_EXIT_DONE = 0,
@@ -15,11 +15,6 @@ typedef struct exd_flag {
     const char *value; /* What the help calls its value, such as "FILE". NULL for a switch. */
     const char *help;
 } exd_flag;
-
-typedef struct exd_given_flag {
-    const char *name;  /* That of its exd_flag. */
-    const char *value; /* "" for a switch. */
-} exd_given_flag;
 
 /* A command line, in the order typed. Flags and operands may be mixed, and "--" ends the flags. */
 typedef struct exd_arguments {

@@ -4,4 +4,7 @@
 
 #include "cli/command.h"
 
+extern const exd_command exd_serve_command;
+extern const exd_command exd_health_command;
+
 #endif

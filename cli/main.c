@@ -4,6 +4,8 @@
 #include "cli/commands.h"
 
 static const exd_command *const commands[] = {
+    &exd_serve_command,
+    &exd_health_command,
     NULL,
 };
 

@@ -45,6 +45,12 @@ typedef struct exd_setting {
     size_t offset; /* Of its field in exd_settings. */
 } exd_setting;
 
+/* A flag as it was found on the command line. */
+typedef struct exd_given_flag {
+    const char *name;  /* Such as "max_errors". */
+    const char *value; /* "" for a switch. */
+} exd_given_flag;
+
 /* NULL if there is none. */
 const exd_setting *exd_setting_at(size_t index);
 const exd_setting *exd_setting_named(const char *name);

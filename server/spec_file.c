@@ -14,7 +14,7 @@ exd_error *exd_spec_file_load(const char *path, const char *signature, size_t ma
     if (!error) error = exd_spec_read_json(spec, exd_buffer_span(&bytes));
     if (!error) error = exd_spec_validate(spec);
     exd_buffer_clear(&bytes);
-    return exd_error_wrap(error, "%s", exd_quote(exd_span_of(path)).text);
+    return exd_error_wrap(error, "%s", exd_quote_path(path).text);
 }
 
 int exd_spec_file_stat(const char *path, struct stat *status) {

@@ -11,6 +11,7 @@
 
 struct exd_budget {
     atomic_size_t references;
+    _Atomic uint64_t tickets;
     size_t limit;
     size_t pool_limit;
 
@@ -18,18 +19,23 @@ struct exd_budget {
     pthread_cond_t changed;
     size_t held; /* With pool.size, never above the limit. */
     exd_pool pool;
-    /* The one account that may wait for more while it holds some. If several did, they could be
-     * waiting for each other. */
-    const exd_account *waiting_holder;
+    bool is_pool_in_use;
+    exd_account *waiting; /* In order of precedence. */
 };
 
 struct exd_account {
     atomic_size_t references;
     exd_budget *budget;
     unsigned patience_ms;
+    uint64_t ticket; /* Lower for older accounts. */
+    bool is_intake;
+    void (*before_waiting)(void *context);
+    void *context;
+
     size_t held;
+    size_t wanted; /* In all, if its latest charge is granted. */
+    exd_account *next_waiting;
     exd_code refusal;
-    size_t refused_total;
 };
 
 exd_budget *exd_budget_new(size_t limit, size_t pool_limit) {
@@ -63,11 +69,19 @@ exd_budget_usage exd_budget_measure(exd_budget *budget) {
     return usage;
 }
 
+void exd_budget_shrink_if_idle(exd_budget *budget) {
+    pthread_mutex_lock(&budget->lock);
+    if (!budget->is_pool_in_use) exd_pool_trim(&budget->pool, 0);
+    budget->is_pool_in_use = false;
+    pthread_mutex_unlock(&budget->lock);
+}
+
 exd_account *exd_account_new(exd_budget *budget, unsigned patience_ms) {
     exd_account *account = malloc(sizeof *account);
     if (!account) return NULL;
     atomic_fetch_add(&budget->references, 1);
-    *account = (exd_account){.references = 1, .budget = budget, .patience_ms = patience_ms};
+    *account = (exd_account){
+        .references = 1, .budget = budget, .patience_ms = patience_ms, .ticket = budget->tickets++};
     return account;
 }
 
@@ -83,37 +97,100 @@ void exd_account_free(exd_account *account) {
     free(account);
 }
 
-/* Newcomers stay behind an account that is already waiting with work in hand. */
-static bool may_take(const exd_account *account, size_t bytes) {
-    const exd_budget *budget = account->budget;
-    return bytes <= budget->limit - budget->held && (account->held > 0 || !budget->waiting_holder);
+void exd_account_set_intake(exd_account *account, bool is_intake) {
+    account->is_intake = is_intake;
 }
 
-static bool wait_for_room(exd_account *account, size_t bytes) {
-    exd_budget *budget = account->budget;
-    if (may_take(account, bytes)) return true;
-    if (account->held > 0) {
-        if (budget->waiting_holder) return false;
-        budget->waiting_holder = account;
+void exd_account_before_waiting(exd_account *account, void (*action)(void *), void *context) {
+    account->before_waiting = action;
+    account->context = context;
+}
+
+size_t exd_account_held(const exd_account *account) {
+    return account->held;
+}
+
+/* The functions from here to refund() run with the lock held. */
+
+/* Small jobs are soon over, so they need not queue behind large ones. */
+static bool is_small(const exd_account *account) {
+    return account->wanted <= account->budget->limit / 64;
+}
+
+/* The most that other accounts may hold, if this one is to have what it wants. Large inputs stop
+ * at half of the budget, unless one is all but alone. */
+static size_t tolerance(const exd_account *account) {
+    const size_t limit = account->budget->limit;
+    const size_t room = limit - account->wanted;
+    if (!account->is_intake) return room;
+    if (is_small(account)) return room - limit / 8;
+    const size_t below_half = limit / 2 - exd_size_min(limit / 2, account->wanted);
+    return exd_size_max(below_half, exd_size_min(room, limit / 8));
+}
+
+static bool precedes(const exd_account *a, const exd_account *b) {
+    return a->is_intake == b->is_intake ? a->ticket < b->ticket : b->is_intake;
+}
+
+static bool may_take(const exd_account *account) {
+    const exd_budget *budget = account->budget;
+    const bool must_queue = account->is_intake && !is_small(account) && budget->waiting &&
+                            precedes(budget->waiting, account);
+    return !must_queue && budget->held - account->held <= tolerance(account);
+}
+
+/* Whether the first that waits can never be served while this one, and those between them that
+ * are not in the way themselves, keep what they hold. */
+static bool is_in_the_way(const exd_account *account) {
+    const exd_account *first = account->budget->waiting;
+    if (account == first) return false;
+    size_t room = tolerance(first);
+    for (const exd_account *other = first->next_waiting; other != account;
+         other = other->next_waiting) {
+        if (other->held <= room) room -= other->held;
     }
+    return account->held > room;
+}
+
+/* The link in the queue at which the account stands, or belongs. */
+static exd_account **place_of(const exd_account *account) {
+    exd_account **link = &account->budget->waiting;
+    while (*link && precedes(*link, account)) link = &(*link)->next_waiting;
+    return link;
+}
+
+static bool wait_for_room(exd_account *account) {
+    exd_budget *budget = account->budget;
+    if (account->before_waiting) {
+        pthread_mutex_unlock(&budget->lock);
+        account->before_waiting(account->context);
+        pthread_mutex_lock(&budget->lock);
+    }
+    exd_account **place = place_of(account);
+    account->next_waiting = *place;
+    *place = account;
+    pthread_cond_broadcast(&budget->changed);
+
     const struct timespec deadline = exd_timespec(exd_now() + account->patience_ms * EXD_NS_PER_MS);
     int timed_out = 0;
-    while (!may_take(account, bytes) && !timed_out)
+    while (!may_take(account) && !is_in_the_way(account) && !timed_out)
         timed_out = pthread_cond_timedwait(&budget->changed, &budget->lock, &deadline);
-    if (budget->waiting_holder == account) {
-        budget->waiting_holder = NULL;
-        pthread_cond_broadcast(&budget->changed);
-    }
-    return may_take(account, bytes);
+
+    *place_of(account) = account->next_waiting;
+    pthread_cond_broadcast(&budget->changed);
+    return may_take(account);
 }
 
-/* With the lock held. A pooled block that suits is handed over through `reused`, if given. */
+/* A pooled block that suits is handed over through `reused`, if given. */
 static bool charge(exd_account *account, size_t bytes, exd_block *reused) {
     exd_budget *budget = account->budget;
-    const size_t total = exd_size_add(account->held, bytes);
-    if (total > budget->limit || !wait_for_room(account, bytes)) {
-        account->refusal = total > budget->limit ? EXD_LIMIT_EXCEEDED : EXD_OVERLOADED;
-        account->refused_total = total;
+    account->wanted = exd_size_add(account->held, bytes);
+    if (account->wanted > budget->limit) {
+        account->refusal = EXD_LIMIT_EXCEEDED;
+        return false;
+    }
+    if (!may_take(account) && !wait_for_room(account)) {
+        account->refusal = EXD_OVERLOADED;
         return false;
     }
     if (reused) *reused = exd_pool_take(&budget->pool, bytes);
@@ -124,7 +201,6 @@ static bool charge(exd_account *account, size_t bytes, exd_block *reused) {
     return true;
 }
 
-/* With the lock held. */
 static void refund(exd_account *account, size_t bytes) {
     account->held -= bytes;
     account->budget->held -= bytes;
@@ -157,7 +233,7 @@ exd_error *exd_account_refusal(const exd_account *account) {
         return exd_error_new(EXD_LIMIT_EXCEEDED,
                              "this needs at least %s of memory, but memory_budget_bytes is %s; "
                              "send fewer records at a time, or raise the setting",
-                             exd_bytes_text(account->refused_total).text,
+                             exd_bytes_text(account->wanted).text,
                              exd_bytes_text(account->budget->limit).text);
     }
     if (account && account->refusal == EXD_OVERLOADED)
@@ -195,6 +271,7 @@ void exd_account_release(exd_account *account, exd_block block) {
     pthread_mutex_lock(&budget->lock);
     exd_pool_trim(&budget->pool, budget->pool_limit - block.capacity);
     exd_pool_put(&budget->pool, block);
+    budget->is_pool_in_use = true;
     refund(account, block.capacity);
     pthread_mutex_unlock(&budget->lock);
 }

@@ -22,12 +22,22 @@ typedef struct exd_budget_usage {
 } exd_budget_usage;
 
 exd_budget_usage exd_budget_measure(exd_budget *budget);
+/* Returns the pool to the system, if no block has entered it since the last call. */
+void exd_budget_shrink_if_idle(exd_budget *budget);
 
-/* A charge that does not fit now waits up to `patience_ms`. NULL without memory. */
+/* A charge that does not fit now waits up to `patience_ms`. Accounts that would wait for each
+ * other do not: the younger is refused at once, so the oldest finishes. NULL without memory. */
 exd_account *exd_account_new(exd_budget *budget, unsigned patience_ms);
 exd_account *exd_account_retain(exd_account *account);
 /* The last reference refunds whatever is still charged. Blocks must have been released. */
 void exd_account_free(exd_account *account);
+
+/* Marks the time in which a job is still taking in its input. Its charges then queue behind those
+ * of other jobs, and leave room for the work that inputs lead to. */
+void exd_account_set_intake(exd_account *account, bool is_intake);
+/* Has `action` called, with no lock held, before each wait. NULL undoes it. */
+void exd_account_before_waiting(exd_account *account, void (*action)(void *), void *context);
+size_t exd_account_held(const exd_account *account);
 
 /* For memory that something else allocates. */
 EXD_MUST_CHECK bool exd_account_charge(exd_account *account, size_t bytes);

@@ -68,6 +68,16 @@ exd_phrase exd_quote(exd_span bytes) {
     return quoted;
 }
 
+exd_phrase exd_quote_path(const char *path) {
+    enum { LONGEST = 100 };
+    const size_t length = strlen(path);
+    if (length <= LONGEST) return exd_quote(exd_span_of(path));
+    const char *end = path + length - (LONGEST - strlen("..."));
+    char shortened[LONGEST + 1];
+    (void)snprintf(shortened, sizeof shortened, "...%s", end);
+    return exd_quote(exd_span_of(shortened));
+}
+
 exd_phrase exd_count_of(uint64_t count, const char *noun) {
     exd_phrase phrase;
     (void)snprintf(phrase.text, sizeof phrase.text, "%" PRIu64 " %s%s", count, noun,

@@ -16,6 +16,8 @@ typedef struct exd_phrase {
 /* In double quotes, cut with "..." if long. Controls, direction overrides and bytes that are not
  * UTF-8 become \xNN, so the result is safe in a log line and on a terminal. */
 exd_phrase exd_quote(exd_span bytes);
+/* The same, but a long path loses its start, since its end says more. */
+exd_phrase exd_quote_path(const char *path);
 
 /* "1 value", "3 values". */
 exd_phrase exd_count_of(uint64_t count, const char *noun);

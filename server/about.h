@@ -1,0 +1,14 @@
+/* The routes that describe the daemon. None of them waits for a turn at decoding. */
+#ifndef EXD_SERVER_ABOUT_H
+#define EXD_SERVER_ABOUT_H
+
+#include "server/routes.h"
+
+exd_error *exd_answer_index(exd_request *request);
+exd_error *exd_answer_health(exd_request *request);
+exd_error *exd_answer_readiness(exd_request *request);
+exd_error *exd_answer_metrics(exd_request *request);
+exd_error *exd_answer_specs(exd_request *request);
+exd_error *exd_answer_spec(exd_request *request);
+
+#endif

@@ -1,0 +1,125 @@
+#include "server/head.h"
+
+#include <stdlib.h>
+
+#include "base/size.h"
+#include "base/text.h"
+#include "server/fields.h"
+
+typedef struct head_reader {
+    exd_head *head;
+    const char *content_length;
+    const char *transfer_encoding;
+    const char *repeated; /* The name of a header that may not be. */
+} head_reader;
+
+static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const char *name,
+                                   size_t name_size, const char *value, size_t value_size) {
+    (void)kind, (void)value_size;
+    head_reader *reader = context;
+    exd_head *head = reader->head;
+    const exd_span found = {(const uint8_t *)name, name_size};
+    const char **single = NULL;
+    if (exd_is_word(found, "Accept")) head->accept = value;
+    if (exd_is_word(found, "Authorization")) head->authorization = value;
+    if (exd_is_word(found, "Content-Type")) head->content_type = value;
+    if (exd_is_word(found, "X-Request-Id")) head->request_id = value;
+    if (exd_is_word(found, "Content-Encoding")) single = &head->content_encoding;
+    if (exd_is_word(found, "Content-Length")) single = &reader->content_length;
+    if (exd_is_word(found, "Transfer-Encoding")) single = &reader->transfer_encoding;
+    if (single && *single) reader->repeated = name;
+    if (single) *single = value;
+    return MHD_YES;
+}
+
+static exd_error *read_length(const char *text, size_t *size) {
+    const char *digit = text;
+    for (; isdigit((unsigned char)*digit); digit++) {
+        *size = exd_size_add(exd_size_mul(*size, 10), (size_t)(*digit - '0'));
+    }
+    if (digit > text && !*digit) return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST, "Content-Length is %s; expected a number",
+                         exd_quote(exd_span_of(text)).text);
+}
+
+exd_error *exd_head_read(exd_head *head, struct MHD_Connection *http) {
+    head_reader reader = {.head = head};
+    MHD_get_connection_values_n(http, MHD_HEADER_KIND, note_header, &reader);
+    const char *length = reader.content_length;
+    const char *transfer = reader.transfer_encoding;
+    head->has_body = reader.repeated || transfer || (length && strcmp(length, "0") != 0);
+
+    if (reader.repeated) {
+        return exd_error_new(EXD_INVALID_REQUEST, "%s is repeated; send it once", reader.repeated);
+    }
+    if (transfer && length) {
+        return exd_error_new(EXD_INVALID_REQUEST,
+                             "found both Content-Length and Transfer-Encoding; send only one");
+    }
+    if (transfer && !exd_is_word(exd_span_of(transfer), "chunked")) {
+        return exd_error_new(EXD_INVALID_REQUEST, "Transfer-Encoding is %s; expected \"chunked\"",
+                             exd_quote(exd_span_of(transfer)).text);
+    }
+    return length ? read_length(length, &head->body_size) : NULL;
+}
+
+exd_error *exd_head_check_encoding(exd_head *head) {
+    if (!head->content_encoding) return NULL;
+    const exd_span encoding = exd_trim(exd_span_of(head->content_encoding));
+    head->is_gzip = exd_is_word(encoding, "gzip") || exd_is_word(encoding, "x-gzip");
+    if (head->is_gzip || encoding.size == 0 || exd_is_word(encoding, "identity")) return NULL;
+    return exd_error_new(EXD_UNSUPPORTED_MEDIA_TYPE,
+                         "Content-Encoding is %s; expected \"gzip\" or none",
+                         exd_quote(encoding).text);
+}
+
+/* 3 if the range is the media type, 2 or 1 if it covers it with one or two stars, else 0. */
+static int closeness(exd_span range, const char *media_type) {
+    if (exd_is_word(range, media_type)) return 3;
+    if (exd_is_word(range, "application/*")) return 2;
+    return exd_is_word(range, "*/*");
+}
+
+/* The spans lie in a string, whose end stops strtod(). */
+static double quality_in(exd_span parameters) {
+    while (parameters.size > 0) {
+        exd_span value = exd_trim(exd_take_field(&parameters, ';'));
+        if (exd_is_word(exd_take_field(&value, '='), "q")) {
+            return strtod((const char *)value.data, NULL);
+        }
+    }
+    return 1;
+}
+
+/* The quality of the closest range. Closeness breaks ties, by less than qualities can differ. */
+static double rank_in(exd_span accept, const char *media_type) {
+    int closest = 0;
+    double quality = 0;
+    while (accept.size > 0) {
+        exd_span item = exd_take_field(&accept, ',');
+        const int close = closeness(exd_trim(exd_take_field(&item, ';')), media_type);
+        if (close <= closest) continue;
+        closest = close;
+        quality = quality_in(item);
+    }
+    return quality > 0 ? quality + closest * 1e-4 : 0;
+}
+
+exd_error *exd_head_choose_format(const exd_head *head, const exd_output_format **format) {
+    *format = exd_output_format_at(0);
+    if (!head->accept || !*head->accept) return NULL;
+    const exd_span accept = exd_span_of(head->accept);
+    double best = 0;
+    const exd_output_format *candidate;
+    for (size_t i = 0; (candidate = exd_output_format_at(i)); i++) {
+        const double rank = rank_in(accept, candidate->media_type);
+        if (rank <= best) continue;
+        best = rank;
+        *format = candidate;
+    }
+    if (best > 0) return NULL;
+    return exd_error_new(EXD_NOT_ACCEPTABLE,
+                         "Accept is %s; expected application/json, application/x-protobuf, "
+                         "application/x-ndjson or application/vnd.apache.arrow.stream",
+                         exd_quote(accept).text);
+}

@@ -1,0 +1,107 @@
+#include "server/listener.h"
+
+#include <ctype.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/size.h"
+#include "server/exchange.h"
+#include "server/log.h"
+
+/* It is zeroed after each request, so a larger one slows small requests. It bounds the head too. */
+static const size_t connection_buffer_bytes = 64 * EXD_KIB;
+/* Enough for jansson's deepest nesting, and too small to be backed by a huge page. */
+static const size_t stack_bytes = 3 * EXD_MIB / 2;
+static const char tls_versions[] = "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2";
+
+static void track_connection(void *context, struct MHD_Connection *http, void **slot,
+                             enum MHD_ConnectionNotificationCode event) {
+    exd_connections *all = context;
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        exd_connections_remove(all, *slot);
+        return;
+    }
+    const int fd = MHD_get_connection_info(http, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    *slot = exd_connections_add(all, fd);
+}
+
+/* Leaves %00 and %2F as they are, where the default would cut a path short or split a segment. */
+static size_t unescape(void *context, struct MHD_Connection *http, char *text) {
+    (void)context, (void)http;
+    char *out = text;
+    for (const char *in = text; *in; out++) {
+        const bool is_escape =
+            *in == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
+        const long byte = is_escape ? strtol((char[]){in[1], in[2], '\0'}, NULL, 16) : 0;
+        const bool is_decoded = byte != 0 && byte != '/';
+        *out = (char)(is_decoded ? byte : *in);
+        in += is_decoded ? 3 : 1;
+    }
+    *out = '\0';
+    return (size_t)(out - text);
+}
+
+/* Only the format is logged: its arguments may hold what a client sent. */
+static void log_library(void *context, const char *format, va_list arguments) {
+    (void)context, (void)arguments;
+    if (!exd_log_is_on(EXD_LOG_DEBUG)) return;
+    exd_log(EXD_LOG_DEBUG, "libmicrohttpd",
+            json_pack("{s:s%}", "event", format, strcspn(format, "\n")));
+}
+
+static struct MHD_Daemon *start_daemon(exd_server *server, int fd) {
+    const exd_settings *settings = server->settings;
+    struct MHD_OptionItem tls_options[] = {
+        {MHD_OPTION_HTTPS_MEM_CERT, 0, server->tls.certificate.data},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, server->tls.key.data},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, (void *)tls_versions},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    if (!settings->tls_cert_file) tls_options[0].option = MHD_OPTION_END;
+    const unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_INTERNAL_POLLING_THREAD |
+                           MHD_USE_POLL | MHD_USE_ITC | MHD_USE_ERROR_LOG |
+                           (settings->tls_cert_file ? MHD_USE_TLS : 0);
+    /* clang-format off */
+    return MHD_start_daemon(
+        flags, 0, NULL, NULL, exd_exchange_continue, server,
+        MHD_OPTION_EXTERNAL_LOGGER, log_library, NULL,
+        MHD_OPTION_LISTEN_SOCKET, fd,
+        MHD_OPTION_NOTIFY_CONNECTION, track_connection, &server->connections,
+        MHD_OPTION_URI_LOG_CALLBACK, exd_exchange_begin, server,
+        MHD_OPTION_NOTIFY_COMPLETED, exd_exchange_end, server,
+        MHD_OPTION_UNESCAPE_CALLBACK, unescape, NULL,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)settings->max_connections + EXD_SURPLUS_CONNECTIONS,
+        MHD_OPTION_CONNECTION_TIMEOUT, exd_whole_seconds(exd_silence_timeout_ns(settings)),
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, connection_buffer_bytes,
+        MHD_OPTION_THREAD_STACK_SIZE, stack_bytes,
+        MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1,
+        MHD_OPTION_ARRAY, tls_options,
+        MHD_OPTION_END);
+    /* clang-format on */
+}
+
+exd_error *exd_listener_start(exd_listener *listener, exd_server *server) {
+    exd_error *error = exd_address_listen(&server->address, &listener->fd);
+    if (error) return error;
+    listener->daemon = start_daemon(server, listener->fd);
+    if (listener->daemon) return NULL;
+    exd_address_vacate(&server->address);
+    return exd_error_new(EXD_INTERNAL, "libmicrohttpd did not start; --log-level debug says why");
+}
+
+void exd_listener_close(exd_listener *listener, const exd_server *server) {
+    /* Clients that the kernel has already let in would be reset, so they are accepted first. */
+    struct pollfd backlog = {.fd = listener->fd, .events = POLLIN};
+    for (int tries = 0; tries < 500 && poll(&backlog, 1, 0) > 0; tries++) usleep(1000);
+
+    MHD_quiesce_daemon(listener->daemon);
+    /* That alone leaves the socket listening, and new clients would hang. */
+    shutdown(listener->fd, SHUT_RDWR);
+    exd_address_vacate(&server->address);
+}
+
+void exd_listener_stop(exd_listener *listener) {
+    MHD_stop_daemon(listener->daemon);
+    close(listener->fd);
+}

@@ -1,0 +1,73 @@
+/* What /metrics counts. Every label comes from a fixed table or from the configuration, never
+ * from a client, and counting takes no lock. */
+#ifndef EXD_SERVER_METRICS_H
+#define EXD_SERVER_METRICS_H
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "base/budget.h"
+#include "server/connections.h"
+#include "server/routes.h"
+
+enum {
+    EXD_STATUS_UNANSWERED = 499, /* The client left, or did not speak HTTP. */
+    EXD_STATUS_COUNT = 13,
+    EXD_BUCKET_COUNT = 17,
+    EXD_CODE_COUNT = EXD_OVERLOADED + 1,
+};
+
+typedef _Atomic uint64_t exd_counter;
+
+/* Outlives its spec, so that a reload does not reset it. */
+typedef struct exd_spec_metrics {
+    struct exd_spec_metrics *next;
+    char *name;
+    exd_counter requests[EXD_MAX_ROUTES][EXD_STATUS_COUNT];
+    exd_counter records;
+    exd_counter skipped_records;
+} exd_spec_metrics;
+
+typedef struct exd_route_metrics {
+    exd_counter buckets[EXD_BUCKET_COUNT]; /* Not cumulative. */
+    exd_counter total_ns;
+    exd_counter bytes_in;
+    exd_counter bytes_out;
+} exd_route_metrics;
+
+/* Start with {0}. */
+typedef struct exd_metrics {
+    exd_spec_metrics *_Atomic specs;
+    exd_route_metrics routes[EXD_MAX_ROUTES];
+    exd_counter errors[EXD_CODE_COUNT];
+    exd_counter specs_compiled;
+    exd_counter reloads;
+    exd_counter failed_reloads;
+    atomic_bool has_reload_failed;
+    atomic_size_t spec_count;
+} exd_metrics;
+
+/* Finds or adds the counters for a name; "" is for requests without a configured spec. For one
+ * thread only. NULL without memory. */
+exd_spec_metrics *exd_metrics_of_spec(exd_metrics *metrics, const char *name);
+void exd_metrics_clear(exd_metrics *metrics);
+
+/* How one request ended. */
+typedef struct exd_outcome {
+    const exd_route *route;
+    exd_spec_metrics *spec;
+    unsigned status;
+    const exd_error *error; /* NULL if there was none. */
+    size_t records;
+    size_t skipped_records;
+    size_t bytes_in;
+    size_t bytes_out;
+    int64_t duration_ns;
+} exd_outcome;
+
+void exd_metrics_count(exd_metrics *metrics, const exd_outcome *outcome);
+
+/* In the text format of Prometheus. */
+void exd_metrics_write(exd_metrics *metrics, exd_census census, exd_budget_usage usage, FILE *out);
+
+#endif

@@ -1,0 +1,44 @@
+#include "server/request_log.h"
+
+#include "server/log.h"
+
+static exd_log_level level_for(unsigned status) {
+    if (status == MHD_HTTP_OK) return EXD_LOG_DEBUG;
+    if (status == MHD_HTTP_SERVICE_UNAVAILABLE) return EXD_LOG_WARNING;
+    return status >= MHD_HTTP_INTERNAL_SERVER_ERROR ? EXD_LOG_ERROR : EXD_LOG_INFO;
+}
+
+/* Other messages may quote what the client sent, which never enters the log. */
+static bool is_about_the_daemon(exd_code code) {
+    return code == EXD_OVERLOADED || code == EXD_TIMEOUT || code == EXD_OUT_OF_MEMORY ||
+           code == EXD_INTERNAL;
+}
+
+static void add_number(json_t *fields, const char *name, size_t number) {
+    json_object_set_new(fields, name, json_integer((json_int_t)number));
+}
+
+static void add_error(json_t *fields, const exd_error *error) {
+    json_object_set_new(fields, "code", json_string(exd_code_name(error->code)));
+    if (error->place.record >= 0) add_number(fields, "record", (size_t)error->place.record);
+    if (is_about_the_daemon(error->code)) {
+        json_object_set_new(fields, "error", json_string(error->message));
+    }
+}
+
+void exd_log_request(const exd_request *request) {
+    const exd_outcome *outcome = &request->outcome;
+    const exd_log_level level = level_for(outcome->status);
+    if (!exd_log_is_on(level)) return;
+
+    const char *spec = *outcome->spec->name ? outcome->spec->name : NULL;
+    json_t *fields = json_pack("{s:s, s:s, s:s*, s:i, s:f}", "request_id", request->id, "route",
+                               outcome->route->path, "spec", spec, "status", (int)outcome->status,
+                               "duration_ms", (double)(outcome->duration_ns / 1000) / 1000);
+    add_number(fields, "bytes_in", outcome->bytes_in);
+    add_number(fields, "bytes_out", outcome->bytes_out);
+    if (outcome->records > 0) add_number(fields, "records", outcome->records);
+    if (outcome->skipped_records > 0) add_number(fields, "skipped", outcome->skipped_records);
+    if (outcome->error) add_error(fields, outcome->error);
+    exd_log(level, "request", fields);
+}

@@ -1,0 +1,33 @@
+/* The routes. A new one is a row in routes.c, and gets the limits, the token, the metrics and the
+ * log from there. */
+#ifndef EXD_SERVER_ROUTES_H
+#define EXD_SERVER_ROUTES_H
+
+#include "base/error.h"
+#include "base/span.h"
+
+enum { EXD_MAX_ROUTES = 24, EXD_MAX_PARAMETERS = 2 };
+
+typedef struct exd_request exd_request;
+
+/* GET routes take HEAD too. POST routes do work: they get a body and a turn at decoding. */
+typedef enum exd_method { EXD_GET, EXD_POST } exd_method;
+
+typedef struct exd_route {
+    exd_method method;
+    const char *path; /* A {parameter} matches one segment. */
+    /* Runs before any of the body is read, to refuse what it can. May be NULL. */
+    exd_error *(*prepare)(exd_request *request);
+    /* Runs once the body is read and inflated. Sets the reply, or fails. */
+    exd_error *(*answer)(exd_request *request);
+    /* Sets the body of an error's reply. NULL gives {"error": {...}}. */
+    exd_error *(*write_error)(exd_request *request, const exd_error *error);
+    bool is_probe; /* Needs no token. */
+} exd_route;
+
+/* NULL past the end. Route 0 is "unmatched": it stands for every path that no other has. */
+const exd_route *exd_route_at(size_t index);
+size_t exd_route_index(const exd_route *route);
+const exd_route *exd_route_find(exd_span path, exd_span parameters[EXD_MAX_PARAMETERS]);
+
+#endif

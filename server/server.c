@@ -1,0 +1,92 @@
+#include "server/server.h"
+
+#include "base/keyset.h"
+#include "base/size.h"
+#include "server/log.h"
+#include "server/machine.h"
+
+enum {
+    /* Its buffers, the used part of its thread's stack, and a TLS session. */
+    CONNECTION_BYTES = 192 * 1024,
+    LEAST_CONNECTIONS = 128, /* However small the budget is. */
+    OTHER_DESCRIPTORS = 16,
+};
+
+/* Connections live beside the budget, and may take half as much again. */
+static size_t connections_allowed(const exd_settings *settings) {
+    const size_t descriptors = exd_machine_claim_descriptors();
+    const size_t reserved = EXD_SURPLUS_CONNECTIONS + OTHER_DESCRIPTORS;
+    const size_t by_descriptors = descriptors > reserved ? descriptors - reserved : 1;
+    const size_t by_memory =
+        exd_size_max(settings->memory_budget_bytes / 2 / CONNECTION_BYTES, LEAST_CONNECTIONS);
+    return exd_size_min(settings->max_connections, exd_size_min(by_descriptors, by_memory));
+}
+
+static exd_error *load_token(exd_server *server) {
+    const char *path = server->settings->token_file;
+    if (!path) return NULL;
+    exd_error *error = exd_watch_add(&server->watch, path);
+    return error ? error : exd_token_load(&server->token, path);
+}
+
+static exd_error *load_specs(exd_server *server) {
+    return exd_catalog_load(&server->catalog, server->config, &server->watch, &server->metrics);
+}
+
+exd_error *exd_server_init(exd_server *server, exd_config *config) {
+    exd_settings *settings = &config->settings;
+    const size_t budget = settings->memory_budget_bytes;
+    settings->max_connections = connections_allowed(settings);
+    *server = (exd_server){
+        .config = config,
+        .settings = settings,
+        .job_defaults = exd_job_defaults(),
+        .token.lock = PTHREAD_MUTEX_INITIALIZER,
+        .catalog.lock = PTHREAD_MUTEX_INITIALIZER,
+        .budget = exd_budget_new(budget, exd_size_min(budget, EXD_GIB)),
+        .plans = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                  .limit = exd_size_min(budget / 16, 64 * EXD_MIB)},
+        .connections = {.lock = PTHREAD_MUTEX_INITIALIZER, .settings = settings},
+        .next_id = exd_hash(exd_span_of("differs from one process to the next")),
+    };
+    server->job_defaults.decode.max_output_bytes = settings->max_output_bytes;
+    sem_init(&server->turns, 0, (unsigned)settings->threads);
+    server->unnamed_metrics = exd_metrics_of_spec(&server->metrics, "");
+    if (!server->budget || !server->unnamed_metrics) return exd_error_out_of_memory();
+
+    exd_error *error = exd_address_parse(settings->listen, &server->address);
+    if (error) return exd_error_wrap(error, "listen");
+    error = exd_tls_load(&server->tls, settings);
+    if (!error) error = load_token(server);
+    return error ? error : load_specs(server);
+}
+
+/* Takes the error. Returns whether there was one. */
+static bool log_failure(exd_error *error) {
+    if (!error) return false;
+    exd_log(EXD_LOG_ERROR, "reload failed", json_pack("{s:s}", "error", error->message));
+    exd_error_free(error);
+    return true;
+}
+
+void exd_server_reload(exd_server *server) {
+    exd_metrics *metrics = &server->metrics;
+    exd_watch_clear(&server->watch);
+    /* A bad spec must not keep a withdrawn token alive, so each is tried. */
+    const bool token_failed = log_failure(load_token(server));
+    const bool failed = log_failure(load_specs(server)) || token_failed;
+    metrics->has_reload_failed = failed;
+    atomic_fetch_add(failed ? &metrics->failed_reloads : &metrics->reloads, 1);
+    if (failed) return;
+    exd_log(EXD_LOG_INFO, "reloaded", json_pack("{s:I}", "specs", (json_int_t)metrics->spec_count));
+}
+
+void exd_server_clear(exd_server *server) {
+    exd_plan_cache_clear(&server->plans);
+    exd_catalog_clear(&server->catalog);
+    exd_watch_clear(&server->watch);
+    exd_tls_clear(&server->tls);
+    exd_metrics_clear(&server->metrics);
+    exd_budget_free(server->budget);
+    sem_destroy(&server->turns);
+}
