@@ -1,0 +1,43 @@
+/* Records through the tuned, the portable and the general path, which must agree. */
+#include "fuzzer.h"
+#include "support/outcome.h"
+
+enum { MOST_RECORDS = 40 };
+
+static exd_plan *compile(const char *spec) {
+    exd_plan *plan;
+    require(!exd_plan_compile(exd_span_of(spec), &plan), "the spec compiles");
+    return plan;
+}
+
+/* Each record gets an allocation of its own, so that a read on either side of it is caught. */
+static exd_span isolated(exd_span record) {
+    uint8_t *copy = malloc(record.size + !record.size);
+    require(copy, "there is memory");
+    return (exd_span){memcpy(copy, record.data, record.size), record.size};
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const char separator[] = "\n--\n";
+    static exd_plan *example_plan;
+    static exd_plan *sequence_plan;
+    if (!example_plan) example_plan = compile(test_every_feature_spec);
+    if (!sequence_plan) sequence_plan = compile(test_every_sequence_spec);
+
+    exd_span spans[MOST_RECORDS];
+    exd_records records = {.spans = spans};
+    for (exd_span rest = {data, size}; rest.size > 0 && records.count < MOST_RECORDS;) {
+        const uint8_t *end = memmem(rest.data, rest.size, separator, strlen(separator));
+        spans[records.count++] =
+            isolated(exd_span_take(&rest, end ? (size_t)(end - rest.data) : rest.size));
+        if (end) exd_span_advance(&rest, strlen(separator));
+    }
+
+    require(test_paths_agree(example_plan, &records, true), "the paths agree on Examples");
+    require(test_paths_agree(sequence_plan, &records, true), "the paths agree on SequenceExamples");
+    records.is_scalar = records.count == 1;
+    require(test_paths_agree(example_plan, &records, false), "the paths agree without skipping");
+
+    for (size_t i = 0; i < records.count; i++) free((void *)spans[i].data);
+    return 0;
+}

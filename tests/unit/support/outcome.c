@@ -1,0 +1,106 @@
+#include "support/outcome.h"
+
+#include "base/keyset.h"
+
+#define TEXT(...) #__VA_ARGS__
+
+/* clang-format off */
+#define PLAIN_FEATURES TEXT( \
+    "a": {"kind": "FixedLenFeature", "dtype": "int64", "default_value": -1}, \
+    "b": {"kind": "FixedLenFeature", "dtype": "float", "default_value": 0.5}, \
+    "c": {"kind": "FixedLenFeature", "dtype": "string", "default_value": "none"}, \
+    "d": {"kind": "FixedLenFeature", "dtype": "int64", "shape": [2], "default_value": [1, 2]}, \
+    "e": {"kind": "VarLenFeature", "dtype": "string"}, \
+    "f": {"kind": "RaggedFeature", "dtype": "int64"})
+
+const char test_every_feature_spec[] = "{\"features\": {" PLAIN_FEATURES TEXT(,
+    "g": {"kind": "FixedLenSequenceFeature", "dtype": "float", "shape": [2],
+         "allow_missing": true, "default_value": 7},
+    "h": {"kind": "FixedLenSequenceFeature", "dtype": "string",
+         "allow_missing": true, "default_value": "-"},
+    "s": {"kind": "SparseFeature", "dtype": "string",
+         "index_key": ["i", "j"], "value_key": "k", "size": [9, 9]},
+    "l": {"kind": "RaggedFeature", "dtype": "float",
+         "partitions": [{"kind": "RowSplits", "key": "m"}, {"kind": "RowLengths", "key": "n"},
+             {"kind": "UniformRowLength", "length": 2}]},
+    "o": {"kind": "RaggedFeature", "dtype": "string",
+         "partitions": [{"kind": "RowStarts", "key": "p"}, {"kind": "RowLimits", "key": "q"},
+             {"kind": "ValueRowIds", "key": "r"}]}
+}});
+
+const char test_every_sequence_spec[] = "{\"context_features\": {" PLAIN_FEATURES TEXT(},
+  "sequence_features": {
+    "t": {"kind": "FixedLenSequenceFeature", "dtype": "int64", "shape": [2],
+         "allow_missing": true},
+    "u": {"kind": "VarLenFeature", "dtype": "float"},
+    "v": {"kind": "RaggedFeature", "dtype": "string"},
+    "w": {"kind": "RaggedFeature", "dtype": "int64",
+         "partitions": [{"kind": "RowLengths", "key": "x"}]}
+}});
+/* clang-format on */
+
+static void mix(uint64_t *digest, const void *bytes, size_t size) {
+    const uint64_t pair[] = {*digest, exd_hash((exd_span){bytes, size})};
+    *digest = exd_hash((exd_span){(const uint8_t *)pair, sizeof pair});
+}
+
+static void mix_values(uint64_t *digest, const exd_values *values) {
+    mix(digest, values->data, exd_values_size(values));
+    if (values->offsets) mix(digest, values->offsets, (values->count + 1) * sizeof(int64_t));
+}
+
+static void mix_tensor(uint64_t *digest, const exd_tensor *tensor) {
+    if (!tensor) return;
+    mix(digest, tensor->shape, tensor->rank * sizeof(int64_t));
+    mix_values(digest, &tensor->values);
+}
+
+static void mix_output(uint64_t *digest, const exd_output *output, size_t batch_size) {
+    const exd_rows *rows = &output->rows;
+    mix_values(digest, &rows->values);
+    if (rows->present) mix(digest, rows->present, batch_size);
+    for (size_t i = 0; i < rows->depth; i++) {
+        const exd_level *level = &rows->levels[i];
+        if (level->offsets) mix(digest, level->offsets, (level->count + 1) * sizeof(int64_t));
+    }
+    mix_tensor(digest, output->values);
+    mix_tensor(digest, output->indices);
+    mix_tensor(digest, output->dense_shape);
+    mix_tensor(digest, output->lengths);
+    for (size_t i = 0; i < output->row_splits_count; i++)
+        mix_tensor(digest, &output->row_splits[i]);
+}
+
+test_outcome test_outcome_of(exd_plan *plan, const exd_records *records,
+                             const exd_decode_options *options) {
+    test_outcome outcome = {0};
+    exd_batch *batch;
+    exd_error *error = exd_decode_records(plan, records, options, NULL, &batch);
+    if (error) {
+        outcome.code = error->code;
+        mix(&outcome.errors, error->message, strlen(error->message));
+        exd_error_free(error);
+        return outcome;
+    }
+    for (size_t i = 0; i < batch->output_count; i++)
+        mix_output(&outcome.outputs, &batch->outputs[i], batch->size);
+    for (size_t i = 0; i < batch->skipped_count; i++)
+        mix(&outcome.errors, batch->skipped[i]->message, strlen(batch->skipped[i]->message));
+    exd_batch_free(batch);
+    return outcome;
+}
+
+static bool same(test_outcome a, test_outcome b) {
+    return a.code == b.code && a.outputs == b.outputs && a.errors == b.errors;
+}
+
+bool test_paths_agree(exd_plan *plan, const exd_records *records, bool skip_bad_records) {
+    exd_decode_options options = exd_decode_defaults();
+    options.skip_bad_records = skip_bad_records;
+    options.max_output_bytes = 16 * EXD_MIB;
+    const test_outcome tuned = test_outcome_of(plan, records, &options);
+    options.cpu = EXD_CPU_PORTABLE;
+    const test_outcome portable = test_outcome_of(plan, records, &options);
+    options.general_path_only = true;
+    return same(tuned, portable) && same(tuned, test_outcome_of(plan, records, &options));
+}

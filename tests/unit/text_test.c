@@ -1,0 +1,72 @@
+#include "base/text.h"
+#include "support/testing.h"
+
+static void check_quoted(const char *text, const char *expected) {
+    const exd_phrase quoted = exd_quote(exd_span_of(text));
+    assert_string_equal(quoted.text, expected);
+}
+
+static void quoting_keeps_text_and_defuses_the_rest(void **state) {
+    check_quoted("caf\xc3\xa9 \"x\\", "\"caf\xc3\xa9 \\\"x\\\\\"");
+    check_quoted("\x1b[2J\n\xff", "\"\\x1b[2J\\x0a\\xff\"");
+    check_quoted("\xc2\x9b\xe2\x80\xa8", "\"\\xc2\\x9b\\xe2\\x80\\xa8\"");
+}
+
+static void long_text_is_cut_between_characters(void **state) {
+    for (size_t lead = 0; lead < 4; lead++) {
+        char text[300] = "aaaa";
+        for (size_t at = lead; at + 5 < sizeof text; at += 4)
+            memcpy(text + at, "\xf0\x9f\x99\x82", 5);
+        const exd_phrase quoted = exd_quote(exd_span_of(text));
+        assert_true(exd_utf8_is_valid(exd_span_of(quoted.text)));
+        assert_non_null(strstr(quoted.text, "\"..."));
+    }
+}
+
+static void only_shortest_scalar_values_are_utf8(void **state) {
+    static const char *const good[] = {"", "\xc2\x80", "\xe0\xa0\x80", "\xed\x9f\xbf",
+                                       "\xf4\x8f\xbf\xbf"};
+    static const char *const bad[] = {"\x80",
+                                      "\xc1\xbf",
+                                      "\xe0\x9f\xbf",
+                                      "\xed\xa0\x80",
+                                      "\xf0\x8f\xbf\xbf",
+                                      "\xf4\x90\x80\x80",
+                                      "eight ok\xe2\x82"};
+    for (size_t i = 0; i < EXD_COUNT_OF(good); i++)
+        assert_true(exd_utf8_is_valid(exd_span_of(good[i])));
+    for (size_t i = 0; i < EXD_COUNT_OF(bad); i++)
+        assert_false(exd_utf8_is_valid(exd_span_of(bad[i])));
+}
+
+static exd_span nearest_to(const char *wanted) {
+    static const char *const names[] = {"id", "label", "labels", "trip_seconds"};
+    exd_nearest nearest = {.wanted = exd_span_of(wanted)};
+    for (size_t i = 0; i < EXD_COUNT_OF(names); i++)
+        exd_nearest_offer(&nearest, exd_span_of(names[i]));
+    return nearest.best;
+}
+
+static void the_nearest_name_is_offered_only_if_it_is_near(void **state) {
+    assert_true(exd_span_is(nearest_to("lable"), "label"));
+    assert_true(exd_span_is(nearest_to("TRIP-SECONDS"), "trip_seconds"));
+    assert_null(nearest_to("age").data);
+}
+
+static void sizes_read_as_people_write_them(void **state) {
+    const exd_phrase phrases[] = {exd_bytes_text(1), exd_bytes_text(1 << 20), exd_bytes_text(1536)};
+    assert_string_equal(phrases[0].text, "1 byte");
+    assert_string_equal(phrases[1].text, "1 MiB");
+    assert_string_equal(phrases[2].text, "1.5 KiB");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(quoting_keeps_text_and_defuses_the_rest),
+        cmocka_unit_test(long_text_is_cut_between_characters),
+        cmocka_unit_test(only_shortest_scalar_values_are_utf8),
+        cmocka_unit_test(the_nearest_name_is_offered_only_if_it_is_near),
+        cmocka_unit_test(sizes_read_as_people_write_them),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,78 @@
+#include "support/testing.h"
+#include "wire/varints.h"
+
+enum { FRONT = 8, MOST_VALUES = 400, MOST_BYTES = MOST_VALUES * EXD_MAX_VARINT_SIZE };
+
+/* Holds each reader to exd_take_varint(), on a run that ends at a guard page. */
+static void check_readers(const uint8_t *bytes_with_front, size_t size) {
+    exd_span run = test_before_guard_page(bytes_with_front, FRONT + size);
+    exd_span_advance(&run, FRONT);
+    static uint64_t expected[MOST_BYTES];
+    size_t count = 0;
+    for (exd_span rest = run; rest.size > 0 && count != EXD_BAD_VARINTS;)
+        count = exd_take_varint(&rest, &expected[count]) ? EXD_BAD_VARINTS : count + 1;
+
+    const exd_cpu cpus[] = {EXD_CPU_PORTABLE, exd_cpu_best()};
+    for (size_t i = 0; i < EXD_COUNT_OF(cpus); i++) {
+        static int64_t found[MOST_BYTES + EXD_VARINT_SLACK + 1];
+        int64_t *past_slack = &found[exd_count_varints(run) + EXD_VARINT_SLACK];
+        *past_slack = 12345;
+        assert_int_equal(exd_varint_reader_for(cpus[i])(run, found), count);
+        assert_int_equal(*past_slack, 12345);
+        if (count == EXD_BAD_VARINTS) continue;
+        assert_int_equal(exd_count_varints(run), count);
+        assert_memory_equal(found, expected, count * sizeof *found);
+    }
+}
+
+/* Varints of up to `longest` random bytes, among stretches of one-byte ones. */
+static size_t write_random_run(uint64_t *seed, size_t longest, uint8_t *out) {
+    size_t size = 0;
+    bool is_short_stretch = false;
+    for (size_t left = test_random_below(seed, MOST_VALUES); left > 0; left--) {
+        is_short_stretch ^= test_random_below(seed, 50) == 0;
+        for (size_t more = is_short_stretch ? 0 : test_random_below(seed, longest); more > 0;
+             more--)
+            out[size++] = (uint8_t)(test_random(seed) | 0x80);
+        out[size++] = test_random(seed) & 0x7f;
+    }
+    return size;
+}
+
+static void readers_match_the_plain_loop(void **state) {
+    uint8_t bytes[FRONT + MOST_BYTES];
+    for (uint64_t round = 0, seed = 1; round < 2000; round++) {
+        memset(bytes, (int)(round & 0xff), FRONT);
+        check_readers(bytes,
+                      write_random_run(&seed, 1 + round % EXD_MAX_VARINT_SIZE, bytes + FRONT));
+    }
+}
+
+static void runs_cut_at_any_byte_are_read_or_refused(void **state) {
+    uint8_t bytes[FRONT + MOST_BYTES] = {0};
+    for (uint64_t longest = 1, seed = 2; longest <= EXD_MAX_VARINT_SIZE; longest++) {
+        const size_t size = write_random_run(&seed, longest, bytes + FRONT);
+        for (size_t cut = 0; cut <= size; cut++) check_readers(bytes, cut);
+    }
+}
+
+static void long_varints_are_judged_alike_at_any_position(void **state) {
+    static const size_t continuing[] = {8, 9, 10, 11, 40, 300};
+    uint8_t bytes[FRONT + 600];
+    for (size_t i = 0; i < EXD_COUNT_OF(continuing); i++) {
+        for (size_t at = 0; at < 280; at++) {
+            for (size_t j = 0; j < sizeof bytes; j++) bytes[j] = j % 3 ? 0x01 : 0x81;
+            memset(bytes + FRONT + at, 0xff, continuing[i]);
+            check_readers(bytes, sizeof bytes - FRONT);
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(readers_match_the_plain_loop),
+        cmocka_unit_test(runs_cut_at_any_byte_are_read_or_refused),
+        cmocka_unit_test(long_varints_are_judged_alike_at_any_position),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
