@@ -6,3 +6,6 @@ foreach(source IN LISTS fuzzers)
     target_link_libraries(${name} PRIVATE exampled_core)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
+
+target_sources(record_fuzzer PRIVATE ../unit/support/outcome.c)
+target_include_directories(record_fuzzer PRIVATE ../unit)
