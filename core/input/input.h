@@ -2,6 +2,7 @@
 #ifndef EXD_INPUT_INPUT_H
 #define EXD_INPUT_INPUT_H
 
+#include "base/buffer.h"
 #include "decode/decode.h"
 
 typedef struct exd_input_limits {
@@ -17,6 +18,7 @@ typedef struct exd_input {
     exd_records records;
     exd_span spec_json;      /* `data` is NULL if the request has no spec. */
     const char *compression; /* Of a TFRecord file: "none", "gzip" or "zlib". Else NULL. */
+    exd_buffer spans, names, offsets, damage; /* The arrays behind `records`. */
 } exd_input;
 
 typedef struct exd_input_format exd_input_format;

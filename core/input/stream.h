@@ -3,12 +3,8 @@
 #define EXD_INPUT_STREAM_H
 
 #include "input/input.h"
-
-/* Where the bytes come from. `read` gives up to `capacity` of them, and 0 only at the end. */
-typedef struct exd_source {
-    exd_error *(*read)(void *context, uint8_t *bytes, size_t capacity, size_t *size);
-    void *context;
-} exd_source;
+#include "input/sniff.h"
+#include "input/window.h"
 
 typedef struct exd_stream exd_stream; /* One thread at a time. */
 

@@ -1,0 +1,80 @@
+#include "codec/crc32c.h"
+
+#include <isa-l/crc.h>
+
+#include "base/size.h"
+
+/* A checksum's state is a polynomial over GF(2), held with x^0 in the top bit. */
+#define POLYNOMIAL UINT32_C(0x82f63b78)
+#define ONE UINT32_C(0x80000000)
+
+#define STRIDE ((size_t)256)
+
+/* Mark n lies n strides after the origin. */
+typedef struct mark {
+    uint32_t state;  /* After the bytes from the origin to here. */
+    uint32_t factor; /* What passing over n strides multiplies a state by. */
+} mark;
+
+static uint32_t extend(uint32_t state, exd_span bytes) {
+    while (bytes.size > 0) { /* ISA-L counts in an int. */
+        exd_span piece = exd_span_take(&bytes, exd_size_min(bytes.size, EXD_GIB));
+        state = crc32_iscsi((uint8_t *)piece.data, (int)piece.size, state);
+    }
+    return state;
+}
+
+uint32_t exd_crc32c(exd_span bytes) {
+    return ~extend(UINT32_MAX, bytes);
+}
+
+static uint32_t multiply(uint32_t a, uint32_t b) {
+    uint32_t product = 0;
+    for (; a != 0; a <<= 1) {
+        product ^= a & ONE ? b : 0;
+        b = b >> 1 ^ (b & 1 ? POLYNOMIAL : 0);
+    }
+    return product;
+}
+
+/* Extends the marks over `strides`, which start at mark `first`. */
+static bool add_marks(exd_buffer *marks, size_t first, exd_span strides) {
+    static const uint8_t zeros[STRIDE];
+    const mark start = {.state = 0, .factor = ONE};
+    if (marks->size == 0 && !exd_buffer_append(marks, &start, sizeof start)) return false;
+
+    for (size_t n = marks->size / sizeof(mark) - 1; n < first + strides.size / STRIDE; n++) {
+        mark last = ((const mark *)marks->data)[n];
+        mark next = {extend(last.state, (exd_span){strides.data + (n - first) * STRIDE, STRIDE}),
+                     extend(last.factor, (exd_span){zeros, STRIDE})};
+        if (!exd_buffer_append(marks, &next, sizeof next)) return false;
+    }
+    return true;
+}
+
+bool exd_crc32c_of_range(exd_crc32c_index *index, uint64_t offset, exd_span bytes, uint32_t *crc) {
+    if (bytes.size < 2 * STRIDE) {
+        *crc = exd_crc32c(bytes);
+        return true;
+    }
+    size_t first = exd_size_round_up(offset - index->origin, STRIDE) / STRIDE;
+    /* Starting again once half of the marks lie behind bounds both the memory and the rework. */
+    if (2 * first >= index->marks.size / sizeof(mark)) {
+        index->marks.size = 0;
+        index->origin = offset;
+        first = 0;
+    }
+    exd_span head = exd_span_take(&bytes, index->origin + first * STRIDE - offset);
+    size_t count = bytes.size / STRIDE;
+    if (!add_marks(&index->marks, first, exd_span_take(&bytes, count * STRIDE))) return false;
+
+    /* Two states that pass over the same bytes keep their difference, times a factor. */
+    const mark *marks = (const mark *)index->marks.data;
+    uint32_t difference = extend(UINT32_MAX, head) ^ marks[first].state;
+    *crc = ~extend(marks[first + count].state ^ multiply(difference, marks[count].factor), bytes);
+    return true;
+}
+
+void exd_crc32c_index_clear(exd_crc32c_index *index) {
+    exd_buffer_clear(&index->marks);
+}

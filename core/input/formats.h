@@ -1,0 +1,17 @@
+/* The readers of request bodies, each in a file of its own and a row of the table in input.c. */
+#ifndef EXD_INPUT_FORMATS_H
+#define EXD_INPUT_FORMATS_H
+
+#include "input/collect.h"
+
+typedef exd_error *exd_body_reader(exd_input *input, exd_buffer *body,
+                                   const exd_input_limits *limits);
+
+exd_body_reader exd_read_json_request, exd_read_proto_request, exd_read_tfrecord_request;
+
+/* Replaces `body` with all that it inflates to before its end or fault. */
+EXD_MUST_CHECK exd_error *exd_body_inflate(exd_buffer *body, exd_compression compression,
+                                           const exd_input_limits *limits,
+                                           exd_inflate_status *status);
+
+#endif

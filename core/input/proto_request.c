@@ -1,0 +1,52 @@
+/* ParseRequest of exampled.proto, read without protobuf-c, which would copy every record. */
+#include "input/formats.h"
+#include "input/sniff.h"
+#include "input/tfrecord.h"
+#include "wire/field.h"
+
+enum { SERIALIZED = 1, NAMES = 2, SPEC_JSON = 3 };
+
+static exd_error *refuse(exd_span body, size_t position, const char *cause) {
+    const char *look = exd_looks_like(body);
+    /* A request that is damaged further on looks like what it is. */
+    if (look && !exd_looks_like_proto_request(body)) {
+        return exd_error_new(EXD_INVALID_REQUEST,
+                             "the body is not a ParseRequest: it looks like %s", look);
+    }
+    return exd_error_new(EXD_INVALID_REQUEST,
+                         "the body is not a valid ParseRequest: at byte %zu, %s", position, cause);
+}
+
+static exd_error *read_field(exd_input *input, const exd_field *field,
+                             const exd_input_limits *limits) {
+    switch (field->number) {
+    case SERIALIZED: return exd_input_add(&input->spans, field->bytes, limits->max_records);
+    case NAMES: return exd_input_add(&input->names, field->bytes, limits->max_records);
+    default: /* In proto3, an empty string is one that was not set. */
+        return exd_input_set_spec(input, field->bytes.size ? field->bytes : (exd_span){0}, limits);
+    }
+}
+
+exd_error *exd_read_proto_request(exd_input *input, exd_buffer *body,
+                                  const exd_input_limits *limits) {
+    const exd_span all = exd_buffer_span(body);
+    /* These can pass for a request, and would then be misread without a word. */
+    if (exd_looks_like_example(all) || exd_starts_with_frame_header(all)) {
+        return refuse(all, 0, "an Example stands in place of the list of records");
+    }
+    bool has_known_field = false;
+    for (exd_span rest = all; rest.size > 0;) {
+        size_t position = all.size - rest.size;
+        exd_field field;
+        exd_wire_fault fault = exd_take_field(&rest, &field);
+        if (fault != EXD_WIRE_OK) return refuse(all, position, exd_wire_fault_text(fault));
+        if (field.number > SPEC_JSON) continue;
+        if (field.type != EXD_WIRE_DELIMITED) {
+            return refuse(all, position, "a number stands where bytes belong");
+        }
+        has_known_field = true;
+        exd_error *error = read_field(input, &field, limits);
+        if (error) return error;
+    }
+    return has_known_field || all.size == 0 ? NULL : refuse(all, 0, "only unknown fields follow");
+}
