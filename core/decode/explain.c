@@ -29,10 +29,10 @@ static const char *guess_at_content(exd_span record) {
     return "";
 }
 
-exd_error *exd_explain_framing(const exd_plan *plan, exd_place place, exd_span record,
+exd_error *exd_explain_framing(bool is_sequence, exd_place place, exd_span record,
                                exd_wire_fault damage) {
     return exd_error_at(place, EXD_MALFORMED_RECORD, "not a valid %s (%s): %s%s",
-                        plan->spec.form == EXD_SEQUENCE_FORM ? "SequenceExample" : "Example",
+                        is_sequence ? "SequenceExample" : "Example",
                         exd_count_of(record.size, "byte").text, exd_wire_fault_text(damage),
                         guess_at_content(record));
 }

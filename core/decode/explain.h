@@ -4,7 +4,7 @@
 
 #include "decode/fill.h"
 
-EXD_COLD exd_error *exd_explain_framing(const exd_plan *plan, exd_place place, exd_span record,
+EXD_COLD exd_error *exd_explain_framing(bool is_sequence, exd_place place, exd_span record,
                                         exd_wire_fault damage);
 EXD_COLD exd_error *exd_explain_fill(const exd_plan *plan, exd_place place, exd_span record,
                                      const exd_slot *slot, const exd_fill_fault *fault);

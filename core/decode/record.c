@@ -71,7 +71,10 @@ exd_error *exd_decode_record(exd_decoding *decoding, size_t index, exd_fault_han
     const exd_place place = place_of(decoding->records, index);
     exd_cell *cells = memset(decoding->cells, 0, plan->slot_count * sizeof *cells);
     const exd_wire_fault damage = exd_locate(plan, record, cells);
-    if (damage) return report(exd_explain_framing(plan, place, record, damage), handler, context);
+    if (damage) {
+        const bool is_sequence = plan->spec.form == EXD_SEQUENCE_FORM;
+        return report(exd_explain_framing(is_sequence, place, record, damage), handler, context);
+    }
 
     exd_error *error = NULL;
     for (size_t i = 0; !error && i < plan->slot_count; i++) {

@@ -6,6 +6,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "decode/explain.h"
 
 typedef struct key_draft {
     exd_tally tally;
@@ -91,7 +92,7 @@ static exd_error *draft_entry(exd_profile *profile, key_slot *slot, exd_value va
                                                      : draft_feature(&slot->draft, value);
     if (fault == EXD_WIRE_OK) return NULL;
     place.key = slot->profile.key;
-    return exd_error_at(place, EXD_MALFORMED_RECORD, "%s %s is not valid protobuf: %s",
+    return exd_error_at(place, EXD_MALFORMED_RECORD, "%s %s is damaged: %s",
                         exd_key_noun(&slot->profile), exd_quote(place.key).text,
                         exd_wire_fault_text(fault));
 }
@@ -112,9 +113,7 @@ static exd_error *draft_map(exd_profile *profile, exd_span record, exd_map map, 
         if (error) return error;
     }
     if (entries.fault == EXD_WIRE_OK) return NULL;
-    return exd_error_at(place, EXD_MALFORMED_RECORD, "not a valid %s: %s",
-                        map == EXD_FEATURES ? "Example" : "SequenceExample",
-                        exd_wire_fault_text(entries.fault));
+    return exd_explain_framing(map == EXD_FEATURE_LISTS, place, record, entries.fault);
 }
 
 static exd_error *accept_drafts(exd_profile *profile) {
