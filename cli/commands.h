@@ -5,6 +5,9 @@
 #include "cli/command.h"
 
 extern const exd_command exd_serve_command;
+extern const exd_command exd_parse_command;
+extern const exd_command exd_inspect_command;
+extern const exd_command exd_spec_command;
 extern const exd_command exd_health_command;
 
 #endif

@@ -4,9 +4,8 @@
 #include "cli/commands.h"
 
 static const exd_command *const commands[] = {
-    &exd_serve_command,
-    &exd_health_command,
-    NULL,
+    &exd_serve_command, &exd_parse_command,  &exd_inspect_command,
+    &exd_spec_command,  &exd_health_command, NULL,
 };
 
 static void print_help(FILE *out) {

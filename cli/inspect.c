@@ -1,0 +1,137 @@
+/* exampled inspect: what record files hold, and how they break a spec. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/key_table.h"
+#include "cli/paths.h"
+#include "cli/scan.h"
+#include "cli/sink.h"
+#include "cli/spec_flags.h"
+#include "inspect/propose.h"
+#include "inspect/report.h"
+
+static void print_overview(const exd_inspection *inspection, exd_file_list files) {
+    const exd_profile *profile = &inspection->profile;
+    exd_phrase source =
+        files.count == 1 ? exd_path_text(files.paths[0]) : exd_count_of(files.count, "file");
+    const char *noun = profile->record_count > 0 ? exd_profile_record_type(profile) : "record";
+    printf("%s: %s", source.text, exd_count_of(profile->record_count, noun).text);
+    if (inspection->damaged_count > 0) {
+        printf(" and %s", exd_count_of(inspection->damaged_count, "damaged record").text);
+    }
+    if (inspection->compression) printf(", compression: %s", inspection->compression);
+    putchar('\n');
+}
+
+static void print_dtype_counts(const exd_tally *tally) {
+    const char *joint = " (";
+    for (size_t i = 0; i < EXD_LIST_DTYPE_COUNT; i++) {
+        if (tally->of_dtype[i] == 0) continue;
+        printf("%s%" PRIu64 " %s", joint, tally->of_dtype[i], exd_dtype_name(exd_list_dtypes[i]));
+        joint = ", ";
+    }
+    putchar(')');
+}
+
+static void print_omissions(const exd_profile *profile) {
+    size_t printed = 0;
+    for (size_t i = 0; i < profile->key_count; i++) {
+        const exd_key_profile *key = profile->keys[i];
+        const char *reason = exd_propose_omission(key);
+        if (!reason) continue;
+        if (printed++ == 0) puts("\nAn inferred spec leaves out:");
+        bool has_conflict = exd_tally_has_conflict(&key->tally);
+        printf("  %s %s: %s", exd_key_noun(key), exd_quote(key->key).text, reason);
+        if (has_conflict) print_dtype_counts(&key->tally);
+        putchar('\n');
+    }
+}
+
+static void print_first_fault(const char *opening, const exd_finding *finding) {
+    exd_error *fault = exd_finding_in_file(finding);
+    printf("%s%s\n", opening, fault->message);
+    exd_error_free(fault);
+}
+
+static void print_damage(const exd_inspection *inspection) {
+    const exd_findings *damage = &inspection->damage;
+    if (damage->count > 0) puts("\nDamage:");
+    for (size_t i = 0; i < damage->count; i++) print_first_fault("  ", &damage->items[i]);
+    if (inspection->damaged_count > damage->count) {
+        printf("  and %" PRIu64 " more\n", inspection->damaged_count - damage->count);
+    }
+}
+
+static void print_violations(const exd_inspection *inspection) {
+    const exd_findings *violations = &inspection->violations;
+    if (violations->count == 0) {
+        printf("\nEvery %srecord fits the spec.\n", inspection->damaged_count ? "undamaged " : "");
+        return;
+    }
+    printf("\nThe spec is broken by %s:\n",
+           exd_count_of(inspection->violating_count, "record").text);
+    for (size_t i = 0; i < violations->count; i++) {
+        const exd_finding *finding = &violations->items[i];
+        exd_span key = finding->first->place.key;
+        printf("  %s%s%s, %s\n", key.data ? exd_quote(key).text : "", key.data ? ": " : "",
+               exd_code_name(finding->first->code), exd_count_of(finding->count, "time").text);
+        print_first_fault("    first in ", finding);
+    }
+}
+
+static exd_error *print_text(const exd_inspection *inspection, exd_file_list files) {
+    print_overview(inspection, files);
+    exd_print_key_table(&inspection->profile, false);
+    exd_print_key_table(&inspection->profile, true);
+    print_omissions(&inspection->profile);
+    print_damage(inspection);
+    if (inspection->plan) print_violations(inspection);
+    return exd_flush_standard_output();
+}
+
+static exd_error *print_json(const exd_inspection *inspection) {
+    exd_rope json;
+    exd_rope_init(&json, NULL, SIZE_MAX);
+    exd_error *error = exd_inspection_write_json(inspection, &json);
+    for (size_t i = 0; !error && i < json.piece_count; i++) {
+        fwrite(json.pieces[i].data, 1, json.pieces[i].size, stdout);
+    }
+    exd_rope_clear(&json);
+    return error ? error : exd_flush_standard_output();
+}
+
+static int run(const exd_arguments *arguments) {
+    const exd_file_list files = {arguments->operands, arguments->operand_count, SIZE_MAX};
+    exd_plan *plan;
+    exd_error *error = exd_load_given_plan(arguments, &plan);
+    if (error) return exd_report(error);
+
+    exd_inspection inspection;
+    exd_inspection_init(&inspection, plan, NULL);
+    error = exd_scan_files(files, &inspection);
+    if (!error) {
+        error = exd_flag_value(arguments, "json") ? print_json(&inspection)
+                                                  : print_text(&inspection, files);
+    }
+    bool has_bad_data = inspection.damaged_count > 0 || inspection.violating_count > 0;
+    exd_inspection_clear(&inspection);
+    exd_plan_free(plan);
+    return !error && has_bad_data ? EXD_EXIT_FAILED : exd_report(error);
+}
+
+const exd_command exd_inspect_command = {
+    .name = "inspect",
+    .operands = "FILE...",
+    .summary = "Describe the keys of TFRecord files, and check them against a spec",
+    .details = "\"-\" is standard input. The exit status is 1 if a record is damaged or breaks "
+               "the spec.",
+    .flags =
+        (const exd_flag[]){
+            {"spec", "FILE", "List how the records break this spec, model or schema"},
+            EXD_SIGNATURE_FLAG,
+            {"json", NULL, "Print JSON in place of the table"},
+            {0},
+        },
+    .run = run,
+};

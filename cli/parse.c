@@ -1,0 +1,150 @@
+/* exampled parse: record files to JSON Lines, JSON, protobuf or Arrow. */
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/paths.h"
+#include "cli/pipeline.h"
+#include "cli/scan.h"
+#include "cli/spec_flags.h"
+#include "server/machine.h"
+#include "spec/plan.h"
+
+typedef struct parse_options {
+    exd_file_list files;
+    const char *spec;
+    const char *output;
+    exd_pipeline_options pipeline;
+} parse_options;
+
+static exd_error *read_count(exd_given_flag flag, size_t *count) {
+    *count = exd_whole_number(exd_span_of(flag.value));
+    if (*count > 0 && *count <= INT64_MAX) return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST, "%s is %s, but must be a whole number above 0",
+                         exd_flag_spelling(flag.name).text,
+                         exd_quote(exd_span_of(flag.value)).text);
+}
+
+static exd_error *read_flag(parse_options *options, exd_given_flag flag) {
+    const exd_span name = exd_span_of(flag.name);
+    if (exd_span_is(name, "limit")) return read_count(flag, &options->files.record_limit);
+    if (exd_span_is(name, "batch_size")) {
+        options->pipeline.batch.bytes = SIZE_MAX; /* Whoever names a size relies on it. */
+        return read_count(flag, &options->pipeline.batch.records);
+    }
+    if (exd_span_is(name, "spec")) {
+        options->spec = flag.value;
+    } else if (exd_span_is(name, "output")) {
+        options->output = flag.value;
+    } else if (!exd_span_is(name, "signature")) {
+        return exd_job_set_option(&options->pipeline.job, name, exd_span_of(flag.value));
+    }
+    return NULL;
+}
+
+static exd_error *read_options(const exd_arguments *arguments, parse_options *options) {
+    *options = (parse_options){
+        .files = {arguments->operands, arguments->operand_count, SIZE_MAX},
+        .pipeline = {exd_job_defaults(), EXD_DEFAULT_BATCH_LIMITS, exd_machine_cores()}};
+    exd_error *error = NULL;
+    for (size_t i = 0; !error && i < arguments->flag_count; i++) {
+        error = read_flag(options, arguments->flags[i]);
+    }
+    if (error || options->pipeline.job.format) return error;
+    return read_flag(options, (exd_given_flag){"format", "jsonl"});
+}
+
+static exd_error *check_not_clobbered(const parse_options *options, const char *input) {
+    if (!exd_sink_would_clobber(options->output, input)) return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST, "the output would overwrite %s, which is an input",
+                         exd_path_text(input).text);
+}
+
+/* Inferring a spec reads the files once, and parsing reads them again. */
+static exd_error *check_rereadable(const char *path) {
+    if (!exd_path_is_stream(path)) return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST,
+                         "%s can be read only once, so no spec can be inferred; give --spec",
+                         exd_path_text(path).text);
+}
+
+static exd_error *check_inputs(const parse_options *options) {
+    exd_error *error = options->spec ? check_not_clobbered(options, options->spec) : NULL;
+    for (size_t i = 0; !error && i < options->files.count; i++) {
+        error = check_not_clobbered(options, options->files.paths[i]);
+        if (!error && !options->spec) error = check_rereadable(options->files.paths[i]);
+    }
+    return error;
+}
+
+static exd_error *check_terminal(const exd_sink *sink, const exd_output_format *format) {
+    bool is_text = strstr(format->media_type, "json") != NULL;
+    if (is_text || !isatty(sink->descriptor)) return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST,
+                         "the %s format is binary, and the output is a terminal; redirect it, or "
+                         "give --output",
+                         format->name);
+}
+
+/* Damage is passed over here: the pipeline meets it again, and does as --on-error says. */
+static exd_error *infer_plan(exd_file_list files, exd_plan **out) {
+    exd_inspection inspection;
+    exd_inspection_init(&inspection, NULL, NULL);
+    exd_spec spec = {0};
+    exd_error *error = exd_scan_files(files, &inspection);
+    if (!error) error = exd_infer_spec(&inspection, &spec);
+    if (!error) error = exd_plan_from_spec(&spec, out);
+    exd_spec_clear(&spec);
+    exd_inspection_clear(&inspection);
+    return error;
+}
+
+/* Whatever can fail quickly comes before the scan for a spec, which may be long. */
+static exd_error *parse(const exd_arguments *arguments, const parse_options *options,
+                        exd_sink *sink) {
+    exd_plan *plan = NULL;
+    exd_record_files files;
+    exd_error *error = exd_record_files_open(&files, options->files);
+    if (!error) error = check_terminal(sink, options->pipeline.job.format);
+    if (!error) error = exd_load_given_plan(arguments, &plan);
+    if (!error && !plan) error = infer_plan(options->files, &plan);
+    if (!error) error = exd_pipeline_run(plan, &options->pipeline, &files, sink);
+    exd_plan_free(plan);
+    exd_record_files_close(&files);
+    return error;
+}
+
+static int run(const exd_arguments *arguments) {
+    parse_options options;
+    exd_error *error = read_options(arguments, &options);
+    if (!error) error = check_inputs(&options);
+    if (error) return exd_report(error);
+
+    exd_sink sink;
+    error = exd_sink_open(&sink, options.output);
+    if (!error) error = parse(arguments, &options, &sink);
+    return exd_report(exd_sink_close(&sink, error));
+}
+
+const exd_command exd_parse_command = {
+    .name = "parse",
+    .operands = "FILE...",
+    .summary = "Decode TFRecord files to JSON Lines, JSON, protobuf or Arrow",
+    .details = "\"-\" is standard input, which needs --spec.",
+    .flags =
+        (const exd_flag[]){
+            {"spec", "FILE", "A spec, model or schema (default: inferred from the files)"},
+            EXD_SIGNATURE_FLAG,
+            {"format", "jsonl|json|proto|arrow", "The output's format (default: jsonl)"},
+            {"output", "FILE", "Write to this file, which appears only when complete"},
+            {"limit", "N", "Read only the first N records"},
+            {"batch_size", "N",
+             "Records in each batch (default: 1024, or fewer if they are large)"},
+            {"on_error", "fail|skip", "Stop at a bad record (default), or leave it out"},
+            {"max_errors", "N", "Fail if more than N records are left out (default: 1000)"},
+            {"int64", "number|string", "How JSON spells integers (default: number)"},
+            {"bytes", "auto|base64", "How JSON spells strings (default: auto, text where it can)"},
+            {"strings", "binary|utf8", "Arrow's type for strings (default: binary)"},
+            {0},
+        },
+    .run = run,
+};

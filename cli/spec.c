@@ -1,0 +1,66 @@
+/* exampled spec: prints the spec of a model, a graph, a schema or records. */
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/paths.h"
+#include "cli/scan.h"
+#include "cli/sink.h"
+#include "cli/spec_flags.h"
+#include "spec/json.h"
+
+static exd_error *print_spec(const exd_spec *spec) {
+    exd_buffer json = {0};
+    exd_error *error = exd_spec_write_json(spec, &json);
+    if (!error) fwrite(json.data, 1, json.size, stdout);
+    exd_buffer_clear(&json);
+    return error ? error : exd_flush_standard_output();
+}
+
+static exd_error *print_imported(const exd_arguments *arguments) {
+    exd_spec spec = {0};
+    exd_error *error = exd_load_spec(arguments, arguments->operands[0], &spec);
+    if (!error) error = print_spec(&spec);
+    exd_spec_clear(&spec);
+    return error;
+}
+
+static exd_error *print_inferred(exd_file_list files) {
+    exd_inspection inspection;
+    exd_inspection_init(&inspection, NULL, NULL);
+    exd_spec spec = {0};
+    exd_error *error = exd_scan_files(files, &inspection);
+    if (!error) error = exd_infer_spec(&inspection, &spec);
+    if (!error) error = print_spec(&spec);
+    if (!error && inspection.damaged_count > 0) {
+        error = exd_error_wrap(exd_finding_in_file(&inspection.damage.items[0]),
+                               "the spec takes no account of %s, starting with",
+                               exd_count_of(inspection.damaged_count, "damaged record").text);
+    }
+    exd_spec_clear(&spec);
+    exd_inspection_clear(&inspection);
+    return error;
+}
+
+static int run(const exd_arguments *arguments) {
+    const char *first = arguments->operands[0];
+    if (arguments->operand_count == 1 && !exd_path_is_stream(first) &&
+        !exd_file_holds_records(first)) {
+        return exd_report(print_imported(arguments));
+    }
+    if (exd_flag_value(arguments, "signature")) {
+        return exd_report(
+            exd_error_new(EXD_INVALID_REQUEST, "--signature needs one SavedModel, not records"));
+    }
+    return exd_report(
+        print_inferred((exd_file_list){arguments->operands, arguments->operand_count, SIZE_MAX}));
+}
+
+const exd_command exd_spec_command = {
+    .name = "spec",
+    .operands = "SOURCE...",
+    .summary = "Print the spec of a model, a graph or a schema, or infer one from records",
+    .details = "SOURCE is one SavedModel, GraphDef, TFMD schema, TFDS features.json or spec, or "
+               "any number\nof TFRecord files. \"-\" is records on standard input.",
+    .flags = (const exd_flag[]){EXD_SIGNATURE_FLAG, {0}},
+    .run = run,
+};

@@ -1,0 +1,25 @@
+#include "cli/spec_flags.h"
+
+#include "base/size.h"
+#include "server/spec_file.h"
+#include "spec/plan.h"
+
+exd_error *exd_load_spec(const exd_arguments *arguments, const char *path, exd_spec *spec) {
+    /* Four times the daemon's default, since no stranger sends these. */
+    const size_t max_spec_bytes = 64 * EXD_MIB;
+    return exd_spec_file_load(path, exd_flag_value(arguments, "signature"), max_spec_bytes, spec);
+}
+
+exd_error *exd_load_given_plan(const exd_arguments *arguments, exd_plan **out) {
+    *out = NULL;
+    const char *path = exd_flag_value(arguments, "spec");
+    if (!path) {
+        if (!exd_flag_value(arguments, "signature")) return NULL;
+        return exd_error_new(EXD_INVALID_REQUEST, "--signature needs --spec with a SavedModel");
+    }
+    exd_spec spec = {0};
+    exd_error *error = exd_load_spec(arguments, path, &spec);
+    if (!error) error = exd_plan_from_spec(&spec, out);
+    exd_spec_clear(&spec);
+    return error;
+}

@@ -1,0 +1,18 @@
+/* --spec and --signature, as `parse` and `inspect` take them. */
+#ifndef EXD_CLI_SPEC_FLAGS_H
+#define EXD_CLI_SPEC_FLAGS_H
+
+#include "cli/command.h"
+#include "spec/spec.h"
+
+#define EXD_SIGNATURE_FLAG                                                                         \
+    { "signature", "NAME", "The signature to take the spec from, if a SavedModel has several" }
+
+/* exd_spec_file_load(), with --signature. */
+EXD_MUST_CHECK exd_error *exd_load_spec(const exd_arguments *arguments, const char *path,
+                                        exd_spec *spec);
+
+/* The plan that --spec names, or NULL if the flag is not given. */
+EXD_MUST_CHECK exd_error *exd_load_given_plan(const exd_arguments *arguments, exd_plan **out);
+
+#endif
