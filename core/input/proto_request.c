@@ -4,7 +4,7 @@
 #include "input/tfrecord.h"
 #include "wire/field.h"
 
-enum { SERIALIZED = 1, NAMES = 2, SPEC_JSON = 3 };
+enum { SERIALIZED = 1, NAMES = 2, SPEC_JSON = 3, TFRECORD = 4 };
 
 static exd_error *refuse(exd_span body, size_t position, const char *cause) {
     const char *look = exd_looks_like(body);
@@ -22,9 +22,22 @@ static exd_error *read_field(exd_input *input, const exd_field *field,
     switch (field->number) {
     case SERIALIZED: return exd_input_add(&input->spans, field->bytes, limits->max_records);
     case NAMES: return exd_input_add(&input->names, field->bytes, limits->max_records);
-    default: /* In proto3, an empty string is one that was not set. */
+    case SPEC_JSON: /* In proto3, an empty string is one that was not set. */
         return exd_input_set_spec(input, field->bytes.size ? field->bytes : (exd_span){0}, limits);
+    default: return NULL;
     }
+}
+
+static exd_error *read_file(exd_input *input, exd_span file, const exd_input_limits *limits) {
+    if (exd_input_count(input) > 0) {
+        return exd_error_new(EXD_INVALID_REQUEST,
+                             "the request has both serialized and tfrecord; give only one of them");
+    }
+    if (exd_tfrecord_compression(file) != EXD_UNCOMPRESSED) {
+        return exd_error_new(EXD_INVALID_REQUEST,
+                             "the file in tfrecord is compressed; inflate it first");
+    }
+    return exd_read_plain_tfrecord(input, file, limits);
 }
 
 exd_error *exd_read_proto_request(exd_input *input, exd_buffer *body,
@@ -35,18 +48,21 @@ exd_error *exd_read_proto_request(exd_input *input, exd_buffer *body,
         return refuse(all, 0, "an Example stands in place of the list of records");
     }
     bool has_known_field = false;
+    exd_span file = {0};
     for (exd_span rest = all; rest.size > 0;) {
         size_t position = all.size - rest.size;
         exd_field field;
         exd_wire_fault fault = exd_take_field(&rest, &field);
         if (fault != EXD_WIRE_OK) return refuse(all, position, exd_wire_fault_text(fault));
-        if (field.number > SPEC_JSON) continue;
+        if (field.number > TFRECORD) continue;
         if (field.type != EXD_WIRE_DELIMITED) {
             return refuse(all, position, "a number stands where bytes belong");
         }
         has_known_field = true;
+        if (field.number == TFRECORD) file = field.bytes;
         exd_error *error = read_field(input, &field, limits);
         if (error) return error;
     }
+    if (file.size > 0) return read_file(input, file, limits);
     return has_known_field || all.size == 0 ? NULL : refuse(all, 0, "only unknown fields follow");
 }

@@ -12,21 +12,33 @@ static exd_error *read_frames(exd_input *input, exd_framer *framer,
     return exd_window_take_error(&framer->window);
 }
 
-exd_error *exd_read_tfrecord_request(exd_input *input, exd_buffer *body,
-                                     const exd_input_limits *limits) {
+static exd_error *read_inflated(exd_input *input, exd_span file, exd_compression compression,
+                                exd_inflate_status status, const exd_input_limits *limits) {
     exd_framer framer = {
+        .window = {.bytes = file, .is_last = true},
         .max_record_bytes = SIZE_MAX,
-        .compression = exd_tfrecord_compression(exd_buffer_span(body)),
+        .compression = compression,
+        .inflate_status = status,
         .checksums.marks.account = input->account,
     };
-    input->compression = exd_compression_name(framer.compression);
-    if (framer.compression != EXD_UNCOMPRESSED) {
-        exd_error *error =
-            exd_body_inflate(body, framer.compression, limits, &framer.inflate_status);
-        if (error) return error;
-    }
-    framer.window = (exd_window){.bytes = exd_buffer_span(body), .is_last = true};
+    input->compression = exd_compression_name(compression);
     exd_error *error = read_frames(input, &framer, limits);
     exd_framer_clear(&framer);
     return error;
+}
+
+exd_error *exd_read_plain_tfrecord(exd_input *input, exd_span file,
+                                   const exd_input_limits *limits) {
+    return read_inflated(input, file, EXD_UNCOMPRESSED, EXD_INFLATE_DONE, limits);
+}
+
+exd_error *exd_read_tfrecord_request(exd_input *input, exd_buffer *body,
+                                     const exd_input_limits *limits) {
+    const exd_compression compression = exd_tfrecord_compression(exd_buffer_span(body));
+    exd_inflate_status status = EXD_INFLATE_DONE;
+    if (compression != EXD_UNCOMPRESSED) {
+        exd_error *error = exd_body_inflate(body, compression, limits, &status);
+        if (error) return error;
+    }
+    return read_inflated(input, exd_buffer_span(body), compression, status, limits);
 }
