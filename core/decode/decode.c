@@ -58,8 +58,14 @@ static bool try_chunk(const exd_decoding *decoding, size_t first, size_t count) 
         if (!locate(plan, records[i], decoding->cells + i * slots)) return false;
     }
     for (size_t i = 0; i < slots; i++) {
-        exd_strip strip = {decoding->cells + i,   slots, records, count, batch->size,
-                           decoding->read_varints};
+        exd_strip strip = {
+            .cells = decoding->cells + i,
+            .stride = slots,
+            .records = records,
+            .count = count,
+            .row = batch->size,
+            .read_varints = decoding->read_varints,
+        };
         if (!fill_strip(&plan->slots[i], &batch->columns[i], &strip)) return false;
     }
     for (size_t i = 0; plan->has_parts && i < count; i++) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/size.h"
 #include "base/text.h"
 
 static bool is_text(exd_span bytes) {

@@ -31,8 +31,20 @@ typedef struct exd_strip {
     exd_varint_reader read_varints;
 } exd_strip;
 
-/* The fast path: appends rows until one is unusual, faulty or needs the column to grow, and
- * returns how many it did. */
-size_t exd_fill_usual(const exd_slot *slot, exd_column *column, const exd_strip *strip);
+/* The fast paths: each appends rows until one is unusual, faulty or needs the column to grow, and
+ * returns how many it did. The first is for one number in every row; the second takes any slot. */
+size_t exd_fill_scalars(const exd_slot *slot, exd_column *column, const exd_strip *strip);
+size_t exd_fill_lists(const exd_slot *slot, exd_column *column, const exd_strip *strip);
+
+static inline size_t exd_fill_usual(const exd_slot *slot, exd_column *column,
+                                    const exd_strip *strip) {
+    const bool is_scalar =
+        slot->layout == EXD_LAYOUT_FIXED && slot->width == 1 && slot->dtype != EXD_STRING;
+    return is_scalar ? exd_fill_scalars(slot, column, strip) : exd_fill_lists(slot, column, strip);
+}
+
+static inline bool exd_takes_default(const exd_slot *slot, exd_cell cell) {
+    return cell.size == 0 && !slot->is_required && (slot->no_kind_is_missing || !cell.data);
+}
 
 #endif

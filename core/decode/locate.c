@@ -31,7 +31,8 @@ EXD_NOINLINE static size_t locate_other_entry(const exd_keymap *keys, exd_span m
     exd_span value;
     exd_span key;
     if (exd_take_usual(&rest, EXD_TAG_1, &value) && exd_take_usual(&value, EXD_TAG_1, &key) &&
-        key.size + value.size >= 8 && exd_unwrap_usual(&value, EXD_TAG_2)) {
+        key.size < EXD_QUICK_KEY_SIZES && key.size + value.size >= 8 &&
+        exd_unwrap_usual(&value, EXD_TAG_2)) {
         const size_t slot = exd_keymap_find(keys, key);
         if (slot != EXD_NO_KEY) cells[slot] = value;
         return map.size - rest.size;
@@ -50,13 +51,14 @@ static EXD_INLINE size_t locate_short_entry(const exd_keymap *keys, exd_span map
     const uint8_t *entry = map.data;
     if ((exd_load32(entry) & 0x00ff80ff) != (EXD_TAG_1 | EXD_TAG_1 << 16)) return 0;
     const size_t size = entry[1] + (size_t)2;
-    const size_t value_start = entry[3] + (size_t)6;
-    if (size > map.size || value_start > size) return 0;
-    const size_t value_size = size - value_start;
-    if (exd_load32(entry + value_start - 4) >> 16 != (EXD_TAG_2 | value_size << 8)) return 0;
+    const exd_span key = {entry + 4, entry[3]};
+    size_t value_size;
+    if (size > map.size || __builtin_sub_overflow(size, key.size + 6, &value_size)) return 0;
+    const uint8_t *value = key.data + key.size + 2;
+    if (value[-2] != EXD_TAG_2 || value[-1] != (uint8_t)value_size) return 0;
 
-    const size_t slot = exd_keymap_find(keys, (exd_span){entry + 4, entry[3]});
-    if (slot != EXD_NO_KEY) cells[slot] = (exd_cell){entry + value_start, value_size};
+    const size_t slot = exd_keymap_find(keys, key);
+    if (slot != EXD_NO_KEY) cells[slot] = (exd_cell){value, value_size};
     return size;
 }
 

@@ -1,6 +1,7 @@
-/* The fast path of filling. One loop, inlined for each dtype and layout, takes Features that
- * are a single list with its numbers in one packed run. It works on a cursor held in registers,
- * and a row counts only once the cursor is written back, so declining leaves nothing to undo. */
+/* The fast path for lists of values. One loop, inlined for each dtype and layout, takes Features
+ * that are a single list with its numbers in one packed run. It works on a cursor held in
+ * registers, and a row counts only once the cursor is written back, so declining leaves nothing to
+ * undo. */
 #include "decode/fill.h"
 #include "wire/usual.h"
 
@@ -89,10 +90,6 @@ static EXD_INLINE size_t append_feature(const target *to, cursor *at, exd_span f
     return append_int64s(to, at, feature);
 }
 
-static EXD_INLINE bool takes_default(const exd_slot *slot, exd_cell cell) {
-    return !slot->is_required && (slot->no_kind_is_missing || !cell.data);
-}
-
 static EXD_INLINE bool append_default(const target *to, cursor *at, const exd_values *values) {
     const size_t size = exd_values_size(values);
     if (values->count == 0 || !has_room(to, at, size)) return false;
@@ -128,7 +125,8 @@ static EXD_INLINE bool append_row(const target *to, cursor *at, exd_layout layou
         return (cell.data || !slot->is_required) &&
                append_steps(to, at, slot->width, cell, record_end);
     if (layout == EXD_LAYOUT_FIXED && cell.size == 0)
-        return takes_default(slot, cell) && append_default(to, at, &slot->feature->default_value);
+        return exd_takes_default(slot, cell) &&
+               append_default(to, at, &slot->feature->default_value);
 
     const size_t count = append_feature(to, at, cell, record_end);
     if (layout == EXD_LAYOUT_FIXED) return count == slot->width;
@@ -152,66 +150,22 @@ static EXD_INLINE size_t fill_rows(exd_dtype dtype, exd_layout layout,
         done.steps = exd_offsets_item_count(&column->step_offsets);
     }
 
+    const exd_strip rows = *strip;
     size_t i = 0;
-    for (; i < strip->count; i++) {
-        const exd_cell cell = strip->cells[i * strip->stride];
+    for (; i < rows.count; i++) {
+        const exd_cell cell = rows.cells[i * rows.stride];
         cursor at = done;
-        if (!append_row(&to, &at, layout, slot, cell, strip->records[i])) break;
+        if (!append_row(&to, &at, layout, slot, cell, rows.records[i])) break;
         done = at;
         if (layout == EXD_LAYOUT_FIXED) continue;
         const bool is_list = layout == EXD_LAYOUT_LIST;
-        column->present[strip->row + i] = is_list ? cell.size > 0 : cell.data != NULL;
-        column->row_offsets[strip->row + i + 1] = (int64_t)(is_list ? at.values : at.steps);
+        column->present[rows.row + i] = is_list ? cell.size > 0 : cell.data != NULL;
+        column->row_offsets[rows.row + i + 1] = (int64_t)(is_list ? at.values : at.steps);
     }
 
     column->data.size = done.size;
     if (dtype == EXD_STRING) column->string_offsets.size = (done.values + 1) * sizeof(int64_t);
     if (layout == EXD_LAYOUT_STEPS) column->step_offsets.size = (done.steps + 1) * sizeof(int64_t);
-    return i;
-}
-
-/* One float is always the same eight bytes: 12 06 0a 04, then the value. */
-static EXD_INLINE bool read_one_float(exd_cell cell, void *out) {
-    if (cell.size != 8 || exd_load32(cell.data) != 0x040a0612) return false;
-    memcpy(out, cell.data + 4, sizeof(float));
-    return true;
-}
-
-/* One int64 of n bytes is 1a <n+2> 0a <n>, then n - 1 bytes that continue and one that ends. */
-static EXD_INLINE bool read_one_int64(exd_cell cell, void *out) {
-    const size_t size = cell.size - 4;
-    if (size - 1 >= EXD_MAX_VARINT_SIZE) return false;
-    if (exd_load32(cell.data) != 0x000a021a + size * 0x01000100) return false;
-    const uint8_t *end = cell.data + cell.size;
-    const uint64_t last_bytes = exd_load64(end - 8);
-    const uint64_t wrong_bits = (last_bytes & EXD_HIGH_BITS) ^ EXD_HIGH_BITS >> 8;
-    int64_t value;
-    if (EXD_LIKELY(size <= 8)) {
-        if (wrong_bits >> (64 - 8 * size)) return false;
-        value = (int64_t)exd_join_septets(last_bytes >> (64 - 8 * size));
-    } else {
-        if (wrong_bits || !(cell.data[4] & cell.data[5] & 0x80)) return false;
-        value = exd_varint_before(end, size);
-    }
-    memcpy(out, &value, sizeof value);
-    return true;
-}
-
-/* One number in each row, the commonest feature of all. */
-static EXD_INLINE size_t fill_scalars(exd_dtype dtype, const exd_slot *restrict slot,
-                                      exd_column *restrict column,
-                                      const exd_strip *restrict strip) {
-    const size_t width = exd_dtype_width(dtype);
-    if (exd_buffer_room(&column->data) < strip->count * width) return 0;
-    uint8_t *out = exd_buffer_end(&column->data);
-    size_t i = 0;
-    for (; i < strip->count; i++, out += width) {
-        const exd_cell cell = strip->cells[i * strip->stride];
-        if (dtype == EXD_FLOAT ? read_one_float(cell, out) : read_one_int64(cell, out)) continue;
-        if (cell.size > 0 || !takes_default(slot, cell)) break;
-        memcpy(out, slot->feature->default_value.data, width);
-    }
-    column->data.size += i * width;
     return i;
 }
 
@@ -222,11 +176,10 @@ static EXD_INLINE size_t fill_dtype(exd_dtype dtype, const exd_slot *slot, exd_c
     case EXD_LAYOUT_STEPS: return fill_rows(dtype, EXD_LAYOUT_STEPS, slot, column, strip);
     case EXD_LAYOUT_FIXED: break;
     }
-    if (dtype != EXD_STRING && slot->width == 1) return fill_scalars(dtype, slot, column, strip);
     return fill_rows(dtype, EXD_LAYOUT_FIXED, slot, column, strip);
 }
 
-size_t exd_fill_usual(const exd_slot *slot, exd_column *column, const exd_strip *strip) {
+size_t exd_fill_lists(const exd_slot *slot, exd_column *column, const exd_strip *strip) {
     if (slot->dtype == EXD_INT64) return fill_dtype(EXD_INT64, slot, column, strip);
     if (slot->dtype == EXD_FLOAT) return fill_dtype(EXD_FLOAT, slot, column, strip);
     return fill_dtype(EXD_STRING, slot, column, strip);
