@@ -16,8 +16,7 @@ static exd_error *digest_of(exd_span text, uint8_t *digest) {
 }
 
 static exd_error *digest_of_file(exd_span text, uint8_t *digest) {
-    const exd_span byte_order_mark = exd_span_of("\xef\xbb\xbf");
-    if (exd_span_starts_with(text, byte_order_mark)) exd_span_advance(&text, byte_order_mark.size);
+    text = exd_without_byte_order_mark(text);
     text = exd_trim(text);
     if (text.size == 0) return exd_error_new(EXD_INVALID_REQUEST, "it is empty; expected a token");
     if (!exd_is_visible(text)) {

@@ -34,6 +34,21 @@ bool exd_utf8_is_valid(exd_span bytes) {
     return true;
 }
 
+size_t exd_utf8_encode(uint32_t code, uint8_t out[4]) {
+    static const uint8_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
+    if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return 0;
+    const size_t size = 1U + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    for (size_t i = size - 1; i > 0; i--, code >>= 6) out[i] = 0x80 | (code & 0x3f);
+    out[0] = (uint8_t)(lead[size] | code);
+    return size;
+}
+
+exd_span exd_without_byte_order_mark(exd_span text) {
+    const exd_span mark = exd_span_of("\xef\xbb\xbf");
+    if (exd_span_starts_with(text, mark)) exd_span_advance(&text, mark.size);
+    return text;
+}
+
 static bool is_printable(const uint8_t *character, size_t length) {
     if (length == 1) return character[0] >= 0x20 && character[0] != 0x7f;
     if (length == 2) return character[0] != 0xc2 || character[1] >= 0xa0; /* C1 controls */

@@ -7,6 +7,10 @@
 /* The length of the valid UTF-8 character that starts `bytes`, or 0. */
 size_t exd_utf8_length(exd_span bytes);
 bool exd_utf8_is_valid(exd_span bytes);
+/* Writes a character and returns its length, which is 0 for a surrogate or a code too large. */
+size_t exd_utf8_encode(uint32_t code, uint8_t out[4]);
+/* The text after its UTF-8 byte-order mark, if it has one. */
+exd_span exd_without_byte_order_mark(exd_span text);
 
 /* Returned by value, so that a call can stand among printf arguments: exd_quote(key).text. */
 typedef struct exd_phrase {

@@ -26,14 +26,6 @@ static bool take_hex_unit(exd_json_reader *reader, uint32_t *unit) {
     return true;
 }
 
-static character encode_utf8(uint32_t code) {
-    static const uint8_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    character c = {.size = 1U + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)};
-    for (size_t i = c.size - 1; i > 0; i--, code >>= 6) c.bytes[i] = 0x80 | (code & 0x3f);
-    c.bytes[0] = (uint8_t)(lead[c.size] | code);
-    return c;
-}
-
 static bool take_unicode_escape(exd_json_reader *reader, character *c) {
     uint32_t code, low;
     if (!take_hex_unit(reader, &code)) {
@@ -46,7 +38,7 @@ static bool take_unicode_escape(exd_json_reader *reader, character *c) {
     } else if (code >= HIGH_SURROGATE && code <= 0xdfff) {
         return exd_json_reject(reader, "a \\u escape holds half of a surrogate pair");
     }
-    *c = encode_utf8(code);
+    c->size = exd_utf8_encode(code, c->bytes);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "input/sniff.h"
 
+#include "base/text.h"
 #include "input/tfrecord.h"
 #include "wire/field.h"
 
@@ -56,8 +57,7 @@ static bool is_utf16(exd_span head) {
 
 /* After any byte-order mark and white space; 0 if there is none. */
 static uint8_t first_character(exd_span text) {
-    const exd_span mark = BYTES("\xef\xbb\xbf");
-    if (exd_span_starts_with(text, mark)) exd_span_advance(&text, mark.size);
+    text = exd_without_byte_order_mark(text);
     while (text.size > 0 && is_one_of(text.data[0], " \t\r\n")) exd_span_advance(&text, 1);
     return text.size > 0 ? text.data[0] : 0;
 }

@@ -85,8 +85,7 @@ static exd_error *describe_fault(const json_error_t *fault, exd_span text) {
 }
 
 exd_error *exd_json_document_load(exd_json_document *document, exd_span text) {
-    const exd_span byte_order_mark = exd_span_of("\xef\xbb\xbf");
-    if (exd_span_starts_with(text, byte_order_mark)) exd_span_advance(&text, byte_order_mark.size);
+    text = exd_without_byte_order_mark(text);
     if (text.size == 0) return exd_error_new(EXD_INVALID_SPEC, "it is empty; expected JSON");
     if (is_utf16(text)) {
         return exd_error_new(EXD_INVALID_SPEC, "the text looks like UTF-16; save it as UTF-8");
