@@ -1,5 +1,7 @@
 #include "cli/spec_flags.h"
 
+#include <stdio.h>
+
 #include "base/size.h"
 #include "server/spec_file.h"
 #include "spec/plan.h"
@@ -7,7 +9,12 @@
 exd_error *exd_load_spec(const exd_arguments *arguments, const char *path, exd_spec *spec) {
     /* Four times the daemon's default, since no stranger sends these. */
     const size_t max_spec_bytes = 64 * EXD_MIB;
-    return exd_spec_file_load(path, exd_flag_value(arguments, "signature"), max_spec_bytes, spec);
+    const char *signature = exd_flag_value(arguments, "signature");
+    exd_error *error = exd_spec_file_load(path, signature, max_spec_bytes, spec);
+    for (const exd_note *note = spec->notes; note; note = note->next) {
+        fprintf(stderr, "exampled: %s\n", note->text);
+    }
+    return error;
 }
 
 exd_error *exd_load_given_plan(const exd_arguments *arguments, exd_plan **out) {

@@ -6,9 +6,9 @@
 
 #include "spec/spec.h"
 
-/* Reads a valid spec into an empty one. `path` may be a SavedModel's folder, and `signature` may be
- * NULL. `max_spec_bytes` bounds a JSON spec. Errors name the file. Clear the spec after a failure
- * too. */
+/* Reads a valid spec into an empty one. `path` may be the folder of a SavedModel or a TFDS data
+ * set, and `signature` may be NULL. `max_spec_bytes` bounds JSON only. Errors name the file. Show
+ * the spec's notes, and clear it after a failure too. */
 EXD_MUST_CHECK exd_error *exd_spec_file_load(const char *path, const char *signature,
                                              size_t max_spec_bytes, exd_spec *spec);
 

@@ -4,6 +4,7 @@
 
 #include "base/size.h"
 #include "server/fields.h"
+#include "server/log.h"
 #include "server/spec_file.h"
 #include "server/whole_file.h"
 #include "spec/json.h"
@@ -43,6 +44,10 @@ static exd_error *add_file(const loader *load, exd_span name, const char *path,
     exd_error *error = exd_watch_add(load->watch, path);
     if (!error) {
         error = exd_spec_file_load(path, signature, load->config->settings.max_spec_bytes, &spec);
+    }
+    for (const exd_note *note = spec.notes; note; note = note->next) {
+        exd_log(EXD_LOG_WARNING, "importing a spec",
+                json_pack("{s:o, s:s}", "file", exd_log_text(path), "note", note->text));
     }
     if (!error) error = add(load, name, &spec);
     exd_spec_clear(&spec);

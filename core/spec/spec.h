@@ -69,12 +69,19 @@ typedef struct exd_feature {
     exd_dtype splits_dtype;
 } exd_feature;
 
+/* What an importer left out or chose, as one line to show the user. */
+typedef struct exd_note {
+    const struct exd_note *next;
+    const char *text;
+} exd_note;
+
 /* Start with {.arena.account = account}. */
 typedef struct exd_spec {
     exd_spec_form form;
     size_t feature_count;
     exd_feature *features; /* In output order, feature lists last. */
     size_t feature_capacity;
+    const exd_note *notes;
     exd_arena arena;
 } exd_spec;
 

@@ -1,0 +1,147 @@
+/* Recognises a source, and hands it to its importer. */
+#include "import/import.h"
+
+#include "import/model.h"
+#include "import/schema.h"
+#include "import/text_format.h"
+#include "import/text_lexer.h"
+#include "import/tfds.h"
+#include "spec/json.h"
+#include "spec/json_document.h"
+#include "wire/field.h"
+
+typedef const ProtobufCMessageDescriptor *message_type;
+
+static const struct {
+    message_type type;
+    const char *name;
+} protobuf_sources[] = {
+    {&tf__saved_model__descriptor, "SavedModel"},
+    {&tf__graph__descriptor, "GraphDef"},
+    {&tfmd__schema__descriptor, "TFMD schema"},
+};
+
+/* ---- Recognising ---- */
+
+/* The tags of all our binary sources bring a control character early on. */
+static bool is_text(exd_span source) {
+    for (size_t i = 0; i < exd_size_min(source.size, EXD_KIB); i++) {
+        uint8_t byte = source.data[i];
+        if (byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r') return false;
+    }
+    return true;
+}
+
+/* Nodes and features are both field 1. A node has an op, and a feature a type. */
+static message_type type_of_item(exd_span item) {
+    enum { NODE_OP = 2, FEATURE_TYPE = 6 };
+    exd_field field;
+    while (item.size > 0 && exd_take_field(&item, &field) == EXD_WIRE_OK) {
+        if (exd_field_is_delimited(&field, NODE_OP)) return &tf__graph__descriptor;
+        if (field.number == FEATURE_TYPE && field.type == EXD_WIRE_VARINT) {
+            return &tfmd__schema__descriptor;
+        }
+    }
+    return NULL;
+}
+
+static message_type type_of_binary(exd_span source) {
+    /* saved_model_schema_version = 1, and the tag of meta_graphs. */
+    if (exd_span_starts_with(source, exd_span_of("\x08\x01\x12"))) {
+        return &tf__saved_model__descriptor;
+    }
+    message_type type = NULL;
+    exd_field field;
+    while (!type && source.size > 0 && exd_take_field(&source, &field) == EXD_WIRE_OK) {
+        if (exd_field_is_delimited(&field, 1)) type = type_of_item(field.bytes);
+    }
+    return type;
+}
+
+static message_type type_of_text(exd_span first_word) {
+    for (size_t i = 0; i < EXD_COUNT_OF(protobuf_sources); i++) {
+        if (exd_text_field(protobuf_sources[i].type, first_word)) return protobuf_sources[i].type;
+    }
+    return NULL;
+}
+
+/* ---- Importing ---- */
+
+static exd_error *no_signatures(void) {
+    return exd_error_new(EXD_INVALID_SPEC, "a signature was named, but this is not a model");
+}
+
+static exd_error *import_json(exd_importer *importer, exd_span text, exd_import_options options) {
+    if (options.signature) return no_signatures();
+    if (text.size > options.max_json_bytes) {
+        return exd_error_new(EXD_LIMIT_EXCEEDED, "the JSON is larger than max_spec_bytes (%s)",
+                             exd_bytes_text(options.max_json_bytes).text);
+    }
+    exd_json_document document = {.account = importer->scratch.account};
+    exd_error *error = exd_json_document_load(&document, text);
+    if (!error && exd_is_tfds_features(document.root)) {
+        error = exd_error_wrap(exd_import_tfds(importer, document.root), "TFDS features");
+    } else if (!error) {
+        error = exd_spec_read_json_value(importer->spec, document.root);
+    }
+    exd_json_document_clear(&document);
+    return error;
+}
+
+static exd_error *unpack_text(exd_importer *importer, message_type type, exd_span text,
+                              ProtobufCMessage **message) {
+    /* People edit schemas, so theirs is the one type whose fields are all declared. */
+    exd_importer *notes = type == &tfmd__schema__descriptor ? importer : NULL;
+    exd_buffer wire = {.account = importer->scratch.account};
+    exd_error *error = exd_text_to_wire(type, text, notes, &wire);
+    if (!error)
+        error = exd_message_unpack(type, exd_buffer_span(&wire), &importer->scratch, message);
+    exd_buffer_clear(&wire);
+    return error;
+}
+
+static exd_error *import_protobuf(exd_importer *importer, message_type type, exd_span source,
+                                  const char *signature) {
+    ProtobufCMessage *message = NULL;
+    exd_error *error = is_text(source)
+                           ? unpack_text(importer, type, source, &message)
+                           : exd_message_unpack(type, source, &importer->scratch, &message);
+    if (error) return error;
+    if (type == &tf__saved_model__descriptor) {
+        return exd_import_saved_model(importer, (Tf__SavedModel *)message, signature, source.size);
+    }
+    if (type == &tf__graph__descriptor) {
+        return exd_import_graph(importer, (Tf__Graph *)message, signature, source.size);
+    }
+    return signature ? no_signatures() : exd_import_schema(importer, (Tfmd__Schema *)message);
+}
+
+static exd_error *import_source(exd_importer *importer, exd_span source,
+                                exd_import_options options) {
+    source = exd_without_byte_order_mark(source);
+    exd_lexer lexer = exd_lexer_start(source);
+    exd_span word = exd_lexer_peek_word(&lexer);
+    message_type type = is_text(source) ? type_of_text(word) : type_of_binary(source);
+    for (size_t i = 0; i < EXD_COUNT_OF(protobuf_sources); i++) {
+        if (type != protobuf_sources[i].type) continue;
+        return exd_error_wrap(import_protobuf(importer, type, source, options.signature), "%s",
+                              protobuf_sources[i].name);
+    }
+    /* The JSON reader explains an empty file, a list and a comment best. */
+    if (lexer.rest.size == 0 || (lexer.rest.data[0] != '\0' && strchr("{[/", lexer.rest.data[0]))) {
+        return import_json(importer, source, options);
+    }
+    return exd_error_new(EXD_UNSUPPORTED_MEDIA_TYPE,
+                         "it is not a JSON spec, a SavedModel, a GraphDef, a TFMD schema or a TFDS "
+                         "features.json");
+}
+
+exd_error *exd_spec_import(exd_spec *spec, exd_span source, exd_import_options options) {
+    exd_importer importer = {.spec = spec, .scratch.account = spec->arena.account};
+    exd_error *error = import_source(&importer, source, options);
+    exd_arena_clear(&importer.scratch);
+    if (!error && spec->feature_count == 0 && spec->notes) {
+        return exd_error_new(EXD_INVALID_SPEC, "it gives no features: %s", spec->notes->text);
+    }
+    return error ? error : exd_spec_validate(spec);
+}

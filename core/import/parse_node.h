@@ -1,0 +1,13 @@
+/* The spec that one of TensorFlow's parse ops holds in its inputs and attributes. */
+#ifndef EXD_IMPORT_PARSE_NODE_H
+#define EXD_IMPORT_PARSE_NODE_H
+
+#include "import/graph.h"
+
+bool exd_is_parse_node(const Tf__Node *node);
+
+/* Adds the features of a parse node in the frame's scope to a spec that has none. */
+EXD_MUST_CHECK exd_error *exd_parse_node_read(exd_graph *graph, const exd_frame *frame,
+                                              const Tf__Node *node, exd_spec *spec);
+
+#endif

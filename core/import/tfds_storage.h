@@ -1,0 +1,23 @@
+/* How TensorFlow Datasets lays a tensor out in an Example. */
+#ifndef EXD_IMPORT_TFDS_STORAGE_H
+#define EXD_IMPORT_TFDS_STORAGE_H
+
+#include "import/importer.h"
+
+/* A tensor, with the sequences that enclose it. */
+typedef struct exd_tfds_tensor {
+    exd_span key;
+    exd_span dtype;   /* As NumPy names it. */
+    bool is_optional; /* Records may lack it. */
+    size_t sequence_rank;
+    size_t rank;
+    int64_t shape[EXD_MAX_RANK]; /* The sequences' lengths come first. -1 is unknown. */
+} exd_tfds_tensor;
+
+/* Adds the feature that reads the tensor to the spec. */
+EXD_MUST_CHECK exd_error *exd_tfds_add(exd_importer *importer, const exd_tfds_tensor *tensor);
+
+/* Replaces `*key` with "KEY/NAME", or with the name alone if its `data` is NULL. */
+EXD_MUST_CHECK exd_error *exd_tfds_extend_key(exd_importer *importer, exd_span *key, exd_span name);
+
+#endif
