@@ -18,6 +18,7 @@ static void start_member(exd_inflater *inflater) {
 }
 
 exd_inflater *exd_inflater_new(exd_compression compression) {
+    /* Zeroed, so that damaged data can never bring out what the memory held before. */
     exd_inflater *inflater = calloc(1, sizeof *inflater);
     if (!inflater) return NULL;
     inflater->compression = compression;

@@ -120,7 +120,9 @@ EXD_COLD static bool take_headless(exd_framer *framer, exd_frame *frame) {
     ending end = {.is_cut = window->bytes.size < EXD_FRAME_HEADER_SIZE};
     if (framer->offset == 0) {
         exd_window_has(window, EXD_SNIFF_SIZE);
-        if (!end.is_cut) end.look = exd_looks_like(window->bytes);
+        /* A header that was merely cut shows the zeros at the top of its length. */
+        bool is_foreign = !end.is_cut || (window->bytes.size > 4 && window->bytes.data[4] != 0);
+        if (is_foreign) end.look = exd_looks_like(window->bytes);
     }
     if (!find_frame(framer)) return take_ending(framer, frame, end);
 

@@ -1,0 +1,30 @@
+/* Request bodies and files as the input layer reads them, for tests and fuzzers. */
+#ifndef EXD_TESTS_READINGS_H
+#define EXD_TESTS_READINGS_H
+
+#include "input/input.h"
+
+#define TEST_JSON "application/json"
+#define TEST_PROTO "application/x-protobuf"
+#define TEST_TFRECORD "application/x-tfrecord"
+
+extern const exd_input_limits test_no_limits;
+
+typedef struct test_reading {
+    exd_buffer body;
+    exd_input input;
+} test_reading;
+
+/* Reads a copy of exactly the body's size. Clear `out` even after a failure. */
+exd_error *test_read(const char *content_type, exd_span body, const exd_input_limits *limits,
+                     test_reading *out);
+void test_reading_clear(test_reading *reading);
+
+/* Whether every record, name and spec lies inside the body. */
+bool test_reading_is_in_body(const test_reading *reading);
+
+/* Whether a stream over `file` gives the records, offsets and damage of `whole`, when its source
+ * gives `read_size` bytes at a time and it is read in batches of `batch_size`. */
+bool test_stream_agrees(exd_span file, const exd_input *whole, size_t read_size, size_t batch_size);
+
+#endif
