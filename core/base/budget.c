@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/pool.h"
@@ -181,6 +182,13 @@ static bool wait_for_room(exd_account *account) {
     return may_take(account);
 }
 
+static void hold(exd_account *account, size_t bytes) {
+    exd_budget *budget = account->budget;
+    account->held += bytes;
+    budget->held += bytes;
+    exd_pool_trim(&budget->pool, budget->limit - budget->held);
+}
+
 /* A pooled block that suits is handed over through `reused`, if given. */
 static bool charge(exd_account *account, size_t bytes, exd_block *reused) {
     exd_budget *budget = account->budget;
@@ -194,10 +202,7 @@ static bool charge(exd_account *account, size_t bytes, exd_block *reused) {
         return false;
     }
     if (reused) *reused = exd_pool_take(&budget->pool, bytes);
-    if (reused && reused->data) bytes = reused->capacity;
-    account->held += bytes;
-    budget->held += bytes;
-    exd_pool_trim(&budget->pool, budget->limit - budget->held);
+    hold(account, reused && reused->data ? reused->capacity : bytes);
     return true;
 }
 
@@ -257,6 +262,46 @@ exd_block exd_account_allocate(exd_account *account, size_t size) {
         account->refusal = EXD_OUT_OF_MEMORY;
     }
     return block;
+}
+
+/* With the lock held, which also shows ThreadSanitizer the order of mappings that it cannot see. */
+static exd_block remap(exd_account *account, exd_block block, size_t capacity) {
+    if (!charge(account, capacity - block.capacity, NULL)) return (exd_block){0};
+    const exd_block larger = exd_block_remap(block, capacity);
+    if (!larger.data) {
+        refund(account, capacity - block.capacity);
+        account->refusal = EXD_OUT_OF_MEMORY;
+    }
+    return larger;
+}
+
+/* With the lock held. Copying into a pooled block beats faulting in new pages, but holds both for
+ * a moment, so it is done only if that needs no wait. */
+static exd_block take_spare(exd_account *account, size_t capacity) {
+    account->wanted = exd_size_add(account->held, capacity);
+    if (account->wanted > account->budget->limit / 2 || !may_take(account)) return (exd_block){0};
+    const exd_block block = exd_pool_take(&account->budget->pool, capacity);
+    hold(account, block.capacity);
+    return block;
+}
+
+static exd_block move(exd_account *account, exd_block from, size_t used, exd_block to) {
+    if (!to.data) return to;
+    if (used > 0) memcpy(to.data, from.data, used);
+    exd_account_release(account, from);
+    return to;
+}
+
+exd_block exd_account_enlarge(exd_account *account, exd_block block, size_t used, size_t size) {
+    if (!account || block.capacity < EXD_LARGE_BLOCK)
+        return move(account, block, used, exd_account_allocate(account, size));
+
+    const size_t capacity = exd_block_capacity_for(size);
+    pthread_mutex_lock(&account->budget->lock);
+    const exd_block spare = take_spare(account, capacity);
+    const exd_block remapped = spare.data ? (exd_block){0} : remap(account, block, capacity);
+    pthread_mutex_unlock(&account->budget->lock);
+    return spare.data ? move(account, block, used, spare) : remapped;
 }
 
 void exd_account_release(exd_account *account, exd_block block) {

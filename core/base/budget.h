@@ -57,6 +57,9 @@ typedef struct exd_block {
 
 /* At least `size` uninitialized bytes, aligned for any type. `data` is NULL if refused. */
 exd_block exd_account_allocate(exd_account *account, size_t size);
+/* Replaces `block` with a larger one that starts with the same `used` bytes. A large block is not
+ * held twice meanwhile. If refused, `data` is NULL and `block` is still the caller's. */
+exd_block exd_account_enlarge(exd_account *account, exd_block block, size_t used, size_t size);
 void exd_account_release(exd_account *account, exd_block block);
 
 #endif

@@ -4,17 +4,15 @@
 
 enum { FIRST_CAPACITY = 256 };
 
-static void release(const exd_buffer *buffer) {
-    if (buffer->is_borrowed) return;
-    exd_account_release(buffer->account, (exd_block){buffer->data, buffer->capacity});
-}
-
 bool exd_buffer_set_capacity(exd_buffer *buffer, size_t capacity) {
     if (capacity <= buffer->capacity) return true;
-    const exd_block block = exd_account_allocate(buffer->account, capacity);
+    exd_account *account = buffer->account;
+    const exd_block old = {buffer->data, buffer->capacity};
+    const exd_block block = buffer->is_borrowed
+                                ? exd_account_allocate(account, capacity)
+                                : exd_account_enlarge(account, old, buffer->size, capacity);
     if (!block.data) return false;
-    if (buffer->size > 0) memcpy(block.data, buffer->data, buffer->size);
-    release(buffer);
+    if (buffer->is_borrowed && buffer->size > 0) memcpy(block.data, old.data, buffer->size);
     buffer->data = block.data;
     buffer->capacity = block.capacity;
     buffer->is_borrowed = false;
@@ -31,6 +29,7 @@ bool exd_buffer_grow(exd_buffer *buffer, size_t extra) {
 }
 
 void exd_buffer_clear(exd_buffer *buffer) {
-    release(buffer);
+    if (!buffer->is_borrowed)
+        exd_account_release(buffer->account, (exd_block){buffer->data, buffer->capacity});
     *buffer = (exd_buffer){.account = buffer->account};
 }

@@ -14,13 +14,21 @@ size_t exd_block_capacity_for(size_t size) {
     return exd_size_round_up(size, eighth);
 }
 
-exd_block exd_block_new(size_t capacity) {
-    if (capacity < EXD_LARGE_BLOCK) return (exd_block){malloc(capacity), capacity};
-    void *data = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+static exd_block mapped(void *data, size_t capacity) {
     if (data == MAP_FAILED) return (exd_block){0};
     /* Huge pages fault in several times faster. It is only advice, so a refusal is harmless. */
     if (capacity >= huge_page) (void)madvise(data, capacity, MADV_HUGEPAGE);
     return (exd_block){data, capacity};
+}
+
+exd_block exd_block_new(size_t capacity) {
+    if (capacity < EXD_LARGE_BLOCK) return (exd_block){malloc(capacity), capacity};
+    return mapped(mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                  capacity);
+}
+
+exd_block exd_block_remap(exd_block block, size_t capacity) {
+    return mapped(mremap(block.data, block.capacity, capacity, MREMAP_MAYMOVE), capacity);
 }
 
 void exd_block_free(exd_block block) {

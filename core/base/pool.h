@@ -17,6 +17,8 @@ typedef struct exd_pool {
 size_t exd_block_capacity_for(size_t size);
 /* `data` is NULL if the system refuses. */
 exd_block exd_block_new(size_t capacity);
+/* Moves a large block's pages into a larger mapping. If that fails, `block` stays as it was. */
+exd_block exd_block_remap(exd_block block, size_t capacity);
 void exd_block_free(exd_block block);
 
 /* The best fit for `capacity` that wastes little; `data` is NULL if there is none. */
