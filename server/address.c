@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,10 +39,6 @@ static exd_error *resolve(const char *host, const char *port, exd_address *addre
     return NULL;
 }
 
-static bool is_port(const char *text) {
-    return *text && !text[strspn(text, "0123456789")] && strtol(text, NULL, 10) <= UINT16_MAX;
-}
-
 exd_error *exd_address_parse(const char *text, exd_address *address) {
     memset(address, 0, sizeof *address);
     if (exd_span_starts_with(exd_span_of(text), exd_span_of(unix_prefix))) {
@@ -53,7 +48,7 @@ exd_error *exd_address_parse(const char *text, exd_address *address) {
     int port_at = 0;
     const int count = *text == '[' ? sscanf(text, "[%255[^]]]:%n", host, &port_at)
                                    : sscanf(text, "%255[^:]:%n", host, &port_at);
-    if (count == 1 && port_at > 0 && is_port(text + port_at)) {
+    if (count == 1 && port_at > 0 && exd_whole_number(exd_span_of(text + port_at)) <= UINT16_MAX) {
         return resolve(host, text + port_at, address);
     }
     return exd_error_new(EXD_INVALID_REQUEST,

@@ -1,7 +1,6 @@
 #include "server/exchange.h"
 
 #include "base/clock.h"
-#include "server/fields.h"
 #include "server/request_log.h"
 #include "server/upload.h"
 
@@ -37,6 +36,12 @@ static void fail(exd_request *request, exd_error *error) {
     exd_reply_set_failure(reply, error->code);
 }
 
+static void count(exd_request *request, unsigned status) {
+    request->outcome.status = status;
+    request->outcome.bytes_out = request->reply.size;
+    exd_metrics_count(&request->server->metrics, request->route, &request->outcome, request->error);
+}
+
 static void finish_reply(exd_request *request) {
     exd_reply *reply = &request->reply;
     exd_reply_add_header(reply, "X-Request-Id", request->id);
@@ -44,8 +49,7 @@ static void finish_reply(exd_request *request) {
         request->server->is_draining) {
         exd_reply_add_header(reply, "Connection", "close");
     }
-    request->outcome.status = reply->status;
-    request->outcome.bytes_out = reply->size;
+    count(request, reply->status);
     exd_connection_enter(request->connection, EXD_WRITING, exd_now());
 }
 
@@ -160,33 +164,39 @@ enum MHD_Result exd_exchange_continue(void *server, struct MHD_Connection *http,
 
 /* ---- The end ---- */
 
-void exd_exchange_end(void *server, struct MHD_Connection *http, void **slot,
+/* For a request that ended before any reply was sent. */
+static void give_up(exd_request *request, bool is_late) {
+    if (!request->id) exd_request_choose_id(request);
+    if (is_late && !request->error) {
+        interrupt(request, exd_upload_timeout(request));
+    } else {
+        request->has_unread_body = false;
+        count(request, EXD_STATUS_UNANSWERED);
+    }
+}
+
+void exd_exchange_end(void *context, struct MHD_Connection *http, void **slot,
                       enum MHD_RequestTerminationCode why) {
-    (void)server, (void)http;
+    (void)http;
+    exd_server *server = context;
     exd_request *request = *slot;
     if (!request) return;
-    exd_outcome *outcome = &request->outcome;
-    if (!request->id) exd_request_choose_id(request);
-    const bool is_late =
-        why == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED || request->connection->is_overdue;
-    if (!request->reply.status && is_late) interrupt(request, exd_upload_timeout(request));
-    const bool should_linger = outcome->status && request->has_unread_body;
-    if (!outcome->status || (why != MHD_REQUEST_TERMINATED_COMPLETED_OK && !request->error)) {
-        outcome->status = EXD_STATUS_UNANSWERED;
+    if (!request->outcome.status) {
+        give_up(request,
+                why == MHD_REQUEST_TERMINATED_TIMEOUT_REACHED || request->connection->is_overdue);
     }
     exd_request_release(request);
 
-    outcome->route = request->route;
-    outcome->error = request->error;
-    outcome->duration_ns = exd_now() - request->started;
-    exd_metrics_count(&request->server->metrics, outcome);
-    exd_log_request(request);
+    const int64_t now = exd_now();
+    const bool is_undelivered =
+        request->outcome.status == MHD_HTTP_OK && why != MHD_REQUEST_TERMINATED_COMPLETED_OK;
+    if (is_undelivered) server->metrics.undelivered_responses++;
+    exd_metrics_time(&server->metrics, request->route, now - request->started);
+    exd_log_request(request, now - request->started, is_undelivered);
 
-    if (should_linger) exd_upload_linger(request);
-    if (request->head.has_body)
-        limit_silence(request, exd_silence_timeout_ns(request->server->settings));
-    exd_connection_enter(request->connection, EXD_AWAITING_REQUEST,
-                         request->started + outcome->duration_ns);
+    if (request->has_unread_body) exd_upload_linger(request);
+    if (request->head.has_body) limit_silence(request, exd_silence_timeout_ns(server->settings));
+    exd_connection_enter(request->connection, EXD_AWAITING_REQUEST, now);
     exd_request_free(request);
     *slot = NULL;
 }

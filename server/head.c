@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/size.h"
 #include "base/text.h"
 #include "server/fields.h"
 
@@ -32,16 +31,6 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const
     return MHD_YES;
 }
 
-static exd_error *read_length(const char *text, size_t *size) {
-    const char *digit = text;
-    for (; isdigit((unsigned char)*digit); digit++) {
-        *size = exd_size_add(exd_size_mul(*size, 10), (size_t)(*digit - '0'));
-    }
-    if (digit > text && !*digit) return NULL;
-    return exd_error_new(EXD_INVALID_REQUEST, "Content-Length is %s; expected a number",
-                         exd_quote(exd_span_of(text)).text);
-}
-
 exd_error *exd_head_read(exd_head *head, struct MHD_Connection *http) {
     head_reader reader = {.head = head};
     MHD_get_connection_values_n(http, MHD_HEADER_KIND, note_header, &reader);
@@ -60,7 +49,8 @@ exd_error *exd_head_read(exd_head *head, struct MHD_Connection *http) {
         return exd_error_new(EXD_INVALID_REQUEST, "Transfer-Encoding is %s; expected \"chunked\"",
                              exd_quote(exd_span_of(transfer)).text);
     }
-    return length ? read_length(length, &head->body_size) : NULL;
+    if (length) head->body_size = exd_whole_number(exd_span_of(length));
+    return NULL;
 }
 
 exd_error *exd_head_check_encoding(exd_head *head) {

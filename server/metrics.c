@@ -42,22 +42,25 @@ static void add(exd_counter *counter, uint64_t amount) {
     if (amount > 0) atomic_fetch_add_explicit(counter, amount, memory_order_relaxed);
 }
 
-void exd_metrics_count(exd_metrics *metrics, const exd_outcome *outcome) {
+void exd_metrics_count(exd_metrics *metrics, const exd_route *route, const exd_outcome *outcome,
+                       const exd_error *error) {
     size_t status = 0;
     while (status < EXD_STATUS_COUNT - 1 && statuses[status] != outcome->status) status++;
-    size_t bucket = 0;
-    while (bucket < EXD_COUNT_OF(bounds) && outcome->duration_ns > bounds[bucket] * 1000) bucket++;
-
-    const size_t route_index = exd_route_index(outcome->route);
-    exd_route_metrics *route = &metrics->routes[route_index];
-    add(&route->buckets[bucket], 1);
-    add(&route->total_ns, (uint64_t)outcome->duration_ns);
-    add(&route->bytes_in, outcome->bytes_in);
-    add(&route->bytes_out, outcome->bytes_out);
+    const size_t index = exd_route_index(route);
+    add(&outcome->spec->requests[index][status], 1);
     add(&outcome->spec->records, outcome->records);
     add(&outcome->spec->skipped_records, outcome->skipped_records);
-    if (outcome->error) add(&metrics->errors[outcome->error->code], 1);
-    add(&outcome->spec->requests[route_index][status], 1);
+    add(&metrics->routes[index].bytes_in, outcome->bytes_in);
+    add(&metrics->routes[index].bytes_out, outcome->bytes_out);
+    if (error) add(&metrics->errors[error->code], 1);
+}
+
+void exd_metrics_time(exd_metrics *metrics, const exd_route *route, int64_t nanoseconds) {
+    size_t bucket = 0;
+    while (bucket < EXD_COUNT_OF(bounds) && nanoseconds > bounds[bucket] * 1000) bucket++;
+    exd_route_metrics *counters = &metrics->routes[exd_route_index(route)];
+    add(&counters->buckets[bucket], 1);
+    add(&counters->total_ns, (uint64_t)nanoseconds);
 }
 
 /* Starts a family of series, and returns its name. */
@@ -77,7 +80,8 @@ static void labelled(FILE *out, const char *name, const char *label, const char 
 }
 
 static void write_requests(exd_metrics *metrics, FILE *out) {
-    const char *name = family(out, "exampled_requests_total", "counter", "Requests finished");
+    const char *name =
+        family(out, "exampled_requests_total", "counter", "Requests, by their reply");
     for (exd_spec_metrics *spec = metrics->specs; spec; spec = spec->next) {
         for (size_t route = 0; exd_route_at(route); route++) {
             for (size_t status = 0; status < EXD_STATUS_COUNT; status++) {
@@ -155,6 +159,8 @@ void exd_metrics_write(exd_metrics *metrics, exd_census census, exd_budget_usage
     for (exd_code code = EXD_INVALID_REQUEST; code <= EXD_OVERLOADED; code++) {
         labelled(out, name, "code", exd_code_name(code), metrics->errors[code]);
     }
+    single(out, "exampled_undelivered_responses_total", "counter",
+           "Responses whose client left, or read too slowly", metrics->undelivered_responses);
     single(out, "exampled_requests_in_flight", "gauge", "Requests begun and not finished",
            census.busy);
     single(out, "exampled_connections", "gauge", "Open connections", census.open);

@@ -40,6 +40,7 @@ typedef struct exd_metrics {
     exd_spec_metrics *_Atomic specs;
     exd_route_metrics routes[EXD_MAX_ROUTES];
     exd_counter errors[EXD_CODE_COUNT];
+    exd_counter undelivered_responses;
     exd_counter specs_compiled;
     exd_counter reloads;
     exd_counter failed_reloads;
@@ -52,20 +53,21 @@ typedef struct exd_metrics {
 exd_spec_metrics *exd_metrics_of_spec(exd_metrics *metrics, const char *name);
 void exd_metrics_clear(exd_metrics *metrics);
 
-/* How one request ended. */
+/* What became of one request. */
 typedef struct exd_outcome {
-    const exd_route *route;
     exd_spec_metrics *spec;
-    unsigned status;
-    const exd_error *error; /* NULL if there was none. */
+    unsigned status; /* 0 until it is counted. */
     size_t records;
     size_t skipped_records;
     size_t bytes_in;
     size_t bytes_out;
-    int64_t duration_ns;
 } exd_outcome;
 
-void exd_metrics_count(exd_metrics *metrics, const exd_outcome *outcome);
+/* Before the reply is sent, so that its client finds it counted. `error` may be NULL. */
+void exd_metrics_count(exd_metrics *metrics, const exd_route *route, const exd_outcome *outcome,
+                       const exd_error *error);
+/* After it is sent. */
+void exd_metrics_time(exd_metrics *metrics, const exd_route *route, int64_t nanoseconds);
 
 /* In the text format of Prometheus. */
 void exd_metrics_write(exd_metrics *metrics, exd_census census, exd_budget_usage usage, FILE *out);

@@ -21,17 +21,11 @@ exd_error *exd_prepare_parse_named(exd_request *request) {
     return error ? error : exd_prepare_parse(request);
 }
 
-static exd_error *settle_plan(exd_request *request, exd_span spec_json) {
-    if (request->plan && spec_json.data) {
-        return exd_error_new(EXD_INVALID_REQUEST, "the path names a spec and the body holds "
-                                                  "another; leave it out, or post to /v1/parse");
-    }
-    if (!request->plan && !spec_json.data) {
-        return exd_error_new(EXD_INVALID_REQUEST,
-                             "the request has no spec; add \"spec\" to a JSON body or spec_json to "
-                             "a protobuf one, or post to /v1/specs/NAME/parse");
-    }
-    return request->plan ? NULL : exd_request_compile_spec(request, spec_json);
+static exd_error *require_plan(exd_request *request, exd_span spec_json) {
+    if (request->plan || spec_json.data) return exd_request_compile_spec(request, spec_json);
+    return exd_error_new(EXD_INVALID_REQUEST,
+                         "the request has no spec; add \"spec\" to a JSON body or spec_json to "
+                         "a protobuf one, or post to /v1/specs/NAME/parse");
 }
 
 exd_error *exd_parse_decode(exd_request *request, const exd_records *records) {
@@ -70,7 +64,7 @@ exd_error *exd_answer_parse(exd_request *request) {
     const exd_input_limits limits = exd_request_input_limits(request);
     exd_input input = {.account = request->account};
     exd_error *error = exd_input_read(&input, request->input_format, &request->body, &limits);
-    if (!error) error = settle_plan(request, input.spec_json);
+    if (!error) error = require_plan(request, input.spec_json);
     if (!error) error = exd_parse_decode(request, &input.records);
     exd_input_clear(&input);
     if (!error) error = exd_job_write(&request->job, &request->options);

@@ -98,6 +98,11 @@ exd_error *exd_request_find_spec(exd_request *request) {
 
 exd_error *exd_request_compile_spec(exd_request *request, exd_span json) {
     exd_server *server = request->server;
+    if (!json.data) return NULL;
+    if (request->plan) {
+        return exd_error_new(EXD_INVALID_REQUEST,
+                             "the URL names a spec and the body holds another; leave one out");
+    }
     request->plan = exd_plan_cache_find(&server->plans, json);
     if (request->plan) return NULL;
 

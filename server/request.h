@@ -58,7 +58,8 @@ EXD_MUST_CHECK exd_error *exd_request_open_account(exd_request *request);
 EXD_MUST_CHECK exd_error *exd_request_take_turn(exd_request *request);
 void exd_request_end_turn(exd_request *request);
 
-/* Each sets `plan`: to the spec that the path's first parameter names, or to this one. */
+/* Each sets `plan`: to the spec that the path's first parameter names, or to the one that the body
+ * holds, if `json.data` is not NULL. A request cannot have both. */
 EXD_MUST_CHECK exd_error *exd_request_find_spec(exd_request *request);
 EXD_MUST_CHECK exd_error *exd_request_compile_spec(exd_request *request, exd_span json);
 

@@ -1,5 +1,7 @@
 #include "server/request_log.h"
 
+#include <math.h>
+
 #include "server/log.h"
 
 static exd_log_level level_for(unsigned status) {
@@ -26,19 +28,21 @@ static void add_error(json_t *fields, const exd_error *error) {
     }
 }
 
-void exd_log_request(const exd_request *request) {
+void exd_log_request(const exd_request *request, int64_t duration_ns, bool is_undelivered) {
     const exd_outcome *outcome = &request->outcome;
-    const exd_log_level level = level_for(outcome->status);
+    const exd_log_level level = is_undelivered ? EXD_LOG_INFO : level_for(outcome->status);
+
     if (!exd_log_is_on(level)) return;
 
     const char *spec = *outcome->spec->name ? outcome->spec->name : NULL;
     json_t *fields = json_pack("{s:s, s:s, s:s*, s:i, s:f}", "request_id", request->id, "route",
-                               outcome->route->path, "spec", spec, "status", (int)outcome->status,
-                               "duration_ms", (double)(outcome->duration_ns / 1000) / 1000);
+                               request->route->path, "spec", spec, "status", (int)outcome->status,
+                               "duration_ms", round((double)duration_ns / 1e3) / 1e3);
     add_number(fields, "bytes_in", outcome->bytes_in);
     add_number(fields, "bytes_out", outcome->bytes_out);
     if (outcome->records > 0) add_number(fields, "records", outcome->records);
     if (outcome->skipped_records > 0) add_number(fields, "skipped", outcome->skipped_records);
-    if (outcome->error) add_error(fields, outcome->error);
+    if (is_undelivered) json_object_set_new(fields, "undelivered", json_true());
+    if (request->error) add_error(fields, request->error);
     exd_log(level, "request", fields);
 }

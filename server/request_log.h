@@ -4,6 +4,6 @@
 
 #include "server/request.h"
 
-void exd_log_request(const exd_request *request);
+void exd_log_request(const exd_request *request, int64_t duration_ns, bool is_undelivered);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "server/about.h"
 #include "server/fields.h"
+#include "server/inspect.h"
 #include "server/parse.h"
 #include "server/request.h"
 
@@ -14,6 +15,7 @@ static const exd_route routes[] = {
     {EXD_GET, "unmatched", .prepare = refuse_path},
     {EXD_POST, "/v1/specs/{name}/parse", exd_prepare_parse_named, .answer = exd_answer_parse},
     {EXD_POST, "/v1/parse", exd_prepare_parse, .answer = exd_answer_parse},
+    {EXD_POST, "/v1/inspect", exd_prepare_inspect, .answer = exd_answer_inspect},
     {EXD_GET, "/v1/specs", .answer = exd_answer_specs},
     {EXD_GET, "/v1/specs/{name}", exd_request_find_spec, .answer = exd_answer_spec},
     {EXD_GET, "/healthz", .answer = exd_answer_health, .is_probe = true},

@@ -1,0 +1,134 @@
+"""Draining, reloading, and `exampled health`."""
+
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.client import TFRECORD
+from support.command import run_command
+from support.daemon import Daemon, free_port, wait_until
+from support.serving import BODY, PARSE, Wire, ages, failure, metrics, save, spec, wait_for_metric
+
+
+def is_refusing(daemon):
+    try:
+        with Wire(daemon):
+            return False
+    except (ConnectionRefusedError, ConnectionResetError):
+        return True
+
+
+def wait_for_default(daemon, default):
+    wait_until(lambda: ages(daemon.post(PARSE, BODY)) == [31, default], "the new spec")
+
+
+def health(binary, address, status):
+    return run_command(binary, "health", "--listen", address, status=status).stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_request_that_has_begun_is_finished(serve, number):
+    with serve() as daemon:
+        with Wire(daemon) as in_body, Wire(daemon) as in_head:
+            in_body.begin_post(len(BODY), content_type=TFRECORD)
+            in_body.send(BODY[:5])
+            in_head.send(f"POST {PARSE} HTTP/1.1\r\nHost: test\r\n".encode())
+            wait_for_metric(daemon, "requests_in_flight", 2)
+            daemon.process.send_signal(number)
+            wait_until(lambda: is_refusing(daemon), "the listener to close")
+
+            in_body.send(BODY[5:])
+            reply = in_body.reply()
+            assert ages(reply) == [31, -1]
+            assert reply.headers["Connection"] == "close"
+            in_head.send(f"Content-Length: {len(BODY)}\r\n\r\n".encode() + BODY)
+            assert ages(in_head.reply()) == [31, -1]
+        daemon.wait()
+
+
+def test_busy_connections_are_all_told_to_close(serve):
+    all_are_busy = threading.Barrier(9, timeout=60)
+
+    def parse(wire):
+        wire.begin_post(len(BODY), content_type=TFRECORD)
+        wire.send(BODY)
+        reply = wire.reply()
+        assert ages(reply) == [31, -1]
+        return reply.headers["Connection"]
+
+    def keep_parsing():
+        with Wire(daemon) as wire:
+            parse(wire)
+            all_are_busy.wait()
+            wait_until(lambda: parse(wire) == "close", "a last reply")
+
+    with serve() as daemon, ThreadPoolExecutor(8) as pool:
+        clients = [pool.submit(keep_parsing) for _ in range(8)]
+        all_are_busy.wait()
+        daemon.stop()
+        for client in clients:
+            client.result()
+
+
+def test_readiness_fails_during_the_delay_and_a_second_signal_ends_it(binary, serve):
+    with serve("--drain-delay-seconds", "600") as daemon:
+        health(binary, daemon.address, 0)
+        daemon.process.terminate()
+        daemon.wait_for_log("draining")
+        assert failure(daemon.get("/readyz")) == (503, "overloaded")
+        assert daemon.get("/healthz").status == 200
+        assert ages(daemon.post(PARSE, BODY)) == [31, -1]
+        assert "503" in health(binary, daemon.address, 1)
+
+
+def test_the_drain_timeout_bounds_the_wait(serve):
+    with serve("--drain-timeout-seconds", "0.1") as daemon, Wire(daemon) as wire:
+        wire.begin_post(1000)
+        wait_for_metric(daemon, "requests_in_flight", 1)
+        daemon.stop()
+        assert "abandoning requests count=1" in daemon.log
+
+
+def test_health_fails_without_a_daemon(binary):
+    assert "refused" in health(binary, f"127.0.0.1:{free_port()}", 1)
+
+
+def test_sighup_reloads(serve):
+    with serve() as daemon:
+        daemon.process.send_signal(signal.SIGHUP)
+        wait_for_metric(daemon, 'reloads_total{result="success"}', 1)
+
+
+def test_a_bad_spec_keeps_all_the_old_ones_until_it_is_mended(serve, spec_file, tmp_path):
+    other = save(tmp_path / "other.json", spec())
+    with serve("--spec", f"other={other}") as daemon:
+        save(other, {"faetures": {}})
+        save(spec_file, spec(5))
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.wait_for_log("reload failed")
+        assert "faetures" in daemon.log
+        assert metrics(daemon)["last_reload_successful"] == 0
+        assert ages(daemon.post(PARSE, BODY)) == [31, -1]
+
+        save(other, spec())
+        wait_for_default(daemon, 5)
+        wait_for_metric(daemon, "last_reload_successful", 1)
+
+
+def test_a_swapped_config_map_is_noticed(binary, tmp_path):
+    def publish(version, names):
+        (tmp_path / str(version)).mkdir()
+        save(tmp_path / f"{version}/spec.json", spec(version))
+        save(tmp_path / f"{version}/config.json", {"specs": dict.fromkeys(names, "spec.json")})
+        (tmp_path / "..next").symlink_to(str(version))
+        (tmp_path / "..next").replace(tmp_path / "..data")
+
+    publish(1, ["people", "old"])
+    for name in ("spec.json", "config.json"):
+        (tmp_path / name).symlink_to(f"..data/{name}")
+    with Daemon(binary, "--config", tmp_path / "config.json") as daemon:
+        publish(2, ["people", "new"])
+        wait_for_default(daemon, 2)
+        wait_until(lambda: daemon.get("/v1/specs").json()["specs"] == ["new", "people"], "names")

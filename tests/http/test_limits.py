@@ -1,0 +1,178 @@
+"""Sizes, memory, time and connections."""
+
+import gzip
+import json
+import select
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+from support.client import PROTOBUF, json_request
+from support.daemon import wait_until
+from support.records import example, ints
+from support.serving import (
+    BODY,
+    KIB,
+    MIB,
+    PARSE,
+    RECORDS,
+    Wire,
+    ages,
+    failure,
+    metrics,
+    photos,
+    spec,
+    wait_for_metric,
+)
+
+GZIP_BOMB = gzip.compress(BODY * 20_000) * 100
+PADDED = {"dense_keys": ["x"], "dense_types": ["int64"], "dense_shapes": [[-1]]}
+PADDING_BOMB = json_request(
+    [example(x=ints(*[1] * 20_000)), *[b""] * 100_000], spec=PADDED | {"dense_defaults": [0]}
+)
+
+
+def wait_for_memory(daemon, least):
+    wait_until(lambda: metrics(daemon)["memory_used_bytes"] >= least, "memory to be reserved")
+
+
+def drip(wire, data):
+    """Sends bytes too often to seem silent, until the daemon answers or closes."""
+    for byte in data:
+        if select.select([wire.socket], [], [], 0.05)[0]:
+            return
+        wire.send(bytes([byte]))
+    pytest.fail("the daemon waited for all of it")
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "path", "body"),
+    [
+        ("max_body_bytes", len(BODY) - 1, PARSE, BODY),
+        ("max_inflated_bytes", "1MiB", PARSE, GZIP_BOMB),
+        ("max_output_bytes", 100, PARSE, BODY),
+        ("max_output_bytes", "1GiB", "/v1/parse", PADDING_BOMB),
+        ("max_records", 1, PARSE, BODY),
+        ("max_spec_bytes", 200, "/v1/parse", json_request(RECORDS, spec=spec(10**18) | PADDED)),
+        ("memory_budget_bytes", "1MiB", PARSE, BODY * 30_000),
+        ("memory_budget_bytes", "16MiB", PARSE, GZIP_BOMB),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_limit_names_its_setting_and_leaves_nothing_held(serve, setting, value, path, body):
+    with serve(env={f"EXAMPLED_{setting.upper()}": str(value)}) as daemon:
+        reply = daemon.post(path, body)
+        assert failure(reply) == (413, "limit_exceeded")
+        assert setting in reply.error["message"]
+        assert metrics(daemon)["memory_used_bytes"] < 64 * KIB  # A cached plan at most.
+
+
+def test_a_body_of_exactly_the_limit_is_taken(serve):
+    with serve("--max-body-bytes", str(len(BODY))) as daemon:
+        assert ages(daemon.post(PARSE, BODY)) == [31, -1]
+        assert ages(daemon.post(PARSE, iter([BODY]))) == [31, -1]
+
+
+def test_declared_lengths_alone_keep_nobody_out(serve):
+    with serve("--memory-budget-bytes", "32MiB") as daemon, ExitStack() as stack:
+        for _ in range(8):
+            wire = stack.enter_context(Wire(daemon))
+            wire.begin_post(15 * MIB)
+            wire.send(b"a few bytes")
+        wait_for_metric(daemon, "memory_used_bytes", 8 * 64 * KIB)
+        assert daemon.post(f"{PARSE}?format=proto", photos(8 * MIB), PROTOBUF).status == 200
+
+
+def test_what_cannot_fit_now_is_told_to_retry_while_small_requests_go_on(serve):
+    body = photos(10 * MIB)
+    with serve("--memory-budget-bytes", "32MiB") as daemon:
+        with Wire(daemon) as holder:
+            holder.begin_post(15 * MIB)
+            holder.send(body[:MIB])
+            wait_for_memory(daemon, 15 * MIB)
+            assert ages(daemon.post(PARSE, BODY)) == [31, -1]
+            reply = daemon.post(f"{PARSE}?format=proto", body, PROTOBUF)
+            assert failure(reply) == (503, "overloaded")
+            assert reply.headers["Retry-After"] == "1"
+        wait_for_metric(daemon, "memory_used_bytes", 0)
+        assert daemon.post(f"{PARSE}?format=proto", body, PROTOBUF).status == 200
+
+
+@pytest.mark.parametrize("threads", ["1", "4"])
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_under_overload_requests_finish_or_are_told_to_retry(serve, threads, is_chunked):
+    body = photos(2 * MIB)
+
+    def post(_):
+        return daemon.post(PARSE, iter([body]) if is_chunked else body, PROTOBUF).status
+
+    with serve("--memory-budget-bytes", "8MiB", "--threads", threads) as daemon:
+        with ThreadPoolExecutor(16) as pool:
+            statuses = Counter(pool.map(post, range(32)))
+        assert statuses.keys() <= {200, 503}
+        assert statuses[200] > 0
+        wait_for_metric(daemon, "memory_used_bytes", 0)
+        assert metrics(daemon)["memory_pooled_bytes"] <= 8 * MIB
+
+
+def test_slow_clients_are_cut_off_and_release_what_they_hold(serve):
+    def stalled_body(wire):
+        wire.begin_post(4 * MIB)
+        wire.send(photos(MIB))
+        assert failure(wire.reply()) == (408, "timeout")
+
+    def dripping_body(wire):
+        wire.begin_post(MIB)
+        drip(wire, b"x" * 1000)
+        assert failure(wire.reply()) == (408, "timeout")
+
+    def dripping_headers(wire):
+        wire.send(b"GET /healthz HTTP/1.1\r\n")
+        drip(wire, b"Slow: " + b"x" * 1000)
+        assert failure(wire.reply()) == (408, "timeout")
+
+    def dripping_first_line(wire):
+        drip(wire, b"GET /" + b"x" * 1000)
+        assert wire.is_closed()
+
+    def idle(wire):
+        assert wire.is_closed()
+
+    def run(client):
+        with Wire(daemon) as wire:
+            client(wire)
+
+    with serve("--request-timeout-seconds", "1", "--idle-timeout-seconds", "1") as daemon:
+        with ThreadPoolExecutor(5) as pool:
+            list(
+                pool.map(
+                    run, [stalled_body, dripping_body, dripping_headers, dripping_first_line, idle]
+                )
+            )
+        wait_for_metric(daemon, "memory_used_bytes", 0)
+
+
+def test_a_client_that_does_not_read_is_cut_off(serve):
+    large = {"kind": "FixedLenSequenceFeature", "dtype": "int64", "allow_missing": True}
+    records = [example(x=ints(*[1] * 2000)), *[b""] * 2000]  # 32 MB, once padded.
+    request = json.dumps(json_request(records, spec={"features": {"x": large}})).encode()
+    with serve("--request-timeout-seconds", "1") as daemon, Wire(daemon) as wire:
+        wire.begin_post(len(request), "/v1/parse?format=proto", "application/json")
+        wire.send(request)
+        assert wire.socket.recv(12) == b"HTTP/1.1 200"
+        wait_for_metric(daemon, "undelivered_responses_total", 1)
+        assert metrics(daemon)["memory_used_bytes"] < 64 * KIB
+
+
+def test_at_the_connection_limit_probes_pass_and_idle_clients_make_way(serve):
+    with serve("--max-connections", "2") as daemon, ExitStack() as stack:
+        wait_for_metric(daemon, "connections", 1)
+        wires = [stack.enter_context(Wire(daemon)) for _ in range(3)]
+        assert daemon.get("/healthz").status == 200
+        reply = daemon.post(PARSE, BODY)
+        assert failure(reply) == (503, "overloaded")
+        assert "max_connections" in reply.error["message"]
+        assert wires[0].is_closed()
+        wait_until(lambda: daemon.post(PARSE, BODY).status == 200, "a free connection")

@@ -1,0 +1,81 @@
+"""Metrics, logs and request ids."""
+
+import json
+import re
+
+import pytest
+
+from support.records import example, strings
+from support.serving import BODY, PARSE, RECORDS, metrics, wait_for_metric
+from support.tfrecord import tfrecord
+
+ROUTE = 'route="/v1/specs/{name}/parse"'
+WITH_SECRET = tfrecord([*RECORDS, example(age=strings("secret"))])
+
+
+def test_metrics_count_what_happened(serve):
+    with serve() as daemon:
+        replies = [
+            daemon.post(PARSE, BODY),
+            daemon.post(f"{PARSE}?on_error=skip", WITH_SECRET),
+            daemon.post(PARSE, WITH_SECRET),
+        ]
+        wait_for_metric(daemon, f"request_duration_seconds_count{{{ROUTE}}}", 3)
+        wait_for_metric(daemon, "requests_in_flight", 0)
+        found = metrics(daemon)
+    expected = {
+        'records_total{spec="people"}': 4,
+        'skipped_records_total{spec="people"}': 1,
+        'errors_total{code="type_mismatch"}': 1,
+        f"request_bytes_total{{{ROUTE}}}": len(BODY) + 2 * len(WITH_SECRET),
+        f"response_bytes_total{{{ROUTE}}}": sum(len(reply.body) for reply in replies),
+        f'request_duration_seconds_bucket{{{ROUTE},le="+Inf"}}': 3,
+        f'requests_total{{{ROUTE},spec="people",status="200"}}': 2,
+        f'requests_total{{{ROUTE},spec="people",status="422"}}': 1,
+        "memory_used_bytes": 0,
+        "specs": 1,
+    }
+    assert {series: found[series] for series in expected} == expected
+
+
+def test_clients_cannot_add_labels(serve):
+    with serve() as daemon:
+        for n in range(3):
+            daemon.post(f"/v1/specs/invented{n}/parse", BODY)
+            daemon.call(f"INVENTED{n}", f"/invented{n}")
+        wait_for_metric(daemon, f'requests_total{{{ROUTE},spec="",status="404"}}', 3)
+        wait_for_metric(daemon, 'requests_total{route="unmatched",spec="",status="404"}', 3)
+        assert b"invented" not in daemon.get("/metrics").body.lower()
+
+
+def test_a_request_id_is_returned(daemon):
+    assert daemon.get("/", {"X-Request-Id": "abc-1"}).headers["X-Request-Id"] == "abc-1"
+
+
+@pytest.mark.parametrize("given", ["", "x" * 129, "two words", "\x1b[31m", "é"])
+def test_an_unsafe_request_id_is_replaced(daemon, given):
+    ids = {daemon.get("/", {"X-Request-Id": given}).headers["X-Request-Id"] for _ in range(2)}
+    assert len(ids) == 2
+    assert all(re.fullmatch("[0-9a-f]{16}", made) for made in ids)
+
+
+def test_the_text_log_has_failures_only(serve):
+    with serve() as daemon:
+        daemon.post(PARSE, BODY, None, {"X-Request-Id": "good"})
+        daemon.post(PARSE, WITH_SECRET, None, {"X-Request-Id": 'a"=b'})
+    (line,) = [line for line in daemon.log.splitlines() if " request " in line]
+    assert re.match(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z info request ", line)
+    assert r'request_id="a\"=b"' in line
+    assert "spec=people status=422" in line
+
+
+def test_the_json_log_is_json_and_holds_nothing_of_a_body(serve):
+    with serve("--log-format", "json", "--log-level", "debug") as daemon:
+        daemon.post(PARSE, BODY, None, {"X-Request-Id": "good"})
+        daemon.post(PARSE, WITH_SECRET, None, {"X-Request-Id": "bad"})
+        daemon.post(PARSE, {"secret": "secret"})
+        daemon.get("/secret?secret")
+    entries = {entry.get("request_id"): entry for entry in map(json.loads, daemon.log.splitlines())}
+    assert entries["good"].items() >= {"level": "debug", "status": 200, "records": 2}.items()
+    assert entries["bad"].items() >= {"level": "info", "code": "type_mismatch", "record": 2}.items()
+    assert "secret" not in daemon.log
