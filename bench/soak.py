@@ -1,0 +1,159 @@
+#!/usr/bin/env python3
+"""Starts a daemon, sends it good, bad, aborted, stalled and oversized requests while its spec is
+reloaded, and then stops it under load. Exits with 1 if a check fails. It runs build/exampled, or
+EXAMPLED_BINARY, and needs only the standard library."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
+
+from service import memory
+from soak_cases import MAX_BODY_BYTES, VERSIONS, spec
+from soak_clients import REQUEST_TIMEOUT_SECONDS
+from soak_load import HELD_AT_SIGTERM, Load
+from support.client import TIMEOUT_SECONDS
+from support.daemon import Daemon, wait_until
+from table import Row, Table, duration, megabytes
+from workload import BINARY
+
+BUDGET = 128 << 20
+FLAGS = (
+    f"--max-body-bytes={MAX_BODY_BYTES}",
+    "--max-inflated-bytes=32MiB",
+    "--max-output-bytes=32MiB",
+    f"--memory-budget-bytes={BUDGET}",
+    f"--request-timeout-seconds={REQUEST_TIMEOUT_SECONDS}",
+    f"--idle-timeout-seconds={REQUEST_TIMEOUT_SECONDS}",  # It ends a stall in the request line.
+)
+UNBUDGETED = 8 << 20  # Room for the connections' stacks and buffers, which come and go.
+CACHED_PLANS = 1 << 20  # All that may still be charged to the budget at rest.
+MIN_SECONDS = 10
+
+
+def check(name: str, found: object, target: str, met: bool) -> Row:
+    return Row(name, [str(found)], None, target, met)
+
+
+def size_check(name: str, found: float, most: float) -> Row:
+    return check(name, megabytes(found), f"≤ {megabytes(most)}", found <= most)
+
+
+def descriptors(daemon: Daemon) -> int:
+    time.sleep(0.2)  # The daemon closes its end of a connection a moment after the client.
+    return len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
+
+
+def descriptor_check(daemon: Daemon, before: int) -> Row:
+    with suppress(AssertionError):
+        wait_until(lambda: descriptors(daemon) <= before, "descriptors to close", timeout=20)
+    after = descriptors(daemon)
+    return check("Descriptors at rest", after, f"≤ {before}", after <= before)
+
+
+def memory_checks(daemon: Daemon, idle: int, sizes: Sequence[int]) -> list[Row]:
+    quarter = len(sizes) // 4  # The first one fills the pool.
+    early = statistics.median(sizes[quarter : 2 * quarter])
+    late = statistics.median(sizes[-quarter:])
+    peak = memory(daemon.process, "VmHWM") - idle
+    return [
+        Row("Median memory, second quarter", [megabytes(early)]),
+        size_check("Median memory, last quarter", late, early + UNBUDGETED),
+        size_check("Peak memory over idle", peak, BUDGET + UNBUDGETED),
+    ]
+
+
+def health_checks(latencies: Sequence[float]) -> list[Row]:
+    p99 = latencies[len(latencies) * 99 // 100]
+    return [
+        Row("/healthz, p50", [duration(statistics.median(latencies))]),
+        check("/healthz, p99", duration(p99), "< 50 ms", p99 < 0.05),
+    ]
+
+
+def metric_checks(daemon: Daemon) -> list[Row]:
+    text = daemon.get("/metrics").body.decode()
+
+    def total(series: str) -> int:
+        return sum(map(int, re.findall(rf"^exampled_{series} (\d+)$", text, re.MULTILINE)))
+
+    # This also counts the replies that no client stayed to read.
+    failed = total('requests_total{.*status="500"}')
+    taken, refused = (total(f'reloads_total{{result="{r}"}}') for r in ("success", "failure"))
+    return [
+        size_check("Budget in use at rest", total("memory_used_bytes"), CACHED_PLANS),
+        check("Replies with status 500", failed, "0", failed == 0),
+        check("Reloads taken", taken, "> 0", taken > 0),
+        check("Broken specs refused", refused, "> 0", refused > 0),
+    ]
+
+
+def answer_checks(load: Load) -> list[Row]:
+    tally = load.tally
+    faults, good = tally.faults.total(), tally.count("good", "200")
+    least = 0.9 * tally.count("good")
+    versions = sum(tally.count("good", f"200, version {i + 1}") > 0 for i in range(len(VERSIONS)))
+    held = tally.count("held at SIGTERM", "200")
+    return [
+        check("Wrong or lost answers", faults, "0", faults == 0),
+        check("Good requests served, not shed", good, f"> {least:.0f}", good > least),
+        check("Versions of the spec seen", versions, str(len(VERSIONS)), versions == len(VERSIONS)),
+        check(
+            "Uploads finished after SIGTERM", held, str(HELD_AT_SIGTERM), held == HELD_AT_SIGTERM
+        ),
+    ]
+
+
+def soak(directory: Path, seconds: int, seed: int) -> bool:
+    specs = {**VERSIONS, "live": VERSIONS["first"]}
+    for name, default in specs.items():
+        (directory / f"{name}.json").write_text(json.dumps(spec(default)))
+    with Daemon(BINARY, *FLAGS, *(f"--spec={n}={directory / n}.json" for n in specs)) as daemon:
+        idle, open_at_start = memory(daemon.process, "VmRSS"), descriptors(daemon)
+        load = Load(daemon, directory / "live.json", seed)
+        sizes, latencies = load.apply(seconds)
+        rows = [
+            *memory_checks(daemon, idle, sizes),
+            descriptor_check(daemon, open_at_start),
+            *health_checks(latencies),
+            *metric_checks(daemon),
+        ]
+        load.terminate()
+        status = daemon.process.wait(TIMEOUT_SECONDS)
+        rows += [*answer_checks(load), check("Exit status", status, "0", status == 0)]
+        report(load, rows)
+    return all(row.met is not False for row in rows)
+
+
+def report(load: Load, checks: list[Row]) -> None:
+    outcomes = [Row(": ".join(key), [f"{n:,}"]) for key, n in sorted(load.tally.outcomes.items())]
+    print(Table("Outcomes", ["Count"], outcomes).text())
+    print(Table("Checks", ["Found"], checks).text())
+    for fault, count in load.tally.faults.most_common():
+        print(f"{count} times, {fault}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=300, help="of load (default: 300)")
+    parser.add_argument("--seed", type=int, default=1, help="of the clients' choices (default: 1)")
+    arguments = parser.parse_args()
+    if arguments.seconds < MIN_SECONDS:
+        parser.error(f"--seconds must be {MIN_SECONDS} or more, for stalled requests to time out")
+    with tempfile.TemporaryDirectory(prefix="exampled-soak-") as directory:
+        sys.exit(0 if soak(Path(directory), arguments.seconds, arguments.seed) else 1)
+
+
+if __name__ == "__main__":
+    main()

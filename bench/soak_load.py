@@ -1,0 +1,134 @@
+"""Runs the soak's clients, reloads and probes together, and counts what comes of them."""
+
+from __future__ import annotations
+
+import json
+import multiprocessing
+import random
+import signal
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import soak_cases
+import soak_clients
+from service import memory
+from soak_cases import VERSIONS, Case
+from soak_clients import Behaviour, post_once_begun
+from support.client import TIMEOUT_SECONDS, Client
+from support.daemon import Daemon, wait_until
+
+RELOAD_SECONDS = 0.25
+HELD_AT_SIGTERM, BUSY_AT_SIGTERM = 4, 4  # Clients.
+
+
+class Traffic(NamedTuple):
+    name: str
+    clients: int
+    pause: float  # Seconds before each request.
+    behaviour: Behaviour
+    cases: Sequence[Case]
+
+
+@dataclass
+class Tally:
+    outcomes: Counter[tuple[str, str]] = field(default_factory=Counter)
+    faults: Counter[str] = field(default_factory=Counter)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def attempt(self, name: str, action: Callable[[], str]) -> None:
+        try:
+            outcome = action()
+        except Exception as fault:
+            with self._lock:
+                self.faults[f"{name}: {fault!r}"] += 1
+        else:
+            with self._lock:
+                self.outcomes[name, outcome] += 1
+
+    def count(self, name: str, outcome_start: str = "") -> int:
+        items = self.outcomes.items()
+        return sum(n for (who, what), n in items if who == name and what.startswith(outcome_start))
+
+
+class Load:
+    def __init__(self, daemon: Daemon, live_spec: Path, seed: int) -> None:
+        self.tally = Tally()
+        self._daemon = daemon
+        self._live_spec = live_spec
+        self._rng = random.Random(seed)
+        self._good = good = soak_cases.good(daemon)
+        self.mix = [
+            Traffic("good", 4, 0, soak_clients.post, good),
+            Traffic("bad", 1, 0.002, soak_clients.post, soak_cases.bad()),
+            Traffic("oversized", 1, 0.2, soak_clients.post, soak_cases.oversized()),
+            Traffic("aborted", 1, 0.02, soak_clients.abort, good),
+            Traffic("stalled upload", 3, 0, soak_clients.stall_upload, good),
+            Traffic("stalled download", 2, 0, soak_clients.stall_download, good),
+        ]
+
+    def apply(self, seconds: float) -> tuple[list[int], list[float]]:
+        """Returns the daemon's resident sizes in order of time, and the latencies of /healthz."""
+        stop, clients = threading.Event(), [t for t in self.mix for _ in range(t.clients)]
+        # In a process of its own, the probe does not wait for this interpreter's lock.
+        spawn = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(1, spawn) as prober, ThreadPoolExecutor(len(clients)) as pool:
+            latencies = prober.submit(soak_clients.probe_health, self._daemon.address, seconds)
+            try:
+                for traffic in clients:
+                    pool.submit(self._drive, traffic, self._rng.random(), stop)
+                return self._reload_and_sample(seconds), latencies.result()
+            finally:
+                stop.set()
+
+    def terminate(self) -> None:
+        """Sends SIGTERM while some clients are busy, and others are half-way through uploads that
+        they finish only when the daemon has stopped taking work."""
+        halfway, draining = threading.Barrier(HELD_AT_SIGTERM + 1), threading.Event()
+
+        def hold() -> None:
+            halfway.wait(TIMEOUT_SECONDS)
+            draining.wait()
+
+        def post(client: Client, case: Case, _: random.Random) -> str:
+            return post_once_begun(client, case, lambda: None)
+
+        busy = Traffic("busy at SIGTERM", BUSY_AT_SIGTERM, 0, post, self._good)
+        with ThreadPoolExecutor(HELD_AT_SIGTERM + BUSY_AT_SIGTERM) as pool:
+            try:
+                for _ in range(busy.clients):
+                    pool.submit(self._drive, busy, self._rng.random(), draining)
+                time.sleep(1)
+                for case in self._rng.sample(self._good, HELD_AT_SIGTERM):
+                    upload = partial(post_once_begun, self._daemon, case, hold)
+                    pool.submit(self.tally.attempt, "held at SIGTERM", upload)
+                halfway.wait(TIMEOUT_SECONDS)
+                self._daemon.process.terminate()
+                wait_until(lambda: not self._daemon.is_ready(), "the daemon to drain")
+            finally:
+                draining.set()
+
+    def _drive(self, traffic: Traffic, seed: float, stop: threading.Event) -> None:
+        rng = random.Random(seed)
+        while not stop.wait(traffic.pause):
+            case = rng.choice(traffic.cases)
+            self.tally.attempt(traffic.name, partial(traffic.behaviour, self._daemon, case, rng))
+
+    def _reload_and_sample(self, seconds: float) -> list[int]:
+        """Every third spec is a broken one, which must leave the one before it in service."""
+        texts = [*(json.dumps(soak_cases.spec(value)) for value in VERSIONS.values()), "{broken"]
+        draft, deadline = self._live_spec.with_suffix(".draft"), time.monotonic() + seconds
+        sizes: list[int] = []
+        while time.monotonic() < deadline:
+            draft.write_text(texts[len(sizes) % len(texts)])
+            draft.replace(self._live_spec)
+            self._daemon.process.send_signal(signal.SIGHUP)
+            time.sleep(RELOAD_SECONDS)
+            sizes.append(memory(self._daemon.process, "VmRSS"))
+        return sizes
