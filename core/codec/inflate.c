@@ -18,8 +18,7 @@ static void start_member(exd_inflater *inflater) {
 }
 
 exd_inflater *exd_inflater_new(exd_compression compression) {
-    /* Zeroed, so that damaged data can never bring out what the memory held before. */
-    exd_inflater *inflater = calloc(1, sizeof *inflater);
+    exd_inflater *inflater = calloc(1, sizeof *inflater); /* It holds output: see the memset. */
     if (!inflater) return NULL;
     inflater->compression = compression;
     isal_inflate_init(&inflater->state);
@@ -72,6 +71,9 @@ static void end_member(exd_inflater *inflater, exd_span rest) {
 
 size_t exd_inflate_some(exd_inflater *inflater, exd_span *input, bool is_last, uint8_t *out,
                         size_t room) {
+    /* At a bad distance, ISA-L counts the match as output without having written it. Those bytes
+     * must not be what the memory held before, which may be another request's records. */
+    memset(out, 0, room);
     size_t size = 0;
     while (inflater->status == EXD_INFLATE_RUNNING && room - size >= EXD_INFLATE_MARGIN &&
            (is_last || input->size >= EXD_INFLATE_MARGIN)) {
@@ -115,11 +117,10 @@ static exd_error *fill(exd_inflater *inflater, exd_span input, size_t limit, exd
     size_t ordinary = exd_size_min(exd_size_add(exd_size_mul(input.size, 8), 16 * EXD_MIB), limit);
     size_t size = guess_size(inflater->compression, input, ordinary);
     for (;;) {
-        if (!exd_buffer_set_capacity(out, size + EXD_INFLATE_MARGIN)) {
-            return exd_account_refusal(out->account);
-        }
+        size_t capacity = size + EXD_INFLATE_MARGIN;
+        if (!exd_buffer_set_capacity(out, capacity)) return exd_account_refusal(out->account);
         out->size +=
-            exd_inflate_some(inflater, &input, true, exd_buffer_end(out), exd_buffer_room(out));
+            exd_inflate_some(inflater, &input, true, exd_buffer_end(out), capacity - out->size);
         if (inflater->status != EXD_INFLATE_RUNNING) return NULL;
 
         size = exd_size_min(2 * out->size, ordinary);

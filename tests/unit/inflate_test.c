@@ -104,27 +104,25 @@ static void no_flipped_bit_passes_a_wrong_record_or_loses_one_silently(void **st
 
 /* Blocks are reused between requests, so a byte that was counted but never written would leak. */
 static void damage_never_exposes_what_the_buffer_held(void **state) {
-    uint64_t seed = 3;
-    exd_buffer outs[2] = {0};
-    test_append_frames(&plain, &seed, 400, 1000);
-    test_append_compressed(&file, exd_buffer_span(&plain), EXD_GZIP);
-    for (size_t round = 0; round < 600; round++) {
-        size_t at = 10 + test_random_below(&seed, round % 2 ? file.size - 10 : 2000);
-        uint8_t change = (uint8_t)test_random(&seed);
-        file.data[at] ^= change;
-        for (int i = 0; i < 2; i++) {
-            exd_inflate_status status;
-            outs[i].size = 0;
-            assert_true(exd_buffer_set_capacity(&outs[i], 2 * plain.size));
-            memset(outs[i].data, i, outs[i].capacity);
-            assert_no_error(
-                exd_inflate_all(EXD_GZIP, exd_buffer_span(&file), SIZE_MAX, &outs[i], &status));
-        }
-        assert_true(exd_span_equal(exd_buffer_span(&outs[0]), exd_buffer_span(&outs[1])));
-        file.data[at] ^= change;
+    static const uint8_t zeros[60000], header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3};
+    static const uint8_t stored_block[] = {0, 0x60, 0xea, 0x9f, 0x15}; /* Of 60,000 bytes. */
+    /* A block with the fixed codes: a match of 258 bytes at distance code 30, which is unused. */
+    static const uint8_t bad_block[32] = {0x1b, 0x7d};
+    test_append(&file, (exd_span){header, sizeof header});
+    for (int i = 0; i < 2; i++) {
+        test_append(&file, (exd_span){stored_block, sizeof stored_block});
+        test_append(&file, (exd_span){zeros, sizeof zeros});
     }
-    exd_buffer_clear(&outs[0]);
-    exd_buffer_clear(&outs[1]);
+    test_append(&file, (exd_span){bad_block, sizeof bad_block});
+
+    exd_buffer out = {0};
+    exd_inflate_status status;
+    assert_true(exd_buffer_set_capacity(&out, EXD_MIB));
+    memset(out.data, 'x', out.capacity);
+    assert_no_error(exd_inflate_all(EXD_GZIP, exd_buffer_span(&file), SIZE_MAX, &out, &status));
+    assert_true(status == EXD_INFLATE_BAD_DATA && out.size >= 2 * sizeof zeros);
+    assert_null(memchr(out.data, 'x', out.size));
+    exd_buffer_clear(&out);
 }
 
 static void compressed_text_is_named(void **state) {
