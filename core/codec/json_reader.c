@@ -7,12 +7,8 @@
 #include "codec/base64.h"
 #include "codec/json_token.h"
 
-static exd_span rest_of(const exd_json_reader *reader) {
-    return (exd_span){reader->next, exd_json_remaining(reader)};
-}
-
 static bool take_word(exd_json_reader *reader, const char *word) {
-    if (!exd_span_starts_with(rest_of(reader), exd_span_of(word))) return false;
+    if (!exd_span_starts_with(exd_json_rest(reader), exd_span_of(word))) return false;
     reader->next += strlen(word);
     return true;
 }
@@ -108,10 +104,10 @@ static exd_phrase quote_first_character(exd_span text) {
 
 bool exd_json_expected(exd_json_reader *reader, const char *what) {
     find_token(reader);
-    const char *name = name_of_token(rest_of(reader));
+    const char *name = name_of_token(exd_json_rest(reader));
     if (name) return exd_json_reject(reader, "expected %s, found %s", what, name);
     return exd_json_reject(reader, "expected %s, found %s", what,
-                           quote_first_character(rest_of(reader)).text);
+                           quote_first_character(exd_json_rest(reader)).text);
 }
 
 exd_error *exd_json_reader_finish(exd_json_reader *reader) {
@@ -221,7 +217,7 @@ bool exd_json_read_base64(exd_json_reader *reader, exd_span *bytes) {
     if (!take_token(reader, '"')) return exd_json_expected(reader, "a string of base64");
     /* The closing quote is no digit, so most strings are decoded in the pass that finds it. */
     uint8_t *start = reader->next;
-    size_t groups = exd_base64_decode_groups(reader->cpu, rest_of(reader), start);
+    size_t groups = exd_base64_decode_groups(reader->cpu, exd_json_rest(reader), start);
     reader->next += 4 * groups;
 
     exd_span tail;

@@ -1,6 +1,7 @@
 #include "codec/json_token.h"
 
 #include "base/text.h"
+#include "codec/json_text.h"
 
 enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_MASK = 0xfc00 };
 
@@ -15,7 +16,7 @@ static bool is_digit(uint8_t c) {
 }
 
 static bool take_hex_unit(exd_json_reader *reader, uint32_t *unit) {
-    if (exd_json_remaining(reader) < 4) return false;
+    if (exd_json_rest(reader).size < 4) return false;
     *unit = 0;
     for (size_t i = 0; i < 4; i++) {
         uint8_t c = *reader->next++;
@@ -66,7 +67,7 @@ static bool take_special(exd_json_reader *reader, character *c) {
         return exd_json_reject(reader, "a string holds a control character; write it as \\u%04x",
                                *reader->next);
     }
-    c->size = exd_utf8_length((exd_span){reader->next, exd_json_remaining(reader)});
+    c->size = exd_utf8_length(exd_json_rest(reader));
     if (c->size == 0) return exd_json_reject(reader, "a string holds bytes that are not UTF-8");
     memcpy(c->bytes, reader->next, c->size);
     reader->next += c->size;
@@ -74,12 +75,9 @@ static bool take_special(exd_json_reader *reader, character *c) {
 }
 
 static exd_span take_plain_run(exd_json_reader *reader) {
-    uint8_t *start = reader->next, *next = start;
-    while (next < reader->end && *next >= ' ' && *next < 0x80 && *next != '"' && *next != '\\') {
-        next++;
-    }
-    reader->next = next;
-    return (exd_span){start, (size_t)(next - start)};
+    exd_span run = {reader->next, exd_json_plain_length(exd_json_rest(reader))};
+    reader->next += run.size;
+    return run;
 }
 
 bool exd_json_take_string(exd_json_reader *reader, exd_span *text) {

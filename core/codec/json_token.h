@@ -5,13 +5,12 @@
 
 #include "codec/json_reader.h"
 
-/* Takes the rest of a string and its closing quote. Unescapes it in place, unless `text` is NULL.
- */
+/* Takes the rest of a string, with its quote, and unescapes it in place unless `text` is NULL. */
 bool exd_json_take_string(exd_json_reader *reader, exd_span *text);
 bool exd_json_take_number(exd_json_reader *reader);
 
-static inline size_t exd_json_remaining(const exd_json_reader *reader) {
-    return (size_t)(reader->end - reader->next);
+static inline exd_span exd_json_rest(const exd_json_reader *reader) {
+    return (exd_span){reader->next, (size_t)(reader->end - reader->next)};
 }
 
 /* Takes the character if it is next. */

@@ -9,8 +9,7 @@ typedef exd_error *exd_body_reader(exd_input *input, exd_buffer *body,
 
 exd_body_reader exd_read_json_request, exd_read_proto_request, exd_read_tfrecord_request;
 
-/* Adds the records of a TFRecord file that is only a part of the body, and so cannot be inflated.
- */
+/* For a file that is only a part of the body, and so cannot be inflated. */
 EXD_MUST_CHECK exd_error *exd_read_plain_tfrecord(exd_input *input, exd_span file,
                                                   const exd_input_limits *limits);
 

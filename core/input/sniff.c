@@ -118,6 +118,7 @@ static const char *look_of_text(exd_span text) {
     uint8_t first = first_character(text);
     if (first == '[') return "a JSON list; a request is an object, as in {\"serialized\": [...]}";
     if (first == '<') return "HTML or XML, such as an error page saved in place of a download";
+    if (first == '\'') return "text that has kept the shell's single quotes";
     if (first == '@') return "a file name; curl sends the file for --data-binary @FILE";
     if (is_base64(text)) {
         return "base64 text; decode it, or send it in JSON as {\"serialized\": [\"...\"]}";

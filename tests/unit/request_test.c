@@ -116,6 +116,21 @@ static void protobuf_fields_come_in_any_order(void **state) {
     assert_error(read_as(TEST_PROTO, exd_span_of("\x08\x02")), EXD_INVALID_REQUEST, "a number");
 }
 
+static void protobuf_may_carry_a_plain_file(void **state) {
+    exd_buffer file = {0}, packed = {0};
+    test_append_frame(&file, exd_span_of("one"));
+    test_append_compressed(&packed, exd_buffer_span(&file), EXD_GZIP);
+    exd_span field = test_field(4, exd_buffer_span(&file));
+    assert_no_error(read_as(TEST_PROTO, field));
+    assert_true(records->count == 1 && exd_span_is(records->spans[0], "one"));
+    assert_error(read_as(TEST_PROTO, test_join(field, text_field(1, "two"))), EXD_INVALID_REQUEST,
+                 "give only one");
+    assert_error(read_as(TEST_PROTO, test_field(4, exd_buffer_span(&packed))), EXD_INVALID_REQUEST,
+                 "is compressed");
+    exd_buffer_clear(&file);
+    exd_buffer_clear(&packed);
+}
+
 static void protobuf_cut_inside_a_field_is_refused(void **state) {
     exd_span field = test_field(1, test_sequence_example("{'a': [1]}", "{'b': [[2]]}"));
     exd_span body = test_join(field, field);
@@ -224,6 +239,7 @@ int main(void) {
         cmocka_unit_test(json_faults_say_what_to_mend),
         cmocka_unit_test(json_cut_at_any_byte_is_refused),
         cmocka_unit_test(protobuf_fields_come_in_any_order),
+        cmocka_unit_test(protobuf_may_carry_a_plain_file),
         cmocka_unit_test(protobuf_cut_inside_a_field_is_refused),
         cmocka_unit_test(limits_name_their_settings),
         cmocka_unit_test(media_types_are_matched_loosely),
