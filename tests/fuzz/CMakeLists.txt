@@ -9,3 +9,8 @@ endforeach()
 
 target_sources(record_fuzzer PRIVATE ../unit/support/outcome.c)
 target_include_directories(record_fuzzer PRIVATE ../unit)
+
+foreach(name json_request_fuzzer proto_request_fuzzer tfrecord_fuzzer)
+    target_sources(${name} PRIVATE ../unit/support/readings.c)
+    target_include_directories(${name} PRIVATE ../unit)
+endforeach()
