@@ -15,6 +15,7 @@ from support.daemon import free_port, wait_until
 from support.debian import PODMAN, base_image, container
 from support.process import run
 from support.records import example, floats, ints, strings
+from support.serving import metrics
 from support.tfrecord import frame
 
 DEMO = "/v1/specs/demo/parse"
@@ -90,7 +91,7 @@ def test_sheds_load_that_would_not_fit_in_memory(image):
     with serving(image) as client, ThreadPoolExecutor(32) as clients:
         statuses = Counter(clients.map(post, range(96)))
         assert client.post(DEMO, DEMO_FILE).status == 200
-    print(statuses)
+        assert metrics(client)["exampled_memory_budget_bytes"] == 128 * 2**20  # Half the limit.
     assert statuses[200] > 0
     assert statuses.keys() <= {200, 503}
 
