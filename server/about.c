@@ -20,14 +20,27 @@ exd_error *exd_answer_index(exd_request *request) {
                                                      "version", exd_version(), "routes", routes));
 }
 
+exd_error *exd_answer_openapi(exd_request *request) {
+    static const uint8_t document[] = {
+#include "openapi.inc"
+    };
+    exd_reply_span(&request->reply, EXD_JSON_TYPE, (exd_span){document, sizeof document});
+    return NULL;
+}
+
 exd_error *exd_answer_health(exd_request *request) {
     exd_reply_span(&request->reply, EXD_JSON_TYPE, exd_span_of("{\"status\": \"ok\"}\n"));
     return NULL;
 }
 
-exd_error *exd_answer_readiness(exd_request *request) {
-    if (!request->server->is_draining) return exd_answer_health(request);
+exd_error *exd_check_readiness(const exd_request *request) {
+    if (!request->server->is_draining) return NULL;
     return exd_error_new(EXD_OVERLOADED, "the daemon is shutting down");
+}
+
+exd_error *exd_answer_readiness(exd_request *request) {
+    exd_error *error = exd_check_readiness(request);
+    return error ? error : exd_answer_health(request);
 }
 
 exd_error *exd_answer_metrics(exd_request *request) {

@@ -4,7 +4,11 @@
 
 #include "server/routes.h"
 
+/* An error while the daemon drains. */
+EXD_MUST_CHECK exd_error *exd_check_readiness(const exd_request *request);
+
 exd_error *exd_answer_index(exd_request *request);
+exd_error *exd_answer_openapi(exd_request *request);
 exd_error *exd_answer_health(exd_request *request);
 exd_error *exd_answer_readiness(exd_request *request);
 exd_error *exd_answer_metrics(exd_request *request);

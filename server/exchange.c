@@ -1,6 +1,7 @@
 #include "server/exchange.h"
 
 #include "base/clock.h"
+#include "server/inference.h"
 #include "server/request_log.h"
 #include "server/upload.h"
 
@@ -29,8 +30,9 @@ static void fail(exd_request *request, exd_error *error) {
     exd_reply *reply = &request->reply;
     exd_request_release(request);
     request->error = error;
-    exd_error *failure = request->route->write_error ? request->route->write_error(request, error)
-                                                     : exd_reply_error_json(reply, error);
+    exd_error *failure = exd_is_inference_path(request->path)
+                             ? exd_reply_inference_error(reply, error)
+                             : exd_reply_error_json(reply, error);
     if (failure) exd_reply_span(reply, EXD_JSON_TYPE, exd_span_of("{}\n"));
     exd_error_free(failure);
     exd_reply_set_failure(reply, error->code);

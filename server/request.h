@@ -35,6 +35,7 @@ struct exd_request {
     int64_t read_ns;
     char server_timing[128];
     char skipped_count[24];
+    char json_size[24]; /* Of an Open Inference reply that has binary data. */
 
     exd_reply reply;
     exd_error *error;

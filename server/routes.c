@@ -2,9 +2,13 @@
 
 #include "server/about.h"
 #include "server/fields.h"
+#include "server/inference.h"
 #include "server/inspect.h"
 #include "server/parse.h"
 #include "server/request.h"
+
+#define MODEL "/v2/models/{name}"
+#define MODEL_VERSION MODEL "/versions/{version}"
 
 static exd_error *refuse_path(exd_request *request) {
     return exd_error_new(EXD_NOT_FOUND, "no route has the path %s; GET / lists the routes",
@@ -21,7 +25,18 @@ static const exd_route routes[] = {
     {EXD_GET, "/healthz", .answer = exd_answer_health, .is_probe = true},
     {EXD_GET, "/readyz", .answer = exd_answer_readiness, .is_probe = true},
     {EXD_GET, "/metrics", .answer = exd_answer_metrics},
+    {EXD_GET, "/openapi.json", .answer = exd_answer_openapi},
     {EXD_GET, "/", .answer = exd_answer_index},
+
+    {EXD_GET, "/v2", .answer = exd_answer_server_metadata},
+    {EXD_GET, "/v2/health/live", .answer = exd_answer_server_live, .is_probe = true},
+    {EXD_GET, "/v2/health/ready", .answer = exd_answer_server_ready, .is_probe = true},
+    {EXD_GET, MODEL, exd_prepare_model, .answer = exd_answer_model_metadata},
+    {EXD_GET, MODEL "/ready", exd_prepare_model, .answer = exd_answer_model_ready},
+    {EXD_POST, MODEL "/infer", exd_prepare_infer, .answer = exd_answer_infer},
+    {EXD_GET, MODEL_VERSION, exd_prepare_model, .answer = exd_answer_model_metadata},
+    {EXD_GET, MODEL_VERSION "/ready", exd_prepare_model, .answer = exd_answer_model_ready},
+    {EXD_POST, MODEL_VERSION "/infer", exd_prepare_infer, .answer = exd_answer_infer},
 };
 
 _Static_assert(EXD_COUNT_OF(routes) <= EXD_MAX_ROUTES, "the metrics have a row for each route");

@@ -20,8 +20,6 @@ typedef struct exd_route {
     exd_error *(*prepare)(exd_request *request);
     /* Runs once the body is read and inflated. Sets the reply, or fails. */
     exd_error *(*answer)(exd_request *request);
-    /* Sets the body of an error's reply. NULL gives {"error": {...}}. */
-    exd_error *(*write_error)(exd_request *request, const exd_error *error);
     bool is_probe; /* Needs no token. */
 } exd_route;
 

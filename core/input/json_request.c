@@ -16,7 +16,7 @@ typedef struct request {
     bool has_scalar_name;
 } request;
 
-static bool read_record_bytes(exd_json_reader *json, exd_span *record) {
+bool exd_read_json_record(exd_json_reader *json, exd_span *record) {
     static const char *const names[] = {"b64"};
     exd_json_type type = exd_json_peek(json);
     if (type == EXD_JSON_STRING) return exd_json_read_base64(json, record);
@@ -33,7 +33,7 @@ static bool read_record_bytes(exd_json_reader *json, exd_span *record) {
 
 static void read_record(request *r) {
     exd_span record = {0};
-    if (read_record_bytes(&r->json, &record)) {
+    if (exd_read_json_record(&r->json, &record)) {
         r->json.error = exd_input_add(&r->input->spans, record, r->limits->max_records);
         return;
     }
