@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
@@ -40,16 +39,8 @@ class UnavailableError(Error):
     """No replica took the request, however often it was tried."""
 
 
-def text(data: bytes) -> str:
-    """A name or key. Bytes that are not UTF-8 survive as they do in file names."""
-    return data.decode(errors="surrogateescape")
-
-
 def from_json(kind: type[_E], members: Mapping[str, Any]) -> _E:
     known = {field.name: members[field.name] for field in fields(Error) if field.name in members}
-    for member in ("key", "name"):
-        if isinstance(known.get(member), dict):
-            known[member] = text(base64.b64decode(known[member]["b64"]))
     return kind(**known)
 
 
@@ -73,5 +64,8 @@ class Origin:
             error.record += self.record
             error.message = _RECORD_PREFIX.sub(f"record {error.record}", error.message)
         if error.offset is not None:
-            error.offset += self.offset
+            in_request, error.offset = error.offset, error.offset + self.offset
+            error.message = error.message.replace(
+                f" at offset {in_request} ", f" at offset {error.offset} "
+            )
         return error

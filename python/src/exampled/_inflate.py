@@ -11,7 +11,7 @@ from exampled._errors import DataError
 
 _PLAIN_BLOCK_BYTES = 1 << 20
 _COMPRESSED_BLOCK_BYTES = 1 << 15  # Deflate expands it at most a thousandfold.
-_HEAD_BYTES = 12
+_HEAD_BYTES = 256
 _GZIP_MAGIC = b"\x1f\x8b"
 _WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
 
@@ -33,14 +33,21 @@ def blocks(file: IO[bytes], is_plain: Callable[[bytes], bool]) -> Iterator[bytes
 def _compression(head: bytes) -> str | None:
     if head.startswith(_GZIP_MAGIC):
         return "gzip"
-    is_deflate = len(head) >= 2 and head[0] & 0x8F == 0x08
-    return "zlib" if is_deflate and int.from_bytes(head[:2], "big") % 31 == 0 else None
+    # A damaged plain file has a zlib header too often, so the first bytes must also inflate.
+    with suppress(zlib.error):
+        inflater = zlib.decompressobj()
+        if inflater.decompress(head, 8) or len(head) == _HEAD_BYTES or inflater.eof:
+            return "zlib"
+    return None
 
 
 def _inflate(file: IO[bytes], block: bytes, compression: str) -> Iterator[bytes]:
     inflater = zlib.decompressobj(_WINDOW_BITS[compression])
     while block:
         if inflater.eof:
+            if compression == "zlib" or not _GZIP_MAGIC.startswith(block[: len(_GZIP_MAGIC)]):
+                message = f"the {compression} stream is followed by bytes that are not part of it"
+                raise DataError(message, "corrupt_file")
             inflater = zlib.decompressobj(_WINDOW_BITS[compression])
         before = inflater.copy()
         try:
@@ -53,4 +60,4 @@ def _inflate(file: IO[bytes], block: bytes, compression: str) -> Iterator[bytes]
             raise DataError(message, "corrupt_file") from cause
         block = inflater.unused_data or file.read(_COMPRESSED_BLOCK_BYTES)
     if not inflater.eof:
-        raise DataError(f"the {compression} stream ends early; the file is cut", "truncated_file")
+        raise DataError(f"the {compression} stream is cut short", "truncated_file")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exampled import _messages
-from exampled._errors import DataError, text
+from exampled._errors import DataError
 
 _NUMBER_TYPES: dict[int, np.dtype[Any]] = {
     _messages.DT_FLOAT: np.dtype("<f4"),
@@ -79,7 +79,7 @@ def read_batch(body: bytes) -> Batch:
     batch.batch_size = response.batch_size
     batch.sequences = _outputs(response.sequence_outputs)
     batch.lengths = {
-        text(output.name): _array(output.lengths)
+        _text(output.name): _array(output.lengths)
         for output in response.sequence_outputs
         if output.HasField("lengths")
     }
@@ -87,8 +87,13 @@ def read_batch(body: bytes) -> Batch:
     return batch
 
 
+def _text(data: bytes) -> str:
+    """A name or key. Bytes that are not UTF-8 survive as they do in file names."""
+    return data.decode(errors="surrogateescape")
+
+
 def _outputs(outputs: Iterable[Any]) -> dict[str, Any]:
-    return {text(output.name): _output(output) for output in outputs}
+    return {_text(output.name): _output(output) for output in outputs}
 
 
 def _output(output: Any) -> NDArray[Any] | SparseTensor | RaggedTensor:
@@ -113,8 +118,8 @@ def _error(error: Any) -> DataError:
         error.message,
         error.code,
         record=error.record if error.record >= 0 else None,
-        key=text(error.key) or None,
-        name=text(error.name) or None,
+        key=_text(error.key) or None,
+        name=_text(error.name) or None,
         offset=error.offset if error.offset >= 0 else None,
         size=error.size if error.size > 0 else None,
     )

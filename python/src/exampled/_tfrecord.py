@@ -22,6 +22,7 @@ _FOOTER = struct.Struct("<I")  # The checksum of the record.
 _FRAMING = _HEADER.size + _FOOTER.size
 _MAX_RECORD_BYTES = 2**31 - 1  # No protobuf message is larger.
 _SCAN_BYTES = 1 << 13
+_SPARE_CHECK_BYTES = 1 << 22
 
 
 def _crc_of_byte(crc: int) -> int:
@@ -82,6 +83,7 @@ class Splitter:
         self._buffer = bytearray()
         self._record = 0  # The index and position of the first record in the buffer.
         self._offset = 0
+        self._checked_bytes = 0  # By the searches for a record after damage.
         self._broken_stream: DataError | None = None
 
     def chunks(self, max_records: int, max_bytes: int) -> Iterator[Chunk]:
@@ -136,41 +138,49 @@ class Splitter:
 
     def _take_damage(self) -> DataError | None:
         """Says why no whole record begins the buffer, and moves on to where one does."""
-        start, size = self._offset, None
+        start = self._offset
+        code, cause = "truncated_file", f"the file is cut short in the record at offset {start}"
         if len(self._buffer) >= _HEADER.size and not _is_header(self._buffer):
-            code, message = "corrupt_file", "its length does not match its checksum"
+            code, cause = "corrupt_file", f"the length at offset {start} fails its checksum"
             if start == 0:
-                message += f"; is this a TFRecord file? It begins {bytes(self._buffer[:32])!r}"
-            if self._skips_damage:
-                self._find_next_record()
-                size = self._offset - start
-        elif self._broken_stream or self._buffer:
-            code, message = "truncated_file", "the file ends inside this record"
-            if self._broken_stream:
-                code, message = self._broken_stream.code, self._broken_stream.message
-            size, self._broken_stream = len(self._buffer) or None, None
-            self._drop(len(self._buffer))
-        else:
+                cause += "; this may not be a TFRecord file"
+            if not self._skips_damage or self._find_next_record():
+                return self._damage(code, cause, start)
+        elif not self._buffer and not self._broken_stream:
             return None
+
+        # All that is left is one damaged record, together with any fault of the compression.
+        if self._broken_stream:
+            code, cause = self._broken_stream.code, self._broken_stream.message
+            self._broken_stream = None
+        self._drop(len(self._buffer))
+        return self._damage(code, cause, start)
+
+    def _damage(self, code: str, cause: str, start: int) -> DataError:
         record, self._record = self._record, self._record + 1
-        message = f"record {record}: {message}"
+        message, size = f"record {record}: {cause}", self._offset - start or None
         return DataError(message, code, record, offset=start, size=size, path=self._path)
 
-    def _find_next_record(self) -> None:
-        """Drops bytes up to the next record whose checksums hold, or to the end of the file."""
+    def _find_next_record(self) -> bool:
+        """Drops the bytes before the next record whose checksums hold, if there is one."""
         while self._fill(_HEADER.size):
             window = bytes(self._buffer[:_SCAN_BYTES])
             for position in _header_positions(window):
                 if self._is_sound(position):
                     self._drop(position)
-                    return
+                    return True
             self._drop(len(window) - _HEADER.size + 1)
-        self._drop(len(self._buffer))
+        return False
 
     def _is_sound(self, start: int) -> bool:
         length, _ = _HEADER.unpack_from(self._buffer, start)
         if length > _MAX_RECORD_BYTES or not self._fill(start + length + _FRAMING):
             return False
+        # False headers that all claim the same bytes would make the search quadratic.
+        if self._checked_bytes > self._offset + start + _SPARE_CHECK_BYTES:
+            message = f"the damage at offset {self._offset} holds too many false headers to skip"
+            raise DataError(message, "corrupt_file", offset=self._offset, path=self._path)
+        self._checked_bytes += length
         end = start + _HEADER.size + length
         (stated,) = _FOOTER.unpack_from(self._buffer, end)
         return bool(stated == _checksum(self._buffer[end - length : end]))

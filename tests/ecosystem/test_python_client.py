@@ -1,0 +1,204 @@
+"""The Python client's parse, parse_arrow and inspect."""
+
+import base64
+import json
+import multiprocessing
+import pickle
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import reference
+import tensorflow as tf
+from google.protobuf import descriptor_pb2
+
+import exampled
+from exampled import _messages, _request
+from support import ROOT
+from support.conformance import REAL_FILES, load_cases, real_spec
+from support.daemon import Daemon
+from support.records import example, floats, ints, strings
+from support.tfrecord import read_tfrecord
+
+CONFIG = ROOT / "config/exampled.json"
+DEMO_FILE = ROOT / "config/demo.tfrecord"
+DEMO = read_tfrecord(DEMO_FILE)
+
+
+@pytest.fixture(scope="module")
+def client(binary):
+    with Daemon(binary, "--config", CONFIG) as daemon, exampled.Client(daemon.url) as client:
+        yield client
+
+
+def assert_parses_like_tensorflow(client, records, spec):
+    features = reference.features(spec)
+    batch = client.parse(records, features)
+    if "features" in spec:
+        reference.assert_same(batch, tf.io.parse_example(records, features))
+    else:
+        context, sequences, lengths = tf.io.parse_sequence_example(records, **features)
+        reference.assert_same(batch, context)
+        reference.assert_same(batch.sequences, sequences)
+        reference.assert_same(batch.lengths, lengths)
+
+
+@pytest.mark.parametrize("name", REAL_FILES)
+def test_real_files_equal_tensorflow(client, real_data, name):
+    spec = json.loads(real_spec(real_data / name).read_text())
+    assert_parses_like_tensorflow(client, read_tfrecord(real_data / name), spec)
+
+
+def test_every_feature_class_of_tensorflow_is_understood(client):
+    cases = [
+        case["request"]
+        for case in load_cases("features", "sequence")
+        if "error" not in case["expect"] and not {"tf_differs", "may_refuse"} & case.keys()
+    ]
+    assert len(cases) > 100
+    for request in cases:
+        decode = np.vectorize(base64.b64decode, otypes=[object])
+        records = tf.constant(decode(request["serialized"]).tolist(), tf.string)
+        assert_parses_like_tensorflow(client, records, request["spec"])
+
+
+def test_our_feature_classes_take_the_arguments_of_tensorflows(client):
+    def features(io, int64, float32, string):
+        ragged = io.RaggedFeature
+        return {
+            "a": io.FixedLenFeature([2], float32, np.array([np.nan, -np.inf], np.float32)),
+            "b": io.FixedLenFeature((), string, default_value=b"\xff\0"),
+            "c": io.FixedLenSequenceFeature([], int64, True, np.int64(-1)),
+            "d": io.VarLenFeature(string),
+            "e": io.SparseFeature(["i"], "v", float32, [9]),
+            "f": ragged(int64, "w", [ragged.RowLengths("n"), ragged.UniformRowLength(1)], int64),
+            "g": io.FixedLenFeature(tf.TensorShape([1]), int64, tf.constant([4], tf.int64)),
+        }
+
+    records = [
+        example(c=ints(1, 2), d=strings("x"), i=ints(5, 2), v=floats(1, 2)),
+        example(w=ints(1, 2, 3), n=ints(2, 1)),
+    ]
+    expected = tf.io.parse_example(records, features(tf.io, tf.int64, tf.float32, tf.string))
+    for types in ("int64", "float32", "string"), (np.int64, np.float32, bytes), (int, float, str):
+        reference.assert_same(client.parse(records, features(exampled, *types)), expected)
+
+
+def test_a_spec_may_be_a_name_or_json(client):
+    op_form = {"dense_keys": ["age"], "dense_types": ["int64"], "dense_defaults": [-1]}
+    for spec in "demo", json.loads(CONFIG.read_text())["specs"]["demo"], op_form:
+        batch = client.parse(iter(DEMO), spec)
+        assert (batch.batch_size, batch["age"].tolist()) == (3, [31, -1, 54])
+
+
+def test_records_of_every_length_class_arrive_whole(client):
+    values = [b"x" * size for size in (0, 100, 127, 128, 16_383, 16_384, 2**21, 5)]
+    records = [b"", *(example(a=strings(value)) for value in values)]
+    batch = client.parse(records, {"a": exampled.FixedLenFeature([], bytes, "none")})
+    assert batch["a"].tolist() == [b"none", *values]
+
+
+def test_numbers_are_aligned_views(client):
+    age = client.parse(DEMO, "demo")["age"]
+    assert age.flags.aligned
+    assert not age.flags.owndata
+
+
+def test_sparse_and_ragged_helpers(client):
+    batch = client.parse(DEMO, "demo")
+    assert batch["tags"].to_dense().tolist() == [[b"news", b"sport"], [b"", b""], [b"music", b""]]
+    assert batch["clicks"].to_list() == [[7, 8], [9], []]
+    nested = exampled.RaggedTensor(np.arange(3), (np.array([0, 2, 2]), np.array([0, 1, 3])))
+    assert nested.to_list() == [[[0], [1, 2]], []]
+    assert nested.values.to_list() == [[0], [1, 2]]
+    assert nested.row_splits.tolist() == [0, 2, 2]
+
+
+def test_an_error_says_where_and_survives_pickling(client):
+    with pytest.raises(exampled.DataError) as raised:
+        client.parse([DEMO[0], example(score=ints(1))], "demo", names=["first", "second"])
+    error = pickle.loads(pickle.dumps(raised.value))
+    assert (error.code, error.record, error.key) == ("type_mismatch", 1, "score")
+    assert (error.name, error.offset) == ("second", None)
+    assert str(error) == raised.value.message
+
+
+@pytest.mark.parametrize(
+    ("spec", "code"),
+    [("no/such spec", "unknown_spec"), ({"a": exampled.VarLenFeature(np.float64)}, "invalid_spec")],
+)
+def test_a_bad_request_is_no_data_error(client, spec, code):
+    with pytest.raises(exampled.Error) as raised:
+        client.parse(DEMO, spec)
+    assert (type(raised.value), raised.value.code) == (exampled.Error, code)
+
+
+def test_skipped_records_are_listed(client):
+    records = [b"\xff", DEMO[0], example()]
+    batch = client.parse(records, "demo", on_error="skip")
+    table = client.parse_arrow(records, "demo", on_error="skip", strings="utf8")
+    assert batch["age"].tolist() == [31]
+    assert table.select(["_record", "tags"]).to_pylist() == [
+        {"_record": 1, "tags": ["news", "sport"]}
+    ]
+    for skipped in batch.skipped, exampled.skipped_records(table):
+        assert [(error.code, error.record, error.key, error.offset) for error in skipped] == [
+            ("malformed_record", 0, None, None),
+            ("missing_feature", 2, "score", None),
+        ]
+
+
+@pytest.mark.parametrize("source", [DEMO, DEMO_FILE])
+def test_inspect_proposes_a_spec_that_parses(client, source):
+    batch = client.parse(DEMO, client.inspect(source)["spec"])
+    assert batch.keys() == {"age", "score", "tags", "clicks"}
+
+
+def test_one_client_serves_threads_and_child_processes(client):
+    def check(age):
+        record = example(age=ints(age), score=floats(0))
+        for _ in range(20):
+            assert client.parse([record], "demo")["age"].tolist() == [age]
+
+    check(0)
+    child = multiprocessing.get_context("fork").Process(target=check, args=[99])
+    child.start()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(check, range(8)))
+    child.join()
+    assert child.exitcode == 0
+    assert pickle.loads(pickle.dumps(client)).parse(DEMO, "demo").batch_size == 3
+
+
+def test_token_and_unix_socket(binary, tmp_path):
+    (tmp_path / "token").write_text("sesame\n")
+    address = f"unix:{tmp_path}/socket"
+    with Daemon(binary, "--config", CONFIG, "--token-file", tmp_path / "token", listen=address):
+        with exampled.Client(address, token="sesame\n") as client:
+            assert client.parse(DEMO, "demo").batch_size == 3
+        with pytest.raises(exampled.Error) as raised:
+            exampled.Client(address).parse(DEMO * 100_000, "demo")
+        assert raised.value.code == "unauthorized"
+
+
+def test_messages_are_those_of_the_proto_file(tmp_path):
+    descriptors = tmp_path / "descriptors"
+    protoc = ["protoc-c", f"-I{ROOT}/proto", f"--descriptor_set_out={descriptors}"]
+    subprocess.run([*protoc, "exampled.proto"], check=True)
+    (file,) = descriptor_pb2.FileDescriptorSet.FromString(descriptors.read_bytes()).file
+    messages = {m.name: m for outer in file.message_type for m in (outer, *outer.nested_type)}
+
+    def declaration(field):
+        scalar = field.Type.Name(field.type).removeprefix("TYPE_").lower()
+        kind = {"message": field.type_name.split(".")[-1], "enum": "int32"}.get(scalar, scalar)
+        return f"{'repeated ' * (field.label == field.LABEL_REPEATED)}{kind} {field.name}"
+
+    for name, ours in _messages.MESSAGES.items():
+        never_filled = ("float_val", "int_val", "int64_val")
+        fields = [field for field in messages[name].field if field.name not in never_filled]
+        assert ours == {field.number: declaration(field) for field in fields}
+    for field in messages["ParseRequest"].field:
+        assert getattr(_request, field.name.upper()) == field.number
+    for value in (value for enum in file.enum_type for value in enum.value if value.number):
+        assert getattr(_messages, value.name) == value.number

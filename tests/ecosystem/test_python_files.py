@@ -1,0 +1,179 @@
+"""read_tfrecords, held to what the daemon answers when it is given the whole file."""
+
+import gzip
+import io
+import json
+import random
+import re
+import tracemalloc
+import zlib
+
+import pyarrow as pa
+import pytest
+import reference
+import tensorflow as tf
+
+import exampled
+from support.client import TFRECORD
+from support.conformance import real_spec
+from support.daemon import Daemon
+from support.records import example, ints, strings
+from support.tfrecord import frame, tfrecord
+
+SPEC = {"features": {"id": {"kind": "FixedLenFeature", "dtype": "int64"}}}
+RECORDS = [example(id=ints(i), pad=strings("x" * (i * 7 % 40))) for i in range(40)]
+FILE = tfrecord(RECORDS)
+PLACE = ("code", "record", "offset", "size")
+
+
+@pytest.fixture(scope="module")
+def daemon(binary, tmp_path_factory):
+    spec = tmp_path_factory.mktemp("specs") / "ids.json"
+    spec.write_text(json.dumps(SPEC))
+    with Daemon(binary, "--spec", f"ids={spec}") as daemon:
+        yield daemon
+
+
+@pytest.fixture
+def client(daemon):
+    with exampled.Client(daemon.url) as client:
+        yield client
+
+
+def ids(batches):
+    return [batch["id"].tolist() for batch in batches]
+
+
+def assert_read_like_the_daemon(client, daemon, data, spec="ids"):
+    whole = daemon.post("/v1/specs/ids/parse?on_error=skip", data, TFRECORD).json()
+    expected = [
+        [error["code"], error["record"], error["offset"], error.get("size") or None]
+        for error in whole["skipped"]
+    ]
+
+    batches = list(client.read_tfrecords(io.BytesIO(data), spec, 7, on_error="skip"))
+    assert [value for batch in ids(batches) for value in batch] == whole["outputs"]["id"]["values"]
+    skipped = [error for batch in batches for error in batch.skipped]
+    assert [[getattr(error, member) for member in PLACE] for error in skipped] == expected
+    for error in skipped:
+        assert set(re.findall(r"at offset (\d+)", error.message)) <= {str(error.offset)}
+
+    if expected:
+        with pytest.raises(exampled.DataError) as raised:
+            list(client.read_tfrecords(io.BytesIO(data), spec, 7))
+        assert [raised.value.record, raised.value.offset] == expected[0][1:3]
+    return len(expected)
+
+
+def flipped(data, rng, count=1):
+    damaged = bytearray(data)
+    for position in rng.sample(range(len(data)), count):
+        damaged[position] ^= 1 << rng.randrange(8)
+    return bytes(damaged)
+
+
+def two_gzip_members(data):
+    return gzip.compress(data[:100]) + gzip.compress(data[100:])
+
+
+@pytest.mark.parametrize("spec", ["ids", SPEC])
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, zlib.compress, two_gzip_members])
+def test_batches_come_in_order(client, tmp_path, compress, spec):
+    paths = [tmp_path / name for name in ("a", "empty", "b")]
+    for path, records in zip(paths, (RECORDS[:32], [], RECORDS[32:]), strict=True):
+        path.write_bytes(compress(tfrecord(records)))
+    expected = [list(range(start, min(start + 16, 40))) for start in (0, 16, 32)]
+    assert ids(client.read_tfrecords(paths, spec, batch_size=16)) == expected
+
+
+@pytest.mark.parametrize("size", [0x0178, 0x8B1F])
+def test_a_plain_file_may_begin_like_a_compressed_one(client, size):
+    padded = (example(id=ints(5), pad=strings("x" * n)) for n in range(size - 50, size))
+    record = next(record for record in padded if len(record) == size)
+    assert ids(client.read_tfrecords(io.BytesIO(frame(record)), "ids")) == [[5]]
+
+
+@pytest.mark.parametrize("spec", ["ids", SPEC])
+def test_flipped_bits(client, daemon, spec):
+    rng = random.Random(1)
+    for count in [1] * 40 + [2, 5, 20, 60] * 10:
+        assert assert_read_like_the_daemon(client, daemon, flipped(FILE, rng, count), spec) > 0
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, zlib.compress])
+def test_cut_files(client, daemon, compress):
+    data = compress(FILE)
+    cuts = [*range(1, 20), *range(len(data) - 20, len(data))]
+    assert sum(assert_read_like_the_daemon(client, daemon, data[:cut]) for cut in cuts) == len(cuts)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pytest.param(FILE + bytes(100_000) + FILE, id="zeros between records"),
+        pytest.param(frame(bytes(0x0178))[:11] + FILE, id="damage that begins like zlib"),
+        pytest.param(FILE + b"junk" * 9, id="junk at the end"),
+        pytest.param(FILE[:-9] + FILE, id="appended to a cut file"),
+        pytest.param(b"!" + frame(b"x")[:12] * 500 + FILE, id="false headers"),
+        pytest.param(gzip.compress(FILE)[:-8] + bytes(8), id="wrong gzip checksum"),
+        pytest.param(gzip.compress(FILE) + b"junk" * 9, id="junk after gzip"),
+        pytest.param(gzip.compress(FILE + b"junk" * 9)[:-4], id="junk in a cut gzip"),
+        pytest.param(b"id,name\n1,a\n2,b\n", id="not a record file"),
+    ],
+)
+def test_other_damage(client, daemon, data):
+    assert assert_read_like_the_daemon(client, daemon, data) > 0
+
+
+def test_headers_that_overlap_without_end_are_refused(client):
+    data = b"!" + frame(bytes(500_000))[:12] * 100_000
+    with pytest.raises(exampled.DataError, match="too many false headers"):
+        list(client.read_tfrecords(io.BytesIO(data), "ids", on_error="skip"))
+
+
+def test_an_error_names_its_file_and_counts_from_the_start_of_it(client, tmp_path):
+    good, bad = tmp_path / "good", tmp_path / "bad"
+    good.write_bytes(FILE)
+    bad.write_bytes(gzip.compress(FILE + frame(example())))
+    with pytest.raises(exampled.DataError) as raised:
+        list(client.read_tfrecords([good, bad], SPEC, 16))
+    error = raised.value
+    assert (error.path, error.record, error.offset, error.key) == (str(bad), 40, len(FILE), "id")
+    assert str(error).startswith(f"{bad}: record 40: ")
+
+
+def test_max_errors_counts_across_batches(client):
+    data = tfrecord([RECORDS[0], example()] * 4)
+    options = {"batch_size": 2, "on_error": "skip"}
+    assert len(list(client.read_tfrecords(io.BytesIO(data), "ids", max_errors=4, **options))) == 4
+    with pytest.raises(exampled.DataError) as raised:
+        list(client.read_tfrecords(io.BytesIO(data), "ids", max_errors=3, **options))
+    assert (raised.value.code, raised.value.record) == ("too_many_errors", 7)
+
+
+def test_tables_number_their_rows_from_the_start_of_the_file(client):
+    data = tfrecord(RECORDS[:9]) + bytes(30) + tfrecord([*RECORDS[10:20], b"", *RECORDS[21:]])
+    tables = list(client.read_tfrecords_arrow(io.BytesIO(data), SPEC, 4, on_error="skip"))
+    kept = [index for index in range(40) if index not in (9, 20)]
+    assert pa.concat_tables(tables).to_pydict() == {"_record": kept, "id": kept}
+    assert [error.record for t in tables for error in exampled.skipped_records(t)] == [9, 20]
+
+
+def test_memory_does_not_grow_with_the_file(client):
+    member = gzip.compress(frame(example(id=ints(1), pad=strings(random.randbytes(50_000)))))
+    file = io.BytesIO(member * 2000)
+    tracemalloc.start()
+    try:
+        assert sum(batch.batch_size for batch in client.read_tfrecords(file, "ids", 20)) == 2000
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("name", ["adult.tfrecord.gz", "bridge.tfrecord", "taxi_drift.tfrecord.gz"])
+def test_real_files_equal_tensorflows_dataset(client, real_data, name):
+    path = real_data / name
+    features = reference.features(json.loads(real_spec(path).read_text()))
+    dataset = tf.data.TFRecordDataset(str(path), "GZIP" if path.suffix == ".gz" else "").batch(999)
+    for batch, records in zip(client.read_tfrecords(path, features, 999), dataset, strict=True):
+        reference.assert_same(batch, tf.io.parse_example(records, features))

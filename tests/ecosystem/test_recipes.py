@@ -1,0 +1,32 @@
+"""Runs the code in the manual's pages, in order, against the demo configuration.
+
+A `text` block holds what the block before it prints.
+"""
+
+import re
+import subprocess
+
+import pytest
+
+from support import ROOT
+from support.daemon import Daemon
+
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.M | re.S)
+
+
+@pytest.mark.usefixtures("spark")
+@pytest.mark.parametrize("page", ["python.md", "recipes.md", "inference-protocol.md"])
+def test_code_prints_what_the_page_says(binary, page, tmp_path, monkeypatch, capsys):
+    (tmp_path / "config").symlink_to(ROOT / "config")
+    monkeypatch.chdir(tmp_path)
+    with Daemon(binary, "--config", "config/exampled.json") as daemon:
+        text = (ROOT / "docs" / page).read_text().replace("127.0.0.1:8080", daemon.address)
+        blocks, names = BLOCK.findall(text), {}
+        assert blocks
+        for language, code, expected in blocks:
+            if language == "python":
+                exec(code, names)
+                printed = capsys.readouterr().out
+            else:
+                printed = subprocess.check_output(["bash", "-euc", code], text=True)
+            assert printed.split() == expected.split(), code

@@ -1,0 +1,108 @@
+"""exampled.spark on local[2]."""
+
+import gzip
+import json
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from pyspark.errors import PythonException
+
+import exampled
+import exampled.spark
+from support.conformance import real_spec
+from support.daemon import Daemon, wait_until
+from support.records import example, ints, strings
+from support.tfrecord import frame, tfrecord
+
+SPEC = {"id": exampled.FixedLenFeature([], "int64"), "tags": exampled.VarLenFeature("string")}
+
+
+def record(number):
+    return example(id=ints(number), tags=strings(f"tag {number}"))
+
+
+@pytest.fixture(scope="module")
+def url(binary):
+    with Daemon(binary) as daemon:
+        yield daemon.url
+
+
+def has_answered(daemon):
+    lines = daemon.get("/metrics").body.decode().splitlines()
+    counts = [line.split()[-1] for line in lines if line.startswith("exampled_records_total")]
+    return any(float(count) > 0 for count in counts)
+
+
+@pytest.mark.parametrize("stop", ["terminate", "kill"])
+def test_every_record_comes_once_though_a_replica_stops(spark, binary, real_data, tmp_path, stop):
+    path, copies = real_data / "adult.tfrecord.gz", 4
+    spec = json.loads(real_spec(path).read_text())
+    for copy in range(copies):
+        (tmp_path / f"part-{copy}.gz").symlink_to(path)
+    stopped = tmp_path / "_stopped"
+
+    def hold_until_stopped(batches):
+        """Lets each task begin, and no task end, while the first replica runs."""
+        for index, batch in enumerate(batches):
+            if index == 4:
+                wait_until(stopped.exists, "the replica to stop")
+            yield batch
+
+    with Daemon(binary) as survivor, Daemon(binary) as doomed, ThreadPoolExecutor() as pool:
+        frame = exampled.spark.read_tfrecords(
+            spark, tmp_path, spec, [doomed.url, survivor.url], batch_size=50
+        )
+        job = pool.submit(frame.mapInArrow(hold_until_stopped, frame.schema).toArrow)
+        wait_until(lambda: job.done() or has_answered(doomed), "the job to begin")
+        getattr(doomed.process, stop)()
+        doomed.process.wait()
+        stopped.touch()
+        rows = job.result().to_pylist()
+        (table,) = exampled.Client(survivor.url).read_tfrecords_arrow(path, spec, 10_000)
+
+    assert len(rows) == copies * 9769
+    assert Counter(map(repr, rows)) == Counter(map(repr, table.to_pylist() * copies))
+
+
+def test_folders_and_patterns_with_skipped_records_counted(spark, url, tmp_path):
+    folder = tmp_path / "with space"
+    folder.mkdir()
+    (folder / "_SUCCESS").write_text("not records")
+    (folder / "a").write_bytes(tfrecord([record(0), b"\xff", record(1)]))
+    (folder / "b.gz").write_bytes(gzip.compress(frame(record(2)) + frame(record(3))[:-1]))
+    (tmp_path / "c.tfrecord").write_bytes(frame(record(4)))
+
+    skipped = spark.sparkContext.accumulator(0)
+    paths = [folder, f"{tmp_path}/*.tfrecord"]
+    options = {"strings": "utf8", "on_error": "skip", "skipped": skipped}
+    rows = exampled.spark.read_tfrecords(spark, paths, SPEC, url, **options).collect()
+    assert sorted(map(tuple, rows)) == [(number, [f"tag {number}"]) for number in (0, 1, 2, 4)]
+    assert skipped.value == 2
+
+    with pytest.raises(PythonException, match="with space/a: record 1: "):
+        exampled.spark.read_tfrecords(spark, folder / "a", SPEC, url).collect()
+
+
+def test_skipping_needs_a_counter(spark, url, tmp_path):
+    with pytest.raises(ValueError, match="accumulator"):
+        exampled.spark.read_tfrecords(spark, tmp_path, SPEC, url, on_error="skip")
+
+
+def test_parse_column_keeps_the_other_columns_with_their_records(spark, url):
+    payloads = [record(0), b"\xff", record(2), None, record(4)]
+    messages = spark.createDataFrame(enumerate(payloads), "offset long, value binary").coalesce(1)
+    skipped = spark.sparkContext.accumulator(0)
+    parsed = exampled.spark.parse_column(
+        messages, "value", SPEC, url, on_error="skip", skipped=skipped
+    )
+    assert parsed.columns == ["offset", "id", "tags"]
+    assert [(row.offset, row.id) for row in parsed.collect()] == [(0, 0), (2, 2), (4, 4)]
+    assert skipped.value == 2
+
+    with pytest.raises(PythonException, match="record 2: column 'value' is null"):
+        exampled.spark.parse_column(messages.where("offset != 1"), "value", SPEC, url).collect()
+    with pytest.raises(ValueError, match="name both columns and features"):
+        exampled.spark.parse_column(messages.withColumnRenamed("offset", "id"), "value", SPEC, url)
+    with pytest.raises(TypeError, match="must be binary, but is bigint"):
+        exampled.spark.parse_column(messages, "offset", SPEC, url)
