@@ -161,9 +161,11 @@ def to_numpy_call(workload: Workload) -> Callable[[], dict[str, Any]]:
 def time_dataset(workload: Workload, path: Path, count: int, rounds: int) -> Timing:
     """Times passes of a parallel tf.data pipeline over a file of `count` records."""
     features = _dense_features(workload)
+    compression = "GZIP" if path.suffix == ".gz" else ""
+    # A large buffer and large batches both make TensorFlow faster than its usual settings do.
     dataset = (
-        tf.data.TFRecordDataset(str(path), "GZIP" if path.suffix == ".gz" else "")
-        .batch(1024)
+        tf.data.TFRecordDataset(str(path), compression, buffer_size=8 << 20)
+        .batch(4096)
         .map(lambda batch: tf.io.parse_example(batch, features), tf.data.AUTOTUNE)
         .prefetch(tf.data.AUTOTUNE)
     )

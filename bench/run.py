@@ -3,6 +3,7 @@
 
 The sides of a row run by turns on one core, unless the row says otherwise. A time is the median
 over the turns of each turn's median round; a rate comes from each turn's mean round.
+Use an idle machine: other work interrupts long rounds more than short ones.
 """
 
 from __future__ import annotations
@@ -84,7 +85,7 @@ def describe(setting: Setting) -> str:
     return (
         f"{model[1] if model else os.uname().machine}, {len(setting.cores)} cores; "
         f"TensorFlow {peer.VERSION}; seed {setting.seed}, scale {setting.scale}; "
-        f"medians of {setting.schedule.turns} turns.\n"
+        f"medians of {setting.schedule.turns} turns; load {os.getloadavg()[0]:.1f} at the start.\n"
     )
 
 
@@ -109,13 +110,14 @@ def main() -> None:
         sorted(os.sched_getaffinity(0)),
         Path(real_data) if real_data else None,
     )
-    print(describe(setting), flush=True)
+    heading = describe(setting)
+    print(heading, flush=True)
     tables = measure(setting, chosen(arguments.names, list(GROUPS)))
     verdicts = [row.met for table in tables for row in table.rows if row.met is not None]
     print(f"{sum(verdicts)} of {len(verdicts)} targets met.")
 
     if arguments.markdown:
-        parts = [describe(setting), *(table.markdown() for table in tables)]
+        parts = [heading, *(table.markdown() for table in tables)]
         arguments.markdown.write_text("\n".join(parts))
     if arguments.chart:
         if not (drawn := [table for table in tables if table.series]):

@@ -14,8 +14,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 
@@ -24,7 +24,7 @@ from soak_cases import MAX_BODY_BYTES, VERSIONS, spec
 from soak_clients import REQUEST_TIMEOUT_SECONDS
 from soak_load import HELD_AT_SIGTERM, Load
 from support.client import TIMEOUT_SECONDS
-from support.daemon import Daemon, wait_until
+from support.daemon import Daemon
 from table import Row, Table, duration, megabytes
 from workload import BINARY
 
@@ -37,8 +37,8 @@ FLAGS = (
     f"--request-timeout-seconds={REQUEST_TIMEOUT_SECONDS}",
     f"--idle-timeout-seconds={REQUEST_TIMEOUT_SECONDS}",  # It ends a stall in the request line.
 )
-UNBUDGETED = 8 << 20  # Room for the connections' stacks and buffers, which come and go.
-CACHED_PLANS = 1 << 20  # All that may still be charged to the budget at rest.
+UNBUDGETED = 8 << 20  # Room for thread stacks, and for what malloc keeps.
+WARM_UP_SECONDS = 5
 MIN_SECONDS = 10
 
 
@@ -50,27 +50,36 @@ def size_check(name: str, found: float, most: float) -> Row:
     return check(name, megabytes(found), f"≤ {megabytes(most)}", found <= most)
 
 
-def descriptors(daemon: Daemon) -> int:
-    time.sleep(0.2)  # The daemon closes its end of a connection a moment after the client.
-    return len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
+def metric(daemon: Daemon, series: str) -> int:
+    """The sum of the series that match the pattern."""
+    text = daemon.get("/metrics").body.decode()
+    return sum(map(int, re.findall(rf"^exampled_{series} (\d+)$", text, re.MULTILINE)))
 
 
-def descriptor_check(daemon: Daemon, before: int) -> Row:
-    with suppress(AssertionError):
-        wait_until(lambda: descriptors(daemon) <= before, "descriptors to close", timeout=20)
-    after = descriptors(daemon)
-    return check("Descriptors at rest", after, f"≤ {before}", after <= before)
+class Holdings(NamedTuple):
+    resident: int
+    charged: int
+    descriptors: int
 
 
-def memory_checks(daemon: Daemon, idle: int, sizes: Sequence[int]) -> list[Row]:
-    quarter = len(sizes) // 4  # The first one fills the pool.
-    early = statistics.median(sizes[quarter : 2 * quarter])
-    late = statistics.median(sizes[-quarter:])
-    peak = memory(daemon.process, "VmHWM") - idle
+def holdings_at_rest(daemon: Daemon) -> Holdings:
+    """Waits for the daemon to give back its pool of buffers, which could hide a leak."""
+    for _ in range(TIMEOUT_SECONDS):
+        pooled, charged = (metric(daemon, f"memory_{part}_bytes") for part in ("pooled", "used"))
+        time.sleep(1)  # It also takes a moment to close its end of a connection.
+        if pooled == 0:
+            break
+    descriptors = len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
+    return Holdings(memory(daemon.process, "VmRSS"), charged, descriptors)
+
+
+def flatness_checks(warm: Holdings, last: Holdings) -> list[Row]:
+    found, most = last.descriptors, warm.descriptors
     return [
-        Row("Median memory, second quarter", [megabytes(early)]),
-        size_check("Median memory, last quarter", late, early + UNBUDGETED),
-        size_check("Peak memory over idle", peak, BUDGET + UNBUDGETED),
+        Row("Memory at rest, after warming up", [megabytes(warm.resident)]),
+        size_check("Memory at rest, at the end", last.resident, warm.resident + UNBUDGETED),
+        size_check("Budget in use at rest", last.charged, warm.charged),
+        check("Descriptors at rest", found, f"≤ {most}", found <= most),
     ]
 
 
@@ -83,16 +92,12 @@ def health_checks(latencies: Sequence[float]) -> list[Row]:
 
 
 def metric_checks(daemon: Daemon) -> list[Row]:
-    text = daemon.get("/metrics").body.decode()
-
-    def total(series: str) -> int:
-        return sum(map(int, re.findall(rf"^exampled_{series} (\d+)$", text, re.MULTILINE)))
-
     # This also counts the replies that no client stayed to read.
-    failed = total('requests_total{.*status="500"}')
-    taken, refused = (total(f'reloads_total{{result="{r}"}}') for r in ("success", "failure"))
+    failed = metric(daemon, 'requests_total{.*status="500"}')
+    taken, refused = (
+        metric(daemon, f'reloads_total{{result="{r}"}}') for r in ("success", "failure")
+    )
     return [
-        size_check("Budget in use at rest", total("memory_used_bytes"), CACHED_PLANS),
         check("Replies with status 500", failed, "0", failed == 0),
         check("Reloads taken", taken, "> 0", taken > 0),
         check("Broken specs refused", refused, "> 0", refused > 0),
@@ -120,12 +125,15 @@ def soak(directory: Path, seconds: int, seed: int) -> bool:
     for name, default in specs.items():
         (directory / f"{name}.json").write_text(json.dumps(spec(default)))
     with Daemon(BINARY, *FLAGS, *(f"--spec={n}={directory / n}.json" for n in specs)) as daemon:
-        idle, open_at_start = memory(daemon.process, "VmRSS"), descriptors(daemon)
+        idle = memory(daemon.process, "VmRSS")
         load = Load(daemon, directory / "live.json", seed)
-        sizes, latencies = load.apply(seconds)
+        load.warm_up(WARM_UP_SECONDS)
+        warm = holdings_at_rest(daemon)
+        latencies = load.apply(seconds)
+        peak = memory(daemon.process, "VmHWM") - idle
         rows = [
-            *memory_checks(daemon, idle, sizes),
-            descriptor_check(daemon, open_at_start),
+            size_check("Peak memory over idle", peak, BUDGET + UNBUDGETED),
+            *flatness_checks(warm, holdings_at_rest(daemon)),
             *health_checks(latencies),
             *metric_checks(daemon),
         ]

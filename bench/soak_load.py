@@ -18,7 +18,6 @@ from typing import NamedTuple
 
 import soak_cases
 import soak_clients
-from service import memory
 from soak_cases import VERSIONS, Case
 from soak_clients import Behaviour, post_once_begun
 from support.client import TIMEOUT_SECONDS, Client
@@ -64,7 +63,7 @@ class Load:
         self._live_spec = live_spec
         self._rng = random.Random(seed)
         self._good = good = soak_cases.good(daemon)
-        self.mix = [
+        self._mix = [
             Traffic("good", 4, 0, soak_clients.post, good),
             Traffic("bad", 1, 0.002, soak_clients.post, soak_cases.bad()),
             Traffic("oversized", 1, 0.2, soak_clients.post, soak_cases.oversized()),
@@ -73,9 +72,17 @@ class Load:
             Traffic("stalled download", 2, 0, soak_clients.stall_download, good),
         ]
 
-    def apply(self, seconds: float) -> tuple[list[int], list[float]]:
-        """Returns the daemon's resident sizes in order of time, and the latencies of /healthz."""
-        stop, clients = threading.Event(), [t for t in self.mix for _ in range(t.clients)]
+    def warm_up(self, seconds: float) -> None:
+        """Sends each request at least once, so that the daemon has cached all that it will."""
+        for traffic in self._mix:
+            if traffic.behaviour is soak_clients.post:
+                for case in traffic.cases:
+                    self._attempt(traffic, case, self._rng)
+        self.apply(seconds)
+
+    def apply(self, seconds: float) -> list[float]:
+        """Returns the latencies of /healthz, sorted."""
+        stop, clients = threading.Event(), [t for t in self._mix for _ in range(t.clients)]
         # In a process of its own, the probe does not wait for this interpreter's lock.
         spawn = multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(1, spawn) as prober, ThreadPoolExecutor(len(clients)) as pool:
@@ -83,7 +90,8 @@ class Load:
             try:
                 for traffic in clients:
                     pool.submit(self._drive, traffic, self._rng.random(), stop)
-                return self._reload_and_sample(seconds), latencies.result()
+                self._reload(seconds)
+                return latencies.result()
             finally:
                 stop.set()
 
@@ -117,18 +125,17 @@ class Load:
     def _drive(self, traffic: Traffic, seed: float, stop: threading.Event) -> None:
         rng = random.Random(seed)
         while not stop.wait(traffic.pause):
-            case = rng.choice(traffic.cases)
-            self.tally.attempt(traffic.name, partial(traffic.behaviour, self._daemon, case, rng))
+            self._attempt(traffic, rng.choice(traffic.cases), rng)
 
-    def _reload_and_sample(self, seconds: float) -> list[int]:
+    def _attempt(self, traffic: Traffic, case: Case, rng: random.Random) -> None:
+        self.tally.attempt(traffic.name, partial(traffic.behaviour, self._daemon, case, rng))
+
+    def _reload(self, seconds: float) -> None:
         """Every third spec is a broken one, which must leave the one before it in service."""
         texts = [*(json.dumps(soak_cases.spec(value)) for value in VERSIONS.values()), "{broken"]
-        draft, deadline = self._live_spec.with_suffix(".draft"), time.monotonic() + seconds
-        sizes: list[int] = []
-        while time.monotonic() < deadline:
-            draft.write_text(texts[len(sizes) % len(texts)])
+        draft = self._live_spec.with_suffix(".draft")
+        for i in range(round(seconds / RELOAD_SECONDS)):
+            draft.write_text(texts[i % len(texts)])
             draft.replace(self._live_spec)
             self._daemon.process.send_signal(signal.SIGHUP)
             time.sleep(RELOAD_SECONDS)
-            sizes.append(memory(self._daemon.process, "VmRSS"))
-        return sizes
