@@ -91,7 +91,7 @@ static exd_error *infer_plan(exd_file_list files, exd_plan **out) {
     exd_inspection_init(&inspection, NULL, NULL);
     exd_spec spec = {0};
     exd_error *error = exd_scan_files(files, &inspection);
-    if (!error) error = exd_infer_spec(&inspection, &spec);
+    if (!error) error = exd_spec_of_scan(&inspection, &spec);
     if (!error) error = exd_plan_from_spec(&spec, out);
     exd_spec_clear(&spec);
     exd_inspection_clear(&inspection);

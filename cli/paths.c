@@ -2,10 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
-
-enum { SHOWN_PATH_BYTES = 96 };
 
 bool exd_path_stat(const char *path, struct stat *status) {
     return (exd_path_is_standard(path) ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
@@ -18,12 +15,7 @@ bool exd_path_is_stream(const char *path) {
 }
 
 exd_phrase exd_path_text(const char *path) {
-    if (exd_path_is_standard(path)) return (exd_phrase){"standard input"};
-    size_t size = strlen(path);
-    if (size <= SHOWN_PATH_BYTES) return exd_quote(exd_span_of(path));
-    char end[sizeof "..." + SHOWN_PATH_BYTES];
-    snprintf(end, sizeof end, "...%s", path + size - SHOWN_PATH_BYTES);
-    return exd_quote(exd_span_of(end));
+    return exd_path_is_standard(path) ? (exd_phrase){"standard input"} : exd_quote_path(path);
 }
 
 exd_error *exd_path_error(const char *verb, const char *path) {

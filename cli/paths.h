@@ -18,7 +18,7 @@ bool exd_path_stat(const char *path, struct stat *status);
 /* Whether it can be read only once: standard input, a pipe or a device. */
 bool exd_path_is_stream(const char *path);
 
-/* Quoted. A long path keeps its end, which is what tells shards apart. */
+/* Quoted, or "standard input". */
 exd_phrase exd_path_text(const char *path);
 
 /* "cannot VERB PATH: " and the text of errno. */

@@ -88,12 +88,3 @@ void exd_record_files_close(exd_record_files *files) {
     if (files->descriptor >= 0) close(files->descriptor);
     files->descriptor = -1;
 }
-
-bool exd_file_holds_records(const char *path) {
-    int descriptor = open(path, O_RDONLY);
-    if (descriptor < 0) return false;
-    uint8_t head[EXD_SNIFF_SIZE];
-    ssize_t size = read(descriptor, head, sizeof head);
-    close(descriptor);
-    return size >= 0 && exd_looks_like_tfrecord((exd_span){head, (size_t)size});
-}

@@ -4,7 +4,6 @@
 
 #include <stdatomic.h>
 
-#include "base/text.h"
 #include "input/stream.h"
 
 typedef struct exd_file_list {
@@ -46,8 +45,5 @@ EXD_MUST_CHECK exd_error *exd_record_files_next(exd_record_files *files, exd_bat
                                                 exd_account *account, exd_file_batch *batch);
 void exd_file_batch_clear(exd_file_batch *batch);
 void exd_record_files_close(exd_record_files *files);
-
-/* Whether a file starts as a TFRecord file does. False if it cannot be read. */
-bool exd_file_holds_records(const char *path);
 
 #endif

@@ -9,9 +9,8 @@
 /* Adds every record to the inspection, and finishes its profile. */
 EXD_MUST_CHECK exd_error *exd_scan_files(exd_file_list list, exd_inspection *inspection);
 
-/* Fills an empty spec with the proposed one, and names each key left out on standard error.
- * Fails if no key remains. Clear the spec after a failure too. */
-EXD_MUST_CHECK exd_error *exd_infer_spec(const exd_inspection *inspection, exd_spec *spec);
+/* exd_infer_spec(), with its notes printed. If no record could be read, the error says why. */
+EXD_MUST_CHECK exd_error *exd_spec_of_scan(const exd_inspection *inspection, exd_spec *spec);
 
 /* The finding's first fault, with its file and offset in the message. The caller frees it. */
 exd_error *exd_finding_in_file(const exd_finding *finding);

@@ -6,6 +6,7 @@
 #include "cli/scan.h"
 #include "cli/sink.h"
 #include "cli/spec_flags.h"
+#include "server/spec_records.h"
 #include "spec/json.h"
 
 static exd_error *print_spec(const exd_spec *spec) {
@@ -29,7 +30,7 @@ static exd_error *print_inferred(exd_file_list files) {
     exd_inspection_init(&inspection, NULL, NULL);
     exd_spec spec = {0};
     exd_error *error = exd_scan_files(files, &inspection);
-    if (!error) error = exd_infer_spec(&inspection, &spec);
+    if (!error) error = exd_spec_of_scan(&inspection, &spec);
     if (!error) error = print_spec(&spec);
     if (!error && inspection.damaged_count > 0) {
         error = exd_error_wrap(exd_finding_in_file(&inspection.damage.items[0]),

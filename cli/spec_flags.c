@@ -6,14 +6,18 @@
 #include "server/spec_file.h"
 #include "spec/plan.h"
 
+void exd_print_notes(const exd_spec *spec) {
+    for (const exd_note *note = spec->notes; note; note = note->next) {
+        fprintf(stderr, "exampled: %s\n", note->text);
+    }
+}
+
 exd_error *exd_load_spec(const exd_arguments *arguments, const char *path, exd_spec *spec) {
     /* Four times the daemon's default, since no stranger sends these. */
     const size_t max_spec_bytes = 64 * EXD_MIB;
     const char *signature = exd_flag_value(arguments, "signature");
     exd_error *error = exd_spec_file_load(path, signature, max_spec_bytes, spec);
-    for (const exd_note *note = spec->notes; note; note = note->next) {
-        fprintf(stderr, "exampled: %s\n", note->text);
-    }
+    exd_print_notes(spec);
     return error;
 }
 

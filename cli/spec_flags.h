@@ -1,4 +1,4 @@
-/* --spec and --signature, as `parse` and `inspect` take them. */
+/* --spec and --signature, as `parse`, `inspect` and `spec` take them. */
 #ifndef EXD_CLI_SPEC_FLAGS_H
 #define EXD_CLI_SPEC_FLAGS_H
 
@@ -8,7 +8,10 @@
 #define EXD_SIGNATURE_FLAG                                                                         \
     { "signature", "NAME", "The signature to take the spec from, if a SavedModel has several" }
 
-/* exd_spec_file_load(), with --signature. */
+/* On standard error. */
+void exd_print_notes(const exd_spec *spec);
+
+/* exd_spec_file_load(), with --signature, and with the notes printed. */
 EXD_MUST_CHECK exd_error *exd_load_spec(const exd_arguments *arguments, const char *path,
                                         exd_spec *spec);
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "import/import.h"
 #include "input/sniff.h"
+#include "server/spec_records.h"
 #include "server/whole_file.h"
 
 typedef struct path_buffer {
@@ -44,6 +45,10 @@ static exd_error *load(const char *file, exd_import_options options, exd_spec *s
         return exd_error_new(EXD_INVALID_SPEC,
                              "the folder holds no saved_model.pb, saved_model.pbtxt or "
                              "features.json; if it holds numbered versions, name one of them");
+    }
+    if (exd_file_holds_records(file)) {
+        if (!options.signature) return exd_spec_from_records(file, spec);
+        return exd_error_new(EXD_INVALID_SPEC, "a signature was named, but these are records");
     }
     exd_buffer bytes = {.account = spec->arena.account};
     exd_error *error = exd_whole_file_read(file, EXD_MAX_MODEL_BYTES, &bytes);

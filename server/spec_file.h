@@ -1,4 +1,4 @@
-/* Specs from files: JSON specs, models, graphs and schemas. */
+/* Specs from files: JSON specs, models, graphs, schemas and records. */
 #ifndef EXD_SERVER_SPEC_FILE_H
 #define EXD_SERVER_SPEC_FILE_H
 

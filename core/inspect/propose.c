@@ -1,6 +1,10 @@
 /* Nothing is guessed: no type, and no default for a key that some records lack. */
 #include "inspect/propose.h"
 
+#include <stdio.h>
+
+#include "base/text.h"
+
 const char *exd_propose_omission(const exd_key_profile *key) {
     if (exd_tally_has_conflict(&key->tally)) return "it has more than one type";
     if (exd_tally_dtype(&key->tally) == EXD_NO_DTYPE) return "no record gives its type";
@@ -55,4 +59,30 @@ exd_error *exd_propose_spec(const exd_profile *profile, exd_spec *spec) {
         spec->feature_count++;
     }
     return NULL;
+}
+
+static bool prepend_note(exd_spec *spec, const exd_key_profile *key, const char *omission) {
+    char text[2 * sizeof(exd_phrase)];
+    snprintf(text, sizeof text, "left out %s %s: %s", exd_key_noun(key), exd_quote(key->key).text,
+             omission);
+    exd_span copy = exd_arena_copy(&spec->arena, exd_span_of(text));
+    exd_note *note = exd_arena_alloc(&spec->arena, 1, sizeof *note);
+    if (!copy.data || !note) return false;
+    *note = (exd_note){.next = spec->notes, .text = (const char *)copy.data};
+    spec->notes = note;
+    return true;
+}
+
+exd_error *exd_infer_spec(const exd_profile *profile, exd_spec *spec) {
+    for (size_t i = profile->key_count; i-- > 0;) {
+        const char *omission = exd_propose_omission(profile->keys[i]);
+        if (omission && !prepend_note(spec, profile->keys[i], omission)) {
+            return exd_account_refusal(spec->arena.account);
+        }
+    }
+    exd_error *error = exd_propose_spec(profile, spec);
+    if (error || spec->feature_count > 0) return error;
+    return exd_error_new(EXD_MISSING_FEATURE, "cannot infer a spec from %s with %s",
+                         exd_count_of(profile->record_count, "record").text,
+                         profile->key_count > 0 ? "every key left out" : "no keys");
 }

@@ -13,4 +13,8 @@ const char *exd_propose_omission(const exd_key_profile *key);
  * features, and so is not valid, if every key is left out. Clear it after a failure too. */
 EXD_MUST_CHECK exd_error *exd_propose_spec(const exd_profile *profile, exd_spec *spec);
 
+/* The same for a spec that is to be used: its notes name the keys left out, and it is a failure
+ * if none remains. */
+EXD_MUST_CHECK exd_error *exd_infer_spec(const exd_profile *profile, exd_spec *spec);
+
 #endif

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.conformance import REAL_FILES
+from support.daemon import Daemon
 from support.records import NO_KIND, example, floats, ints, strings
 from support.tfrecord import tfrecord
 
@@ -78,3 +79,17 @@ def test_every_command_takes_a_signature(exampled, real_data):
     assert exampled("parse", "--spec", model, *chosen, "a").json()["x"] == [2.0]
     refusal = exampled("inspect", "--spec", model, "--signature", "absent", "a", status=2)
     assert "regress_x_to_y" in refusal.stderr
+
+
+def test_records_stand_in_for_a_spec_file(binary, exampled):
+    Path("a").write_bytes(RECORDS)
+    Path("drifted").write_bytes(tfrecord([example(id=floats(1), box=floats(0, 1))]))
+    assert b'"id": type_mismatch' in exampled("inspect", "--spec", "a", "drifted", status=1).stdout
+    with Daemon(binary, "--spec", "a=a") as daemon:
+        assert daemon.get("/v1/specs/a").json() == SPEC
+        assert "it has more than one type" in daemon.log
+
+
+def test_damaged_records_do_not(exampled):
+    Path("a").write_bytes(RECORDS[:-1])
+    assert '"a": record 1' in exampled("parse", "--spec", "a", "a", status=2).stderr
