@@ -16,6 +16,8 @@ struct exd_batch {
     size_t skipped_count;
     exd_error **skipped;
     const int64_t *record_numbers; /* Each row's index in the input; NULL unless skipping. */
+    int64_t first_record;          /* The input's index of the first record that was given. */
+    size_t max_output_bytes;       /* For what is made of the batch later. */
 
     /* What the above live in. */
     atomic_size_t references;

@@ -181,6 +181,8 @@ static exd_error *fill_columns(run *self) {
 static exd_error *decode_batch(run *self) {
     exd_batch *batch = self->decoding.batch;
     const exd_records *records = self->decoding.records;
+    batch->first_record = records->first;
+    batch->max_output_bytes = self->quota.limit;
     const size_t slots = exd_size_max(batch->column_count, 1);
     self->chunk_capacity = exd_size_max(
         1, exd_size_min(CHUNK_CELLS / slots, exd_size_min(CHUNK_RECORDS, records->count)));

@@ -11,6 +11,12 @@ static const exd_output_format formats[] = {
      .media_type = "application/x-protobuf",
      .needs_tensors = true,
      .write = exd_write_proto},
+    {.name = "arrow",
+     .media_type = "application/vnd.apache.arrow.stream",
+     .write = exd_write_arrow,
+     .begin = exd_begin_arrow,
+     .end = exd_end_arrow},
+    {.name = "jsonl", .media_type = "application/x-ndjson", .write = exd_write_jsonl},
 };
 
 const exd_output_format *exd_output_format_at(size_t index) {

@@ -13,6 +13,7 @@ typedef struct exd_write_options {
      * Arrow one is only its record batches, between `begin` and `end`, and JSON Lines leaves the
      * skipped records to the caller. */
     bool is_streamed;
+    size_t max_arrow_offset; /* Where Arrow batches are split. Only tests set it; 0 is 2^31 - 1. */
 } exd_write_options;
 
 typedef struct exd_output_format {

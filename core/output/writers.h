@@ -6,5 +6,10 @@
 
 exd_error *exd_write_json(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
 exd_error *exd_write_proto(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
+exd_error *exd_write_jsonl(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
+
+exd_error *exd_begin_arrow(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
+exd_error *exd_write_arrow(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
+exd_error *exd_end_arrow(exd_rope *out);
 
 #endif
