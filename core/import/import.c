@@ -50,10 +50,12 @@ static message_type type_of_binary(exd_span source) {
     if (exd_span_starts_with(source, exd_span_of("\x08\x01\x12"))) {
         return &tf__saved_model__descriptor;
     }
+    /* Writers put fields in the order of their numbers. */
     message_type type = NULL;
     exd_field field;
-    while (!type && source.size > 0 && exd_take_field(&source, &field) == EXD_WIRE_OK) {
-        if (exd_field_is_delimited(&field, 1)) type = type_of_item(field.bytes);
+    while (!type && source.size > 0 && exd_take_field(&source, &field) == EXD_WIRE_OK &&
+           exd_field_is_delimited(&field, 1)) {
+        type = type_of_item(field.bytes);
     }
     return type;
 }

@@ -66,16 +66,10 @@ static exd_error *read_site(exd_graph *graph, const exd_site *site, exd_spec *sp
 }
 
 static exd_error *sites_differ(site_list sites) {
-    if (sites.items[0].signature != sites.items[sites.count - 1].signature) {
-        return exd_error_new(EXD_INVALID_SPEC,
-                             "its signatures parse records differently; choose one with `exampled "
-                             "spec --signature NAME`: %s",
-                             list_choices(sites, false).text);
-    }
+    bool as_nodes = sites.items[0].signature == sites.items[sites.count - 1].signature;
     return exd_error_new(EXD_INVALID_SPEC,
-                         "its parse nodes differ; choose one with `exampled spec --signature "
-                         "NODE`: %s",
-                         list_choices(sites, true).text);
+                         "its %s parse records differently; choose one with --signature: %s",
+                         as_nodes ? "nodes" : "signatures", list_choices(sites, as_nodes).text);
 }
 
 /* Reads the first site into the importer's spec, and checks that the others say the same. */
@@ -153,9 +147,11 @@ static exd_error *import_choice(model *m, const char *choice) {
     return sites.count > 0 ? read_sites(&m->graph, sites) : bad_choice(m, choice);
 }
 
+/* A node in a function does not count, since each call can give it other defaults. */
 static bool are_one_node(site_list sites) {
     for (size_t i = 1; i < sites.count; i++) {
-        if (sites.items[i].node != sites.items[0].node) return false;
+        if (sites.items[i].node != sites.items[0].node || sites.items[i].frame->caller)
+            return false;
     }
     return true;
 }
