@@ -110,6 +110,14 @@ void exd_json_document_clear(exd_json_document *document) {
     *document = (exd_json_document){.account = document->account};
 }
 
+static exd_error *unexpected_real(double value, const char *expected) {
+    char text[32];
+    (void)snprintf(text, sizeof text, "%.15g", value);
+    /* Without its point, 2.0 would seem to be the integer that was expected. */
+    return exd_error_new(EXD_INVALID_SPEC, "found the float %s%s; expected %s", text,
+                         strpbrk(text, ".e") ? "" : ".0", expected);
+}
+
 exd_error *exd_json_unexpected(const json_t *found, const char *expected) {
     static const char *const type_names[] = {
         [JSON_OBJECT] = "an object", [JSON_ARRAY] = "a list", [JSON_TRUE] = "true",
@@ -123,9 +131,7 @@ exd_error *exd_json_unexpected(const json_t *found, const char *expected) {
     case JSON_INTEGER:
         return exd_error_new(EXD_INVALID_SPEC, "found the integer %lld; expected %s",
                              json_integer_value(found), expected);
-    case JSON_REAL:
-        return exd_error_new(EXD_INVALID_SPEC, "found the float %g; expected %s",
-                             json_real_value(found), expected);
+    case JSON_REAL: return unexpected_real(json_real_value(found), expected);
     default:
         return exd_error_new(EXD_INVALID_SPEC, "found %s; expected %s",
                              type_names[json_typeof(found)], expected);

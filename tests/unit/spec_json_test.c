@@ -105,6 +105,7 @@ static void wrong_members_are_named_with_the_nearest(void **state) {
 static void wrong_values_are_refused(void **state) {
     assert_refused(FIXED("'dtype': 'float', 'default_value': 1e39"), "fits float32");
     assert_refused(FIXED("'dtype': 'int64', 'default_value': true"), "found true");
+    assert_refused(FIXED("'dtype': 'int64', 'shape': [2.0]"), "found the float 2.0;");
     assert_refused(FIXED("'dtype': 'string', 'default_value': {'b64': '*'}"), "not base64");
     assert_refused(FIXED("'dtype': 'int64', 'shape': [0, 4294967296, 4294967296]"), "overflows");
     assert_refused(FIXED("'dtype': 'int64', 'shape': [1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,"
