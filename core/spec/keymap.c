@@ -4,7 +4,7 @@ enum { COVERED_SIZE = 32 };
 enum { BUCKETS_PER_KEY = 16, FEWEST_BITS = 8, MOST_BITS = 19, MOST_ATTEMPTS = 16 };
 
 /* A word lies at `wanted`, or as near it as the key's size allows. */
-#define WORD_AT(wanted, n) ((n) < 8 ? 0 : (n)-8 < (wanted) ? (n)-8 : (wanted))
+#define WORD_AT(wanted, n) ((uint16_t)((n) < 8 ? 0 : (n)-8 < (wanted) ? (n)-8 : (wanted)))
 #define COVER(n)                                                                                   \
     {                                                                                              \
         (n) < 8 ? ~(UINT64_MAX << 8 * ((n) % 8)) : UINT64_MAX, WORD_AT(8, n), WORD_AT(16, n),      \
