@@ -128,7 +128,7 @@ const exd_command exd_inspect_command = {
                "the spec.",
     .flags =
         (const exd_flag[]){
-            {"spec", "FILE", "List how the records break this spec, model or schema"},
+            {"spec", "FILE", "List how the records break this spec, model, schema or record file"},
             EXD_SIGNATURE_FLAG,
             {"json", NULL, "Print JSON in place of the table"},
             {0},

@@ -132,7 +132,8 @@ const exd_command exd_parse_command = {
     .details = "\"-\" is standard input, which needs --spec.",
     .flags =
         (const exd_flag[]){
-            {"spec", "FILE", "A spec, model or schema (default: inferred from the files)"},
+            {"spec", "FILE",
+             "A spec, model, schema or record file (default: inferred from FILE...)"},
             EXD_SIGNATURE_FLAG,
             {"format", "jsonl|json|proto|arrow", "The output's format (default: jsonl)"},
             {"output", "FILE", "Write to this file, which appears only when complete"},
