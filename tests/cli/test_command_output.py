@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support.client import TIMEOUT_SECONDS
 from support.daemon import wait_until
 from support.records import example, floats, ints

@@ -105,7 +105,9 @@ def test_damage_is_located_and_the_rest_described(exampled):
         ("b", "malformed_record", 0, 0),
         ("b", "truncated_file", 2, 18 + len(good)),
     ]
-    assert f'"a", offset {len(good)}: record 1' in exampled("inspect", "a", status=1).stdout.decode()
+    assert (
+        f'"a", offset {len(good)}: record 1' in exampled("inspect", "a", status=1).stdout.decode()
+    )
 
 
 def test_damage_past_the_list_is_counted(exampled):

@@ -7,6 +7,7 @@ import zlib
 from pathlib import Path
 
 import pytest
+
 from support.client import TIMEOUT_SECONDS
 from support.conformance import REAL_FILES, assert_matches_tensorflow, real_spec
 from support.records import NO_KIND, example, floats, ints, sequence_example, steps, strings

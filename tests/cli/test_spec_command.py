@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 
 import pytest
+
 from support.conformance import REAL_FILES
 from support.daemon import Daemon
 from support.records import NO_KIND, example, floats, ints, strings

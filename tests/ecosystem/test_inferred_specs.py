@@ -1,6 +1,7 @@
 """TensorFlow parses whole files with the spec that we infer from them, and gives our tensors."""
 
 import pytest
+
 from corpus import tf_runner
 from corpus.model import Request, Success
 from support.command import run_command
