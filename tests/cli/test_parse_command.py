@@ -143,9 +143,9 @@ def test_max_errors_counts_over_the_whole_run(exampled, id_spec):
 def test_a_failure_does_not_wait_for_more_input(binary, id_spec):
     command = [binary, "parse", "--spec", id_spec, "--batch-size", "1", "-"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        os.write(process.stdin.fileno(), tfrecord([WRONG_TYPE]))
+        os.write(process.stdin.fileno(), numbered(range(50), bad={49}))
         assert process.wait(TIMEOUT_SECONDS) == 1
-        assert b"record 0" in process.stderr.read()
+        assert b"record 49" in process.stderr.read()
 
 
 @pytest.mark.parametrize(
