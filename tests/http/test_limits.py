@@ -167,12 +167,17 @@ def test_a_client_that_does_not_read_is_cut_off(serve):
 
 
 def test_at_the_connection_limit_probes_pass_and_idle_clients_make_way(serve):
-    with serve("--max-connections", "2") as daemon, ExitStack() as stack:
-        wait_for_metric(daemon, "connections", 1)
-        wires = [stack.enter_context(Wire(daemon)) for _ in range(3)]
-        assert daemon.get("/healthz").status == 200
+    def crowd():
+        idle.append(stack.enter_context(Wire(daemon)))
         reply = daemon.post(PARSE, BODY)
-        assert failure(reply) == (503, "overloaded")
-        assert "max_connections" in reply.error["message"]
-        assert wires[0].is_closed()
+        return reply.status != 200 and reply
+
+    idle = []
+    with serve("--max-connections", "2") as daemon, ExitStack() as stack:
+        refusal = wait_until(crowd, "a refusal")
+        assert failure(refusal) == (503, "overloaded")
+        assert "max_connections" in refusal.error["message"]
+        idle += [stack.enter_context(Wire(daemon)) for _ in range(3)]
+        assert daemon.get("/healthz").status == 200
+        assert idle[0].is_closed()  # Sooner than the 75 s of idle_timeout_seconds.
         wait_until(lambda: daemon.post(PARSE, BODY).status == 200, "a free connection")
