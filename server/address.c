@@ -31,8 +31,8 @@ static exd_error *resolve(const char *host, const char *port, exd_address *addre
     }
     /* A name with both kinds, as "localhost" has, gets the one that every client tries. */
     const struct addrinfo *chosen = found;
-    while (chosen && chosen->ai_family != AF_INET) chosen = chosen->ai_next;
-    if (!chosen) chosen = found;
+    while (chosen->ai_family != AF_INET && chosen->ai_next) chosen = chosen->ai_next;
+    if (chosen->ai_family != AF_INET) chosen = found;
     memcpy(&address->as, chosen->ai_addr, chosen->ai_addrlen);
     address->size = chosen->ai_addrlen;
     freeaddrinfo(found);

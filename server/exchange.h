@@ -14,7 +14,7 @@ enum MHD_Result exd_exchange_continue(void *server, struct MHD_Connection *http,
                                       size_t *size, void **slot);
 
 /* The reply has been sent, or never will be. */
-void exd_exchange_end(void *server, struct MHD_Connection *http, void **slot,
+void exd_exchange_end(void *context, struct MHD_Connection *http, void **slot,
                       enum MHD_RequestTerminationCode why);
 
 /* For MHD_OPTION_CONNECTION_TIMEOUT, which takes whole seconds. */

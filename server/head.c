@@ -10,6 +10,7 @@ typedef struct head_reader {
     const char *content_length;
     const char *transfer_encoding;
     const char *repeated; /* The name of a header that may not be. */
+    const char *misspelt; /* A name with white space, which may hide a Content-Length. */
 } head_reader;
 
 static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const char *name,
@@ -18,6 +19,7 @@ static enum MHD_Result note_header(void *context, enum MHD_ValueKind kind, const
     head_reader *reader = context;
     exd_head *head = reader->head;
     const exd_span found = {(const uint8_t *)name, name_size};
+    if (!exd_is_visible(found)) reader->misspelt = name;
     const char **single = NULL;
     if (exd_is_word(found, "Accept")) head->accept = value;
     if (exd_is_word(found, "Authorization")) head->authorization = value;
@@ -36,8 +38,14 @@ exd_error *exd_head_read(exd_head *head, struct MHD_Connection *http) {
     MHD_get_connection_values_n(http, MHD_HEADER_KIND, note_header, &reader);
     const char *length = reader.content_length;
     const char *transfer = reader.transfer_encoding;
-    head->has_body = reader.repeated || transfer || (length && strcmp(length, "0") != 0);
+    head->has_body =
+        reader.misspelt || reader.repeated || transfer || (length && strcmp(length, "0") != 0);
 
+    if (reader.misspelt) {
+        return exd_error_new(EXD_INVALID_REQUEST,
+                             "a header is named %s; expected ASCII without spaces",
+                             exd_quote(exd_span_of(reader.misspelt)).text);
+    }
     if (reader.repeated) {
         return exd_error_new(EXD_INVALID_REQUEST, "%s is repeated; send it once", reader.repeated);
     }

@@ -14,13 +14,13 @@ typedef struct exd_request exd_request;
 typedef enum exd_method { EXD_GET, EXD_POST } exd_method;
 
 typedef struct exd_route {
-    exd_method method;
     const char *path; /* A {parameter} matches one segment. */
+    exd_method method;
+    bool is_probe; /* Needs no token. */
     /* Runs before any of the body is read, to refuse what it can. May be NULL. */
     exd_error *(*prepare)(exd_request *request);
     /* Runs once the body is read and inflated. Sets the reply, or fails. */
     exd_error *(*answer)(exd_request *request);
-    bool is_probe; /* Needs no token. */
 } exd_route;
 
 /* NULL past the end. Route 0 is "unmatched": it stands for every path that no other has. */

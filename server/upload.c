@@ -39,11 +39,14 @@ exd_error *exd_upload_begin(exd_request *request) {
 }
 
 exd_error *exd_upload_timeout(const exd_request *request) {
-    return exd_error_new(EXD_TIMEOUT,
-                         "the request came too slowly: %s of its body in %.1f s; it must keep a "
-                         "pace that ends within request_timeout_seconds",
-                         exd_count_of(request->outcome.bytes_in, "byte").text,
-                         (double)(exd_now() - request->started) / (double)EXD_NS_PER_SECOND);
+    if (!request->method)
+        return exd_error_new(EXD_TIMEOUT, "the request's headers came too slowly");
+    return exd_error_new(
+        EXD_TIMEOUT,
+        "the request came too slowly: %s of its body in %.1f s; it must not stall, and must keep a "
+        "pace that ends within request_timeout_seconds",
+        exd_count_of(request->outcome.bytes_in, "byte").text,
+        (double)(exd_now() - request->started) / (double)EXD_NS_PER_SECOND);
 }
 
 /* A body of known length holds all of its memory, so it may not fall far behind the pace that

@@ -61,6 +61,8 @@ def test_a_body_on_a_get_is_ignored(daemon):
         ["Content-Length: 0", "Content-Length: 6"],
         ["Content-Length: 5", "Transfer-Encoding: chunked"],
         ["Transfer-Encoding: gzip, chunked"],
+        ["Content-Length : 5"],
+        ["Transfer-Encoding\t: chunked"],
         ["Transfer-Encoding: identity"],
         ["Transfer-Encoding: chunked", "Transfer-Encoding: chunked"],
         [f"Content-Length: {2**64 - 1}"],
