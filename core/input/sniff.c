@@ -30,6 +30,9 @@ static const struct signature {
     {0, BYTES("\xff\xd8\xff"), "a JPEG image"},
     {0, BYTES("\x78\x9c"), "a zlib stream that is damaged at its start"},
     {0, BYTES("features {"), "an Example in text format; serialize it first"},
+    {0, BYTES("```"), "Markdown; remove the ``` lines"},
+    {0, BYTES("// "), "text with a comment, which JSON does not allow"},
+    {0, BYTES("/*"), "text with a comment, which JSON does not allow"},
 };
 
 static const exd_span utf16_starts[] = {BYTES("\xff\xfe"), BYTES("\xfe\xff"), BYTES("{\0\"\0"),

@@ -27,7 +27,7 @@ static void read_both_ways(exd_span bytes) {
 static void check_last_entry(exd_code code, const char *words) {
     assert_int_equal(records->damage_count, 1);
     assert_int_equal(records->damage[0]->place.record, records->count - 1);
-    assert_error(exd_error_copy(records->damage[0]), code, words);
+    assert_error(exd_error_copy(records->damage[0]), (int)code, words);
 }
 
 /* With a name and a header checksum, which ISA-L misreads if they come in pieces. */
