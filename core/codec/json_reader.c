@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "codec/base64.h"
+#include "codec/json_advice.h"
 #include "codec/json_token.h"
 
 static bool take_word(exd_json_reader *reader, const char *word) {
@@ -68,34 +69,19 @@ bool exd_json_reject(exd_json_reader *reader, const char *format, ...) {
     return false;
 }
 
-/* What the text starts with, or NULL if it has no better name than its first character. */
+/* The value or end that the text starts with, or NULL. */
 static const char *name_of_token(exd_span text) {
-    static const struct {
-        const char *start, *name;
-    } tokens[] = {
-        {"{", "an object"},
-        {"[", "a list"},
-        {"\"", "a string"},
-        {"true", "true"},
-        {"false", "false"},
-        {"null", "null"},
-        {"'", "a single quote; JSON needs double quotes"},
-        {"\xe2\x80\x9c", "a curly quote; JSON needs straight double quotes"},
-        {"\xc2\xa0", "a no-break space"},
-        {"//", "a comment, which JSON does not allow"},
-        {"/*", "a comment, which JSON does not allow"},
-        {"None", "None; JSON writes it as null"},
-        {"True", "True; JSON writes it as true"},
-        {"False", "False; JSON writes it as false"},
-        {"NaN", "NaN, which must be in double quotes"},
-        {"Infinity", "Infinity, which must be in double quotes"},
-    };
+    static const char *const words[] = {"true", "false", "null"};
     if (text.size == 0) return "the end of the text";
-    if (text.data[0] >= '0' && text.data[0] <= '9') return "a number";
-    for (size_t i = 0; i < EXD_COUNT_OF(tokens); i++) {
-        if (exd_span_starts_with(text, exd_span_of(tokens[i].start))) return tokens[i].name;
+    for (size_t i = 0; i < EXD_COUNT_OF(words); i++) {
+        if (exd_span_starts_with(text, exd_span_of(words[i]))) return words[i];
     }
-    return NULL;
+    switch (text.data[0]) {
+    case '{': return "an object";
+    case '[': return "a list";
+    case '"': return "a string";
+    default: return text.data[0] >= '0' && text.data[0] <= '9' ? "a number" : NULL;
+    }
 }
 
 static exd_phrase quote_first_character(exd_span text) {
@@ -104,10 +90,11 @@ static exd_phrase quote_first_character(exd_span text) {
 
 bool exd_json_expected(exd_json_reader *reader, const char *what) {
     find_token(reader);
-    const char *name = name_of_token(exd_json_rest(reader));
+    exd_span rest = exd_json_rest(reader);
+    const char *name = name_of_token(rest);
     if (name) return exd_json_reject(reader, "expected %s, found %s", what, name);
-    return exd_json_reject(reader, "expected %s, found %s", what,
-                           quote_first_character(exd_json_rest(reader)).text);
+    return exd_json_reject(reader, "expected %s, found %s%s", what,
+                           quote_first_character(rest).text, exd_json_advice_for(rest));
 }
 
 exd_error *exd_json_reader_finish(exd_json_reader *reader) {

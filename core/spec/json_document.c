@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/size.h"
+#include "codec/json_advice.h"
 
 /* An upper bound on jansson's memory, with malloc's overhead and the copies made while tables and
  * the lexer's buffer grow. Punctuation inside strings counts too, which only adds to the bound. */
@@ -29,31 +30,6 @@ static exd_span last_string(exd_span text) {
     return (exd_span){text.data + start, text.size - 1 - start};
 }
 
-/* What to write instead of a token that Python, JavaScript or a word processor allows. */
-static const char *advice_for(exd_span token) {
-    static const struct {
-        const char *start, *advice;
-    } habits[] = {
-        {"'", "; JSON strings take double quotes"},
-        {"\u201c", "; JSON strings take straight double quotes"},
-        {"\u00a0", "; this is a no-break space, so type a plain one"},
-        {"None", "; write null"},
-        {"True", "; write true"},
-        {"False", "; write false"},
-        {"NaN", "; write \"NaN\" in quotes"},
-        {"Infinity", "; write \"Infinity\" in quotes"},
-        {"(", "; write a list in square brackets"},
-        {"/", "; JSON has no comments"},
-        {"#", "; JSON has no comments"},
-        {"}", "; look for a comma before it"},
-        {"]", "; look for a comma before it"},
-    };
-    for (size_t i = 0; i < EXD_COUNT_OF(habits); i++) {
-        if (exd_span_starts_with(token, exd_span_of(habits[i].start))) return habits[i].advice;
-    }
-    return "";
-}
-
 /* jansson's message is "CAUSE near 'TOKEN'", where the token is the user's raw bytes. */
 static exd_error *syntax_error(const char *message) {
     static const char separator[] = " near '";
@@ -62,7 +38,7 @@ static exd_error *syntax_error(const char *message) {
     exd_span token = exd_span_of(near + strlen(separator));
     if (token.size > 0) token.size--;
     return exd_error_new(EXD_INVALID_SPEC, "%.*s near %s%s", (int)(near - message), message,
-                         exd_quote(token).text, advice_for(token));
+                         exd_quote(token).text, exd_json_advice_for(token));
 }
 
 static exd_error *describe_fault(const json_error_t *fault, exd_span text) {
