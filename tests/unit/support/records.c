@@ -1,28 +1,36 @@
+#include <stdlib.h>
+
 #include <jansson.h>
 
-#include "base/arena.h"
 #include "support/testing.h"
 #include "wire/field.h"
 
-static exd_arena forever;
+/* Zeroed memory that stays reachable. LeakSanitizer cannot follow an arena's mapped chunks. */
+static void *forever(size_t size) {
+    static struct kept {
+        struct kept *older;
+        uint8_t bytes[];
+    } * newest;
+    struct kept *kept = calloc(1, sizeof *kept + size);
+    if (!kept) abort();
+    kept->older = newest;
+    newest = kept;
+    return kept->bytes;
+}
 
 static exd_span keep(const void *bytes, size_t size) {
-    const exd_span copy = exd_arena_copy(&forever, (exd_span){bytes, size});
-    assert_non_null(copy.data);
-    return copy;
+    return (exd_span){memcpy(forever(size + 1), bytes, size), size};
 }
 
 exd_span test_json(const char *text) {
     const size_t size = strlen(text);
-    char *json = exd_arena_alloc(&forever, size + 1, 1);
-    assert_non_null(json);
+    char *json = forever(size + 1);
     for (size_t i = 0; i <= size; i++) json[i] = (char)(text[i] == '\'' ? '"' : text[i]);
     return (exd_span){(const uint8_t *)json, size};
 }
 
 exd_span test_join(exd_span first, exd_span second) {
-    uint8_t *joined = exd_arena_alloc(&forever, first.size + second.size, 1);
-    assert_non_null(joined);
+    uint8_t *joined = forever(first.size + second.size);
     if (first.size > 0) memcpy(joined, first.data, first.size);
     if (second.size > 0) memcpy(joined + first.size, second.data, second.size);
     return (exd_span){joined, first.size + second.size};
