@@ -61,17 +61,19 @@ static int log2_of_power_of_ten(int power) {
 
 /* value * factor / 2^64, made odd if inexact, so that it compares rightly with any even number. */
 static uint32_t scale(uint32_t value, uint64_t factor) {
-    uint64_t product = (factor >> 32) * value + ((factor & UINT32_MAX) * value >> 32);
-    return (uint32_t)(product >> 32) | ((uint32_t)product != 0);
+    __uint128_t product = (__uint128_t)factor * value;
+    /* Rounding the factor up has touched no more than the lowest 32 bits. */
+    return (uint32_t)(product >> 64) | ((uint64_t)product > UINT32_MAX);
 }
 
-/* All three count quarters. The choices are selections, since no branch could predict them. */
+/* All three count quarters. The choices are arithmetic, since no branch could predict them. */
 static uint32_t shortest_between(uint32_t low, uint32_t value, uint32_t high) {
     uint32_t below = value / 4;
     bool is_nearer_above = value + (below & 1) > 4 * below + 2;
     bool goes_above = (4 * below < low) | (is_nearer_above & (4 * below + 4 <= high));
     uint32_t ten = high / 40 * 10;
-    return 4 * ten >= low ? ten : below + goes_above;
+    uint32_t nearest = below + goes_above;
+    return nearest + (ten - nearest) * (4 * ten >= low);
 }
 
 /* `bits` are those of a finite float above zero. */
@@ -151,7 +153,7 @@ char *exd_float_text(char *out, float value) {
     *out = '-';
     out += bits >> 31;
     if (magnitude == INFINITY_BITS) return stpcpy(out, "Infinity");
-    if (magnitude == 0) return stpcpy(out, "0.0");
+    if (magnitude == 0) return __builtin_stpcpy(out, "0.0");
 
     figures number = figures_of(shortest_decimal(magnitude));
     if (number.point < -3 || number.point > 9) return write_with_exponent(out, number);

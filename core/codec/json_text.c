@@ -24,6 +24,7 @@ size_t exd_json_plain_length(exd_span text) {
         uint64_t marks = mark_special(exd_load64(text.data + length));
         if (marks) return length + (size_t)__builtin_ctzll(marks) / 8;
     }
+    if (length > 0 && !mark_special(exd_load64(text.data + text.size - 8))) return text.size;
     while (length < text.size && is_plain(text.data[length])) length++;
     return length;
 }

@@ -40,7 +40,7 @@ void exd_arrow_put_offsets(void *out, const exd_node *node, exd_range items, siz
         node->kind == EXD_LIST_NODE ? *node->level : (exd_level){.offsets = node->values->offsets};
     for (size_t i = items.begin; i < items.end; i++) {
         const int32_t offset = (int32_t)(exd_level_start(&level, i) - base);
-        out = mempcpy(out, &offset, sizeof offset);
+        out = __builtin_mempcpy(out, &offset, sizeof offset);
     }
 }
 

@@ -21,16 +21,6 @@ void exd_write_json_integer(exd_rope *rope, int64_t value) {
     if (out) exd_rope_commit(rope, exd_integer_text(out, value));
 }
 
-void exd_write_json_string(exd_rope *rope, exd_span text) {
-    exd_rope_text(rope, "\"");
-    while (text.size > 0) {
-        char *out = exd_rope_reserve(rope, EXD_JSON_ESCAPE_ROOM);
-        if (!out) return;
-        exd_rope_commit(rope, exd_json_escape(out, rope->room, &text));
-    }
-    exd_rope_text(rope, "\"");
-}
-
 /* ---- Numbers ---- */
 
 static char *put_quoted_integer(char *out, int64_t value) {
@@ -85,7 +75,7 @@ static void write_base64(exd_rope *rope, exd_span bytes) {
 }
 
 /* `text` needs no escapes, and lies before `readable_end`. */
-static void write_plain(exd_rope *rope, exd_span text, const uint8_t *readable_end) {
+static EXD_INLINE void write_plain(exd_rope *rope, exd_span text, const uint8_t *readable_end) {
     if (text.size >= EXD_ROPE_LEAST_BORROWED) {
         exd_rope_text(rope, "\"");
         exd_rope_borrow(rope, text);
@@ -98,6 +88,25 @@ static void write_plain(exd_rope *rope, exd_span text, const uint8_t *readable_e
     out = exd_copy_string(out + 1, text, readable_end);
     *out = '"';
     exd_rope_commit(rope, out + 1);
+}
+
+static void write_escaped(exd_rope *rope, exd_span text) {
+    exd_rope_text(rope, "\"");
+    while (text.size > 0) {
+        char *out = exd_rope_reserve(rope, EXD_JSON_ESCAPE_ROOM);
+        if (!out) return;
+        exd_rope_commit(rope, exd_json_escape(out, rope->room, &text));
+    }
+    exd_rope_text(rope, "\"");
+}
+
+void exd_write_json_string(exd_rope *rope, exd_span text) {
+    /* The rope would borrow longer text, which may not last. */
+    if (text.size < EXD_ROPE_LEAST_BORROWED && exd_json_plain_length(text) == text.size) {
+        write_plain(rope, text, text.data + text.size);
+    } else {
+        write_escaped(rope, text);
+    }
 }
 
 /* The strings lie end to end, so one scan clears a whole run of them, however short they are. */
@@ -117,7 +126,7 @@ static void write_strings(exd_rope *rope, const exd_values *values, size_t begin
         if (!always_base64 && text.data + text.size <= plain_end) {
             write_plain(rope, text, readable_end);
         } else if (!always_base64 && exd_utf8_is_valid(text)) {
-            exd_write_json_string(rope, text);
+            write_escaped(rope, text);
         } else {
             write_base64(rope, text);
         }

@@ -62,7 +62,7 @@ static inline void exd_rope_commit(exd_rope *rope, char *end) {
 static EXD_INLINE void exd_rope_text(exd_rope *rope, const char *text) {
     const size_t size = strlen(text);
     char *out = exd_rope_reserve(rope, size);
-    if (out) exd_rope_commit(rope, mempcpy(out, text, size));
+    if (out) exd_rope_commit(rope, __builtin_mempcpy(out, text, size));
 }
 
 #endif
