@@ -26,13 +26,6 @@ static bool passes_values_on(const Tf__Node *node) {
 static exd_error *input_of_argument(const exd_frame *frame, size_t argument, size_t *input) {
     static const char *const calls[] = {"PartitionedCall", "StatefulPartitionedCall", NULL};
     static const char *const branches[] = {"If", "StatelessIf", "Case", "StatelessCase", NULL};
-    exd_phrase function = exd_quote(exd_span_of(frame->scope->name));
-    if (!frame->caller) {
-        return exd_error_new(EXD_INVALID_SPEC,
-                             "it is an argument of function %s, which nothing calls; export the "
-                             "model with a signature",
-                             function.text);
-    }
     /* The first input of a branch is what chooses it. */
     *input = is_op(frame->call, branches) ? argument + 1 : argument;
     if (is_op(frame->call, calls) || is_op(frame->call, branches) ||
@@ -41,7 +34,15 @@ static exd_error *input_of_argument(const exd_frame *frame, size_t argument, siz
     }
     return exd_error_new(EXD_INVALID_SPEC,
                          "it is an argument that op %s gives function %s, not a constant",
-                         exd_quote(exd_span_of(frame->call->op)).text, function.text);
+                         exd_quote(exd_span_of(frame->call->op)).text,
+                         exd_quote(exd_span_of(frame->scope->name)).text);
+}
+
+static exd_error *never_called(const exd_scope *function) {
+    return exd_error_new(EXD_INVALID_SPEC,
+                         "it is an argument of function %s, which nothing calls; export the model "
+                         "with a signature",
+                         exd_quote(exd_span_of(function->name)).text);
 }
 
 /* Moves `at` to the node that makes the values of its input. */
@@ -56,7 +57,9 @@ static exd_error *follow_input(exd_graph *graph, source *at, size_t input) {
         exd_error *error = exd_graph_find(graph, scope, at->node->input[input], &number);
         if (error) return error;
         if (number < scope->argument_count) {
-            error = input_of_argument(at->frame, number, &input);
+            if (!at->frame->caller) return never_called(scope);
+            error = exd_graph_spend(graph, strlen(scope->name));
+            if (!error) error = input_of_argument(at->frame, number, &input);
             if (error) return error;
             *at = (source){at->frame->caller, at->frame->call};
             continue;

@@ -133,10 +133,11 @@ static exd_error *import_source(exd_importer *importer, exd_span source,
     if (lexer.rest.size == 0 || (lexer.rest.data[0] != '\0' && strchr("{[/", lexer.rest.data[0]))) {
         return import_json(importer, source, options);
     }
-    return exd_error_new(EXD_UNSUPPORTED_MEDIA_TYPE,
-                         "it starts with %s, and is not a JSON spec, a SavedModel, a GraphDef, a "
-                         "TFMD schema or a TFDS features.json",
-                         exd_quote((exd_span){lexer.rest.data, exd_size_min(lexer.rest.size, 8)}).text);
+    return exd_error_new(
+        EXD_UNSUPPORTED_MEDIA_TYPE,
+        "it starts with %s, and is not a JSON spec, a SavedModel, a GraphDef, a "
+        "TFMD schema or a TFDS features.json",
+        exd_quote((exd_span){lexer.rest.data, exd_size_min(lexer.rest.size, 8)}).text);
 }
 
 exd_error *exd_spec_import(exd_spec *spec, exd_span source, exd_import_options options) {

@@ -13,7 +13,7 @@ const ProtobufCFieldDescriptor *exd_text_field(const ProtobufCMessageDescriptor 
 /* Appends the binary form of the text to `wire`, without the fields that `type` lacks. Errors give
  * line and column.
  *
- * With a `notes`, the type is taken to be complete: each unknown field is noted (unless its message
+ * With `notes`, the type is taken to be complete: each unknown field is noted (unless its message
  * has no fields at all), and an unknown enum name is an error. Without, such a name reads as 0. */
 EXD_MUST_CHECK exd_error *exd_text_to_wire(const ProtobufCMessageDescriptor *type, exd_span text,
                                            exd_importer *notes, exd_buffer *wire);

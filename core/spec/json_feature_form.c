@@ -1,11 +1,6 @@
 /* The feature and sequence forms: the classes of tf.io, with their arguments as members. */
 #include "spec/json_forms.h"
 
-enum {
-    FEATURE_KIND_COUNT = EXD_RAGGED_FEATURE + 1,
-    PARTITION_KIND_COUNT = EXD_UNIFORM_ROW_LENGTH + 1,
-};
-
 static exd_error *in_member(const char *member, exd_error *error) {
     return exd_error_wrap(error, "%s", member);
 }
@@ -93,12 +88,8 @@ static exd_error *read_sparse(const json_t *object, exd_arena *arena, exd_featur
 }
 
 static exd_error *read_partition(json_t *object, exd_arena *arena, exd_partition *partition) {
-    const char *names[PARTITION_KIND_COUNT + 1] = {0};
-    for (size_t i = 0; i < PARTITION_KIND_COUNT; i++) {
-        names[i] = exd_partition_kind_name((exd_partition_kind)i);
-    }
     size_t kind = 0;
-    exd_error *error = read_kind(object, names, &kind);
+    exd_error *error = read_kind(object, exd_partition_kind_names, &kind);
     if (error) return error;
     partition->kind = (exd_partition_kind)kind;
 
@@ -144,7 +135,7 @@ static exd_error *read_ragged(const json_t *object, exd_arena *arena, exd_featur
 static const struct {
     const char *members[7];
     exd_error *(*read)(const json_t *object, exd_arena *arena, exd_feature *feature);
-} classes[FEATURE_KIND_COUNT] = {
+} classes[] = {
     [EXD_FIXED_LEN_FEATURE] = {{"kind", "dtype", "shape", "default_value"}, read_dense},
     [EXD_FIXED_LEN_SEQUENCE_FEATURE] = {{"kind", "dtype", "shape", "default_value",
                                          "allow_missing"},
@@ -158,12 +149,8 @@ static const struct {
 };
 
 static exd_error *read_feature(json_t *object, exd_arena *arena, exd_feature *feature) {
-    const char *names[FEATURE_KIND_COUNT + 1] = {0};
-    for (size_t i = 0; i < FEATURE_KIND_COUNT; i++) {
-        names[i] = exd_feature_kind_name((exd_feature_kind)i);
-    }
     size_t kind = 0;
-    exd_error *error = read_kind(object, names, &kind);
+    exd_error *error = read_kind(object, exd_feature_kind_names, &kind);
     if (!error) error = exd_json_check_members(object, classes[kind].members);
     if (error) return error;
     feature->kind = (exd_feature_kind)kind;

@@ -67,22 +67,21 @@ bool exd_name_fits_feature_form(exd_span name) {
     return name.size == 0 || (exd_utf8_is_valid(name) && !memchr(name.data, '\0', name.size));
 }
 
-const char *exd_feature_kind_name(exd_feature_kind kind) {
-    static const char *const names[] = {
-        [EXD_FIXED_LEN_FEATURE] = "FixedLenFeature",
-        [EXD_FIXED_LEN_SEQUENCE_FEATURE] = "FixedLenSequenceFeature",
-        [EXD_VAR_LEN_FEATURE] = "VarLenFeature",
-        [EXD_SPARSE_FEATURE] = "SparseFeature",
-        [EXD_RAGGED_FEATURE] = "RaggedFeature",
-    };
-    return names[kind];
-}
+const char *const exd_feature_kind_names[] = {
+    [EXD_FIXED_LEN_FEATURE] = "FixedLenFeature",
+    [EXD_FIXED_LEN_SEQUENCE_FEATURE] = "FixedLenSequenceFeature",
+    [EXD_VAR_LEN_FEATURE] = "VarLenFeature",
+    [EXD_SPARSE_FEATURE] = "SparseFeature",
+    [EXD_RAGGED_FEATURE] = "RaggedFeature",
+    NULL,
+};
 
-const char *exd_partition_kind_name(exd_partition_kind kind) {
-    static const char *const names[] = {
-        [EXD_ROW_SPLITS] = "RowSplits",      [EXD_ROW_LENGTHS] = "RowLengths",
-        [EXD_ROW_STARTS] = "RowStarts",      [EXD_ROW_LIMITS] = "RowLimits",
-        [EXD_VALUE_ROW_IDS] = "ValueRowIds", [EXD_UNIFORM_ROW_LENGTH] = "UniformRowLength",
-    };
-    return names[kind];
-}
+const char *const exd_partition_kind_names[] = {
+    [EXD_ROW_SPLITS] = "RowSplits",
+    [EXD_ROW_LENGTHS] = "RowLengths",
+    [EXD_ROW_STARTS] = "RowStarts",
+    [EXD_ROW_LIMITS] = "RowLimits",
+    [EXD_VALUE_ROW_IDS] = "ValueRowIds",
+    [EXD_UNIFORM_ROW_LENGTH] = "UniformRowLength",
+    NULL,
+};

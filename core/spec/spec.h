@@ -54,14 +54,14 @@ typedef struct exd_feature {
     /* FixedLenFeature and FixedLenSequenceFeature */
     size_t rank;
     const int64_t *shape;
-    bool has_default;
     exd_values default_value; /* As many as the shape has; or one, the padding. */
+    bool has_default;
     bool allow_missing;
 
     /* SparseFeature */
+    bool already_sorted;
     size_t index_count;
     const exd_index *indices;
-    bool already_sorted;
 
     /* RaggedFeature */
     size_t partition_count;
@@ -116,8 +116,16 @@ exd_error *exd_feature_blame(const exd_feature *feature, exd_error *error);
  * UTF-8 without NUL. Op form takes any bytes. */
 bool exd_name_fits_feature_form(exd_span name);
 
-/* As tf.io spells them: "FixedLenFeature", "RowSplits". */
-const char *exd_feature_kind_name(exd_feature_kind kind);
-const char *exd_partition_kind_name(exd_partition_kind kind);
+/* As tf.io spells them: "FixedLenFeature", "RowSplits". Each list ends with NULL. */
+extern const char *const exd_feature_kind_names[];
+extern const char *const exd_partition_kind_names[];
+
+static inline const char *exd_feature_kind_name(exd_feature_kind kind) {
+    return exd_feature_kind_names[kind];
+}
+
+static inline const char *exd_partition_kind_name(exd_partition_kind kind) {
+    return exd_partition_kind_names[kind];
+}
 
 #endif

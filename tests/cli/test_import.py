@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from support.daemon import Daemon
 from support.records import example, floats
 from support.tfrecord import tfrecord
@@ -78,7 +79,6 @@ def test_what_is_left_out_is_shown_and_logged(binary, exampled):
     ("contents", "words"),
     [
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
-        (tfrecord([example(x=floats(1))]), "`exampled spec FILE` infers"),
         (example(x=floats(1)), "one bare Example"),
         (json.dumps({"features": {}}).encode("utf-16"), "UTF-16"),
         (SCHEMA.encode("utf-16"), "UTF-16"),

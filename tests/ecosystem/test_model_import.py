@@ -2,13 +2,14 @@
 
 import pytest
 import tensorflow as tf
-from corpus.tf_tensors import describe
 from google.protobuf import text_format
+from tensorflow_metadata.proto.v0 import schema_pb2
+
+from corpus.tf_tensors import describe
 from support.command import run_command
 from support.conformance import tensors
 from support.records import example, floats, ints, sequence_example, steps, strings
 from support.tfrecord import tfrecord
-from tensorflow_metadata.proto.v0 import schema_pb2
 
 RECORDS = [
     example(id=ints(1), tags=strings("a", "b"), pairs=ints(1, 2, 3, 4), clicks=ints(7)),
@@ -58,7 +59,9 @@ def save(folder, variables=(), **functions):
     for name, function in functions.items():
         inner = tf.function(function, input_signature=BATCH, autograph=False)
         setattr(module, name, inner)
-        outer = tf.function(lambda records, inner=inner: components(inner(records)), autograph=False)
+        outer = tf.function(
+            lambda records, inner=inner: components(inner(records)), autograph=False
+        )
         signatures[name] = outer.get_concrete_function(*BATCH)
     tf.saved_model.save(module, str(folder), signatures)
     return tf.saved_model.load(str(folder))
@@ -118,7 +121,9 @@ def test_sequence(assert_same_outputs, tmp_path):
         "words": tf.io.VarLenFeature(tf.string),
         "ids": tf.io.RaggedFeature(tf.int64),
     }
-    model = save(tmp_path, serving_default=lambda r: tf.io.parse_sequence_example(r, context, lists))
+    model = save(
+        tmp_path, serving_default=lambda r: tf.io.parse_sequence_example(r, context, lists)
+    )
     outputs, sequences, lengths = model.serving_default(SEQUENCES)
     expected = {"outputs": described(outputs), "sequence_outputs": described(sequences)}
     for name, counts in lengths.items():
@@ -187,10 +192,12 @@ def test_text_and_binary_schemas_agree(binary, tmp_path):
         sparse_feature {
           name: "s" index_feature { name: "i" } value_feature { name: "v" } is_sorted: true }
         represent_variable_length_as_ragged: true
-        tensor_representation_group { key: "" value { tensor_representation { key: "r" value { %s } } } }
+        tensor_representation_group {
+          key: "" value { tensor_representation { key: "r" value { %s } } } }
     """
     for tensor in (
-        'dense_tensor { column_name: "w" shape { dim { size: 2 } } default_value { int_value: 3 } }',
+        'dense_tensor { column_name: "w" shape { dim { size: 2 } }'
+        " default_value { int_value: 3 } }",
         'sparse_tensor { dense_shape { dim { size: 7 } } index_column_names: "n"'
         ' value_column_name: "w" already_sorted: true }',
         'ragged_tensor { feature_path { step: "w" } partition { row_length: "n" }'

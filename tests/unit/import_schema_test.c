@@ -62,8 +62,9 @@ static void representations_come_before_inference(void **state) {
                                                                                     ", "
                                                                                     "'value_key': "
                                                                                     "'y'") ","
-                                                                                           " " RAGGED("x",
-                                                                                                      "") "}}",
+                                                                                           " " RAGGED(
+                                                                                               "x",
+                                                                                               "") "}}",
         "tensor 'dense' is named 'd'");
     assert_refused(X GROUP(TENSOR("x", "dense_tensor {column_name: 'x' default_value "
                                        "{float_value: 1}}")),
