@@ -150,6 +150,36 @@ static void streamed_protobuf_starts_with_its_length(void **state) {
     exd_buffer_clear(&streamed);
 }
 
+/* Budgets grow in small steps, so that each of a writer's allocations is the one refused. */
+static void writers_give_back_all_memory_when_refused(void **state) {
+    const exd_span records[] = {test_example("{'age': [31], 'tags': ['a']}"), test_example("{}")};
+    exd_plan *plan = test_plan(people);
+    for (size_t i = 0; exd_output_format_at(i); i++) {
+        exd_job_options options = test_job_options("on_error=skip");
+        options.format = exd_output_format_at(i);
+        exd_job job = {0};
+        assert_no_error(exd_job_decode(&job, plan, TEST_RECORDS(records), &options, NULL));
+        assert_no_error(exd_job_write(&job, &options));
+        bool fits = false;
+        for (size_t limit = 0; !fits; limit += 128) {
+            exd_budget *budget = exd_budget_new(limit, 0);
+            exd_account *account = exd_account_new(budget, 0);
+            exd_rope rope;
+            exd_rope_init(&rope, account, SIZE_MAX);
+            exd_error *error = options.format->write(job.batch, &options.write, &rope);
+            fits = !error;
+            if (fits) assert_int_equal(rope.size, job.response.size);
+            if (!fits) assert_error(error, EXD_LIMIT_EXCEEDED, "memory_budget_bytes");
+            exd_rope_clear(&rope);
+            assert_int_equal(exd_budget_measure(budget).held, 0);
+            exd_account_free(account);
+            exd_budget_free(budget);
+        }
+        exd_job_clear(&job);
+    }
+    exd_plan_free(plan);
+}
+
 static void error_shows_only_what_applies(void **state) {
     exd_place place = EXD_NOWHERE;
     place.record = 0;
@@ -193,6 +223,7 @@ int main(void) {
         cmocka_unit_test(countless_empty_lists_are_refused_at_once),
         cmocka_unit_test(protobuf_c_reads_the_response),
         cmocka_unit_test(streamed_protobuf_starts_with_its_length),
+        cmocka_unit_test(writers_give_back_all_memory_when_refused),
         cmocka_unit_test(error_shows_only_what_applies),
         cmocka_unit_test(bad_options_list_the_choices),
     };
