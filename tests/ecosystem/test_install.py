@@ -1,0 +1,82 @@
+"""What `cmake --install` gives, and the three ways in which a C program can use the library."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import ROOT
+from support.process import run
+
+HERE = Path(__file__).parent
+CONSUMER = HERE / "consumer"
+
+
+@pytest.fixture(scope="module")
+def prefix(binary, tmp_path_factory):
+    """An install that has since been moved."""
+    folder = tmp_path_factory.mktemp("install")
+    run("cmake", "--install", binary.parent, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def dynamic_entries(path, tag):
+    return re.findall(rf"^ +{tag} +(\S+)$", run("objdump", "-p", path), re.MULTILINE)
+
+
+def test_nothing_installed_refers_to_the_checkout(prefix):
+    files = [path for path in prefix.rglob("*") if path.is_file()]
+    assert prefix / "share/exampled/exampled.proto" in files
+    assert [path for path in files if f"{ROOT}/".encode() in path.read_bytes()] == []
+
+
+def test_library_exports_the_saved_symbols_and_no_others(prefix):
+    """A line may be added to the list. Removing one takes a new major version."""
+    saved = set((HERE / "exported-symbols.txt").read_text().split())
+    header = (prefix / "include/exampled/exampled.h").read_text()
+    exported = run("nm", "-D", "--defined-only", "-j", prefix / "lib/libexampled.so")
+    assert set(exported.split()) == saved
+    assert set(re.findall(r"(exd_\w+)\(", header)) == saved
+
+
+def test_library_has_a_soname_and_needs_little(prefix):
+    library = prefix / "lib/libexampled.so"
+    assert dynamic_entries(library, "SONAME") == ["libexampled.so.1"]
+    needed = {name.split(".")[0] for name in dynamic_entries(library, "NEEDED")}
+    assert {name for name in needed if not name.startswith("ld-")} - {"libm"} == {
+        "libc",
+        "libjansson",
+    }
+
+
+def test_pkg_config(prefix, tmp_path):
+    search = {"PKG_CONFIG_LIBDIR": f"{prefix}/lib/pkgconfig"}
+    flags = run("pkg-config", "--cflags", "--libs", "exampled", env=search).split()
+    strict = "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror"
+    run("cc", *strict, CONSUMER / "main.c", *flags, "-o", tmp_path / "consumer")
+    assert run(tmp_path / "consumer", env={"LD_LIBRARY_PATH": f"{prefix}/lib"}) == "age 41\n"
+
+
+def build_consumer(folder, *options):
+    source = shutil.copytree(CONSUMER, folder / "source")
+    run("cmake", "-S", source, "-B", folder, "-G", "Ninja", *options)
+    run("cmake", "--build", folder)
+    return folder / "consumer"
+
+
+def test_find_package(prefix, tmp_path):
+    assert run(build_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")) == "age 41\n"
+
+
+def test_fetch_content(tmp_path):
+    commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
+    options = f"-DEXAMPLED_URL={ROOT.as_uri()}", f"-DEXAMPLED_TAG={commit}"
+    program = build_consumer(tmp_path, *options, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    assert run(program) == "age 41\n"
+    assert "microhttpd" not in (tmp_path / "CMakeCache.txt").read_text().lower()
+    commands = json.loads((tmp_path / "compile_commands.json").read_text())
+    (own,) = (entry["command"] for entry in commands if entry["file"].endswith("source/main.c"))
+    flags = [word for word in own.split() if word.startswith("-") and word not in ("-o", "-c")]
+    assert flags == [f"-I{tmp_path}/_deps/exampled-src/core/include"]
