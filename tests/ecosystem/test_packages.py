@@ -1,0 +1,95 @@
+"""Installs as a stranger would, where the checkout and its build folder are out of reach."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support import ROOT
+from support.client import Client
+from support.daemon import Daemon, free_port, wait_until
+from support.debian import PODMAN, base_image, container
+from support.process import run, running
+
+DEMO_AGES = [31, -1, 54]
+APT_INSTALL = "apt-get update -qq && apt-get install -qq --no-install-recommends"
+CLIENT_PROGRAM = """
+import importlib.resources, sys, exampled
+assert exampled.__file__.startswith(sys.prefix), exampled.__file__
+assert importlib.resources.files(exampled).joinpath("py.typed").is_file()
+(batch,) = exampled.Client(sys.argv[1]).read_tfrecords([sys.argv[2]], "demo", batch_size=10)
+print(batch["age"].tolist())
+"""
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packages")
+    run(ROOT / "dev", "package", folder)
+    return folder
+
+
+def shell(name, script):
+    return *PODMAN, "exec", name, "bash", "-ec", script
+
+
+def assert_parses_the_demo(name, prefix):
+    demo = f"{prefix}/share/exampled/demo.tfrecord"
+    rows = run(*shell(name, f"exampled parse {demo}")).splitlines()
+    assert [json.loads(row)["score"] for row in rows] == [0.5, 0.25, 0.9]
+
+
+def test_deb_brings_all_that_it_needs(packages):
+    address = f"127.0.0.1:{free_port()}"
+    mount, listen = f"--volume={packages}:/packages:ro", f"--env=EXAMPLED_LISTEN={address}"
+    with container(mount, listen, base_image(), "sleep", "infinity") as name:
+        run(*shell(name, f"{APT_INSTALL} /packages/exampled_*.deb"))
+        assert "libexampled.so.1" in run(*shell(name, "ldconfig -p"))
+        assert_parses_the_demo(name, "/usr")
+
+        unit = "/usr/lib/systemd/system/exampled.service"
+        with running(*shell(name, f"$(sed -n 's/^ExecStart=//p' {unit})")):
+            client = Client(address)
+            wait_until(client.is_ready, "the unit's command to serve")
+            reply = client.post(
+                "/v1/specs/demo/parse", (ROOT / "config/demo.tfrecord").read_bytes()
+            )
+            assert reply.json()["outputs"]["age"]["values"] == DEMO_AGES
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip(binary, packages, tmp_path, source):
+    (wheel,) = packages.glob("*.whl")
+    requirement = wheel if source == "wheel" else f"git+{ROOT.as_uri()}#subdirectory=python"
+    # The dependencies and setuptools come from this environment, so no index is asked.
+    run(sys.executable, "-m", "venv", "--without-pip", "--system-site-packages", tmp_path)
+    python = tmp_path / "bin/python", "-I"
+    run(*python, "-m", "pip", "install", "--no-index", "--no-build-isolation", requirement)
+    with Daemon(binary, "--config", ROOT / "config/exampled.json") as daemon:
+        printed = run(*python, "-c", CLIENT_PROGRAM, daemon.url, ROOT / "config/demo.tfrecord")
+    assert json.loads(printed) == DEMO_AGES
+
+
+def assert_dev_run_serves_the_demo(name):
+    client = Client(f"127.0.0.1:{free_port()}")
+    command = shell(name, f"echo $$; exec exampled/dev run --listen {client.address}")
+    with running(*command, stdout=subprocess.PIPE) as dev:
+        pid = int(dev.stdout.readline())
+        curl = next((line for line in dev.stdout if "curl " in line), None)
+        assert curl, "./dev run ended without printing a request"
+        wait_until(client.is_ready, "./dev run to serve")
+        assert json.loads(run(*shell(name, curl)))["outputs"]["age"]["values"] == DEMO_AGES
+        run(*shell(name, f"kill {pid}"))
+        assert dev.wait(60) == 0
+
+
+def test_bare_machine_with_only_git(tmp_path):
+    """One container and one build serve for the README's commands and for an install."""
+    run("git", "clone", "--bare", ROOT, tmp_path / "exampled.git")
+    with container(f"--volume={tmp_path}:/origin:ro", base_image(), "sleep", "infinity") as name:
+        run(*shell(name, f"{APT_INSTALL} git && git clone file:///origin/exampled.git"))
+        assert_dev_run_serves_the_demo(name)
+        assert " passed" in run(*shell(name, "exampled/dev test")).splitlines()[-1]
+        run(*shell(name, "cmake --install exampled/build && rm -r exampled"))
+        assert_parses_the_demo(name, "/usr/local")
