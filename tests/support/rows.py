@@ -77,7 +77,9 @@ def _check_column(column: list[Any], output: Json) -> None:
         _check_ragged(spelt(dtype, column), output, values)
     else:
         is_struct = any(isinstance(row, dict) for row in column)
-        found = _sparse_feature_entries(column, dtype) if is_struct else _leaves(spelt(dtype, column))
+        found = (
+            _sparse_feature_entries(column, dtype) if is_struct else _leaves(spelt(dtype, column))
+        )
         assert list(found) == list(zip(output["indices"], values, strict=True))
         assert len(column) == output["dense_shape"][0]
 
