@@ -2,24 +2,22 @@
 
 #include <stdio.h>
 
-#include "base/size.h"
 #include "base/text.h"
-
-#define SEQUENCE_PREFIX "sequence."
+#include "output/table.h"
+#include "spec/plan.h"
 
 /* The first failure stays in `error`, and stops the listing. */
 typedef struct lister {
     exd_inference_tensors *tensors;
     exd_error *error;
-    const char *prefix; /* Of the output at hand. */
-    exd_span name;
+    exd_span name; /* Of the output at hand. */
 } lister;
 
 static exd_span full_name(const lister *list, const char *suffix) {
-    if (!*list->prefix && !*suffix) return list->name;
-    const size_t size = strlen(list->prefix) + list->name.size + strlen(suffix);
+    if (!*suffix) return list->name;
+    const size_t size = list->name.size + strlen(suffix);
     char *text = exd_arena_alloc(&list->tensors->arena, size + 1, 1);
-    if (text) stpcpy(mempcpy(stpcpy(text, list->prefix), list->name.data, list->name.size), suffix);
+    if (text) stpcpy(mempcpy(text, list->name.data, list->name.size), suffix);
     return (exd_span){(const uint8_t *)text, size};
 }
 
@@ -72,17 +70,13 @@ exd_error *exd_inference_tensors_list(exd_inference_tensors *tensors, const exd_
     if (tensors->all) tensors->chosen = exd_arena_alloc(&tensors->arena, count, sizeof(void *));
     if (!tensors->chosen) return exd_account_refusal(account);
 
+    const exd_span *names;
     lister list = {.tensors = tensors};
-    exd_keyset seen = {.account = account};
+    list.error = exd_column_names(exd_plan_spec(batch->plan), &tensors->arena, &names);
     for (size_t i = 0; i < batch->output_count && !list.error; i++) {
-        list.name = batch->outputs[i].feature->name;
-        const size_t count_before = seen.count;
-        const size_t index = exd_keyset_add(&seen, list.name);
-        if (index == EXD_NO_KEY) list.error = exd_account_refusal(account);
-        list.prefix = index < count_before ? SEQUENCE_PREFIX : "";
+        list.name = names[i];
         add_output(&list, &batch->outputs[i]);
     }
-    exd_keyset_clear(&seen);
     return list.error;
 }
 
