@@ -4,6 +4,7 @@ import base64
 import json
 import multiprocessing
 import pickle
+import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,6 +19,7 @@ from exampled import _messages, _request
 from support import ROOT
 from support.conformance import REAL_FILES, load_cases, real_spec
 from support.daemon import Daemon
+from support.process import make_certificate
 from support.records import example, floats, ints, strings
 from support.tfrecord import read_tfrecord
 
@@ -155,6 +157,7 @@ def test_inspect_proposes_a_spec_that_parses(client, source):
     assert batch.keys() == {"age", "score", "tags", "clicks"}
 
 
+@pytest.mark.filterwarnings("ignore:.*use of fork")
 def test_one_client_serves_threads_and_child_processes(client):
     def check(age):
         record = example(age=ints(age), score=floats(0))
@@ -180,6 +183,16 @@ def test_token_and_unix_socket(binary, tmp_path):
         with pytest.raises(exampled.Error) as raised:
             exampled.Client(address).parse(DEMO * 100_000, "demo")
         assert raised.value.code == "unauthorized"
+
+
+def test_tls_needs_a_trusted_certificate(binary, tmp_path):
+    certificate, key = make_certificate(tmp_path / "tls")
+    flags = "--config", CONFIG, "--tls-cert-file", certificate, "--tls-key-file", key
+    with Daemon(binary, *flags, tls=ssl.create_default_context(cafile=certificate)) as daemon:
+        with exampled.Client(daemon.url, ca_file=certificate) as client:
+            assert client.parse(DEMO, "demo").batch_size == 3
+        with pytest.raises(exampled.UnavailableError, match="certificate verify failed"):
+            exampled.Client(daemon.url, retries=0).parse(DEMO, "demo")
 
 
 def test_messages_are_those_of_the_proto_file(tmp_path):

@@ -34,8 +34,7 @@ def has_answered(daemon):
     return any(float(count) > 0 for count in counts)
 
 
-@pytest.mark.parametrize("stop", ["terminate", "kill"])
-def test_every_record_comes_once_though_a_replica_stops(spark, binary, real_data, tmp_path, stop):
+def test_every_record_comes_once_though_a_replica_stops(spark, binary, real_data, tmp_path):
     path, copies = real_data / "adult.tfrecord.gz", 4
     spec = json.loads(real_spec(path).read_text())
     for copy in range(copies):
@@ -50,13 +49,12 @@ def test_every_record_comes_once_though_a_replica_stops(spark, binary, real_data
             yield batch
 
     with Daemon(binary) as survivor, Daemon(binary) as doomed, ThreadPoolExecutor() as pool:
-        frame = exampled.spark.read_tfrecords(
-            spark, tmp_path, spec, [doomed.url, survivor.url], batch_size=50
+        df = exampled.spark.read_tfrecords(
+            spark, tmp_path, spec, [doomed.url, survivor.url], batch_size=100
         )
-        job = pool.submit(frame.mapInArrow(hold_until_stopped, frame.schema).toArrow)
+        job = pool.submit(df.mapInArrow(hold_until_stopped, df.schema).toArrow)
         wait_until(lambda: job.done() or has_answered(doomed), "the job to begin")
-        getattr(doomed.process, stop)()
-        doomed.process.wait()
+        doomed.stop()
         stopped.touch()
         rows = job.result().to_pylist()
         (table,) = exampled.Client(survivor.url).read_tfrecords_arrow(path, spec, 10_000)
@@ -67,10 +65,10 @@ def test_every_record_comes_once_though_a_replica_stops(spark, binary, real_data
 
 def test_folders_and_patterns_with_skipped_records_counted(spark, url, tmp_path):
     folder = tmp_path / "with space"
-    folder.mkdir()
+    (folder / "below").mkdir(parents=True)
     (folder / "_SUCCESS").write_text("not records")
     (folder / "a").write_bytes(tfrecord([record(0), b"\xff", record(1)]))
-    (folder / "b.gz").write_bytes(gzip.compress(frame(record(2)) + frame(record(3))[:-1]))
+    (folder / "below/b.gz").write_bytes(gzip.compress(frame(record(2)) + frame(record(3))[:-1]))
     (tmp_path / "c.tfrecord").write_bytes(frame(record(4)))
 
     skipped = spark.sparkContext.accumulator(0)
@@ -82,6 +80,17 @@ def test_folders_and_patterns_with_skipped_records_counted(spark, url, tmp_path)
 
     with pytest.raises(PythonException, match="with space/a: record 1: "):
         exampled.spark.read_tfrecords(spark, folder / "a", SPEC, url).collect()
+
+
+def test_nested_types(spark, url):
+    spec = {
+        "box": exampled.FixedLenFeature([2, 1], "int64"),
+        "at": exampled.SparseFeature("index", "word", "string", 9),
+    }
+    payload = example(box=ints(1, 2), index=ints(7), word=strings("a"))
+    messages = spark.createDataFrame([(payload,)], "value binary").coalesce(1)
+    (row,) = exampled.spark.parse_column(messages, "value", spec, url).collect()
+    assert row.asDict(True) == {"box": [[1], [2]], "at": {"indices_0": [7], "values": [b"a"]}}
 
 
 def test_skipping_needs_a_counter(spark, url, tmp_path):

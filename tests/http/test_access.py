@@ -10,7 +10,7 @@ import pytest
 from support.client import PROTOBUF
 from support.command import run_command
 from support.daemon import wait_until
-from support.process import run
+from support.process import make_certificate
 from support.serving import BODY, MIB, PARSE, Wire, ages, failure, photos
 
 TOKEN = "open-sesame"
@@ -24,14 +24,6 @@ def bearer(token):
 def token_file(tmp_path):
     (tmp_path / "token").write_bytes(f"\ufeff{TOKEN}\r\n".encode())
     return tmp_path / "token"
-
-
-def make_certificate(folder):
-    folder.mkdir()
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-    names = "-subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem"
-    run(*command.split(), *names.split(), cwd=folder)
-    return folder / "cert.pem", folder / "key.pem"
 
 
 def test_all_but_probes_need_the_token(serve, token_file):

@@ -12,7 +12,7 @@ from exampled._errors import DataError
 _PLAIN_BLOCK_BYTES = 1 << 20
 _COMPRESSED_BLOCK_BYTES = 1 << 15  # Deflate expands it at most a thousandfold.
 _HEAD_BYTES = 256
-_GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_MAGIC = b"\x1f\x8b\x08"
 _WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "zlib": zlib.MAX_WBITS}
 
 
@@ -34,11 +34,11 @@ def _compression(head: bytes) -> str | None:
     if head.startswith(_GZIP_MAGIC):
         return "gzip"
     # A damaged plain file has a zlib header too often, so the first bytes must also inflate.
-    with suppress(zlib.error):
-        inflater = zlib.decompressobj()
-        if inflater.decompress(head, 8) or len(head) == _HEAD_BYTES or inflater.eof:
-            return "zlib"
-    return None
+    try:
+        zlib.decompressobj().decompress(head, 8)
+    except zlib.error:
+        return None
+    return "zlib" if len(head) >= 2 else None
 
 
 def _inflate(file: IO[bytes], block: bytes, compression: str) -> Iterator[bytes]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,7 +21,7 @@ from pyspark.sql.types import BinaryType, StructType
 from exampled._arrow import RECORD_COLUMN, skipped_records
 from exampled._client import DEFAULT_BATCH_SIZE, DEFAULT_MAX_ERRORS, Client, OnError, Strings
 from exampled._errors import DataError, Origin
-from exampled._spec import Spec
+from exampled._spec import Spec, to_json
 
 __all__ = ["parse_column", "read_tfrecords"]
 
@@ -43,10 +44,11 @@ def read_tfrecords(
     skipped: Accumulator[int] | None = None,
 ) -> DataFrame:
     """A row for each record of the files, folders or patterns in `paths`. A file is one task."""
-    job = _Job(_client(url), spec, strings, on_error, max_errors, skipped)
+    job = _Job(_client(url), _portable(spec), strings, on_error, max_errors, skipped)
     listed = [paths] if isinstance(paths, (str, os.PathLike)) else paths
-    files = spark.read.format("binaryFile").load([os.fspath(path) for path in listed])
-    uris = sorted(files.inputFiles())  # Spark lists the files, but would read each one whole.
+    # Spark only lists the files, since it would read each one whole.
+    lister = spark.read.format("binaryFile").option("recursiveFileLookup", "true")
+    uris = sorted(lister.load([os.fspath(path) for path in listed]).inputFiles())
 
     def read(tasks: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for task in tasks:
@@ -68,7 +70,7 @@ def parse_column(
     skipped: Accumulator[int] | None = None,
 ) -> DataFrame:
     """Replaces a binary column of serialized records with a column for each feature."""
-    job = _Job(_client(url), spec, strings, on_error, max_errors, skipped)
+    job = _Job(_client(url), _portable(spec), strings, on_error, max_errors, skipped)
     if df.schema[column].dataType != BinaryType():
         found = df.schema[column].dataType.simpleString()
         raise TypeError(f"column {column!r} must be binary, but is {found}")
@@ -88,6 +90,11 @@ def parse_column(
 
 def _client(url: str | Sequence[str] | Client) -> Client:
     return url if isinstance(url, Client) else Client(url)
+
+
+def _portable(spec: Spec) -> Spec:
+    """Without the objects of TensorFlow, which executors may not have."""
+    return spec if isinstance(spec, str) else json.loads(to_json(spec))
 
 
 @dataclass(frozen=True)
