@@ -8,10 +8,27 @@
 
 static const size_t huge_page = 2 * EXD_MIB;
 
+/* AddressSanitizer checks only the heap, so under it no block is mapped. */
+#if defined(__SANITIZE_ADDRESS__)
+enum { MAPS_BLOCKS = false };
+#elif defined(__clang__)
+enum { MAPS_BLOCKS = !__has_feature(address_sanitizer) };
+#else
+enum { MAPS_BLOCKS = true };
+#endif
+
+static bool is_mapped(size_t capacity) {
+    return MAPS_BLOCKS && capacity >= EXD_LARGE_BLOCK;
+}
+
 size_t exd_block_capacity_for(size_t size) {
     if (size < EXD_LARGE_BLOCK) return exd_size_max(size, 1);
     const size_t eighth = (size_t)1 << (60 - __builtin_clzll(size));
     return exd_size_round_up(size, eighth);
+}
+
+static exd_block on_heap(void *data, size_t capacity) {
+    return (exd_block){data, data ? capacity : 0};
 }
 
 static exd_block mapped(void *data, size_t capacity) {
@@ -22,17 +39,18 @@ static exd_block mapped(void *data, size_t capacity) {
 }
 
 exd_block exd_block_new(size_t capacity) {
-    if (capacity < EXD_LARGE_BLOCK) return (exd_block){malloc(capacity), capacity};
+    if (!is_mapped(capacity)) return on_heap(malloc(capacity), capacity);
     return mapped(mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
                   capacity);
 }
 
 exd_block exd_block_remap(exd_block block, size_t capacity) {
+    if (!is_mapped(capacity)) return on_heap(realloc(block.data, capacity), capacity);
     return mapped(mremap(block.data, block.capacity, capacity, MREMAP_MAYMOVE), capacity);
 }
 
 void exd_block_free(exd_block block) {
-    if (block.capacity < EXD_LARGE_BLOCK) {
+    if (!is_mapped(block.capacity)) {
         free(block.data);
     } else {
         (void)munmap(block.data, block.capacity);
