@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "codec/base64.h"
-#include "codec/json_advice.h"
 #include "codec/json_token.h"
 
 static bool take_word(exd_json_reader *reader, const char *word) {
@@ -15,7 +14,7 @@ static bool take_word(exd_json_reader *reader, const char *word) {
 }
 
 exd_json_reader exd_json_reader_of(uint8_t *text, size_t size) {
-    exd_json_reader reader = {.line = 1, .cpu = exd_cpu_best()};
+    exd_json_reader reader = {.code = EXD_INVALID_REQUEST, .line = 1, .cpu = exd_cpu_best()};
     reader.next = text;
     reader.end = size > 0 ? text + size : text;
     take_word(&reader, "\xef\xbb\xbf");
@@ -64,8 +63,8 @@ bool exd_json_reject(exd_json_reader *reader, const char *format, ...) {
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     size_t column = (size_t)(reader->token - reader->line_start) + 1;
-    reader->error = exd_error_new(EXD_INVALID_REQUEST, "JSON line %zu, column %zu: %s",
-                                  reader->line, column, cause);
+    reader->error =
+        exd_error_new(reader->code, "JSON line %zu, column %zu: %s", reader->line, column, cause);
     return false;
 }
 
@@ -84,6 +83,29 @@ static const char *name_of_token(exd_span text) {
     }
 }
 
+/* What to write in place of a token that Python, JavaScript or a word processor allows. */
+static const char *advice_for(exd_span token) {
+    static const struct {
+        const char *start, *advice;
+    } habits[] = {
+        {"'", "; JSON strings take double quotes"},
+        {"\u201c", "; JSON strings take straight double quotes"},
+        {"\u00a0", "; this is a no-break space, so type a plain one"},
+        {"None", "; write null"},
+        {"True", "; write true"},
+        {"False", "; write false"},
+        {"NaN", "; write \"NaN\" in quotes"},
+        {"Infinity", "; write \"Infinity\" in quotes"},
+        {"(", "; write a list in square brackets"},
+        {"/", "; JSON has no comments"},
+        {"#", "; JSON has no comments"},
+    };
+    for (size_t i = 0; i < EXD_COUNT_OF(habits); i++) {
+        if (exd_span_starts_with(token, exd_span_of(habits[i].start))) return habits[i].advice;
+    }
+    return "";
+}
+
 static exd_phrase quote_first_character(exd_span text) {
     return exd_quote((exd_span){text.data, exd_size_max(exd_utf8_length(text), 1)});
 }
@@ -94,7 +116,7 @@ bool exd_json_expected(exd_json_reader *reader, const char *what) {
     const char *name = name_of_token(rest);
     if (name) return exd_json_reject(reader, "expected %s, found %s", what, name);
     return exd_json_reject(reader, "expected %s, found %s%s", what,
-                           quote_first_character(rest).text, exd_json_advice_for(rest));
+                           quote_first_character(rest).text, advice_for(rest));
 }
 
 exd_error *exd_json_reader_finish(exd_json_reader *reader) {

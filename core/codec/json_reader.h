@@ -27,7 +27,8 @@ typedef enum exd_json_type {
 } exd_json_type;
 
 typedef struct exd_json_reader {
-    exd_error *error; /* invalid_request, with line and column. */
+    exd_error *error; /* With line and column. */
+    exd_code code;    /* Of that error: invalid_request, unless the caller sets another. */
     uint8_t *next;
     uint8_t *end;
     const uint8_t *token;      /* The start of what was last looked at, where faults are placed. */

@@ -108,7 +108,7 @@ exd_error *exd_find_faults(exd_plan *plan, const exd_records *records, exd_accou
 
     decoding.cells = exd_arena_alloc(quota.arena, plan->slot_count, sizeof *decoding.cells);
     if (!decoding.cells) error = exd_account_refusal(account);
-    for (size_t i = 0; !error && i < records->count; i++) {
+    for (size_t i = 0; decoding.cells && !error && i < records->count; i++) {
         error = exd_decode_record(&decoding, i, handler, context);
         exd_drop_unfinished_rows(decoding.batch);
     }

@@ -2,16 +2,17 @@
 
 #include <stdio.h>
 
+#include "base/arena.h"
 #include "base/size.h"
-#include "codec/json_advice.h"
+#include "spec/json_tree.h"
 
-/* An upper bound on jansson's memory, with malloc's overhead and the copies made while tables and
- * the lexer's buffer grow. Punctuation inside strings counts too, which only adds to the bound. */
+/* An upper bound on jansson's memory, with malloc's overhead, a copy of the text, and the copies
+ * made while tables grow. Punctuation inside strings counts too, which only adds to the bound. */
 static size_t estimate_memory(exd_span text) {
     static const uint16_t extra_cost[256] = {
         ['{'] = 224, ['['] = 160, [':'] = 160, [','] = 56, ['"'] = 40,
     };
-    size_t total = exd_size_add(EXD_KIB, exd_size_mul(text.size, 4));
+    size_t total = exd_size_add(4 * EXD_KIB, exd_size_mul(text.size, 4));
     for (size_t i = 0; i < text.size; i++) total = exd_size_add(total, extra_cost[text.data[i]]);
     return total;
 }
@@ -20,44 +21,6 @@ static bool is_utf16(exd_span text) {
     return exd_span_starts_with(text, exd_span_of("\xff\xfe")) ||
            exd_span_starts_with(text, exd_span_of("\xfe\xff")) ||
            (text.size >= 2 && (text.data[0] == 0) != (text.data[1] == 0));
-}
-
-/* The contents of the string whose closing quote ends `text`. */
-static exd_span last_string(exd_span text) {
-    if (text.size < 2) return text;
-    size_t start = text.size - 1;
-    while (start > 1 && (text.data[start - 1] != '"' || text.data[start - 2] == '\\')) start--;
-    return (exd_span){text.data + start, text.size - 1 - start};
-}
-
-/* jansson's message is "CAUSE near 'TOKEN'", where the token is the user's raw bytes. */
-static exd_error *syntax_error(const char *message) {
-    static const char separator[] = " near '";
-    const char *near = strstr(message, separator);
-    if (!near) return exd_error_new(EXD_INVALID_SPEC, "%s", message);
-    exd_span token = exd_span_of(near + strlen(separator));
-    if (token.size > 0) token.size--;
-    return exd_error_new(EXD_INVALID_SPEC, "%.*s near %s%s", (int)(near - message), message,
-                         exd_quote(token).text, exd_json_advice_for(token));
-}
-
-static exd_error *describe_fault(const json_error_t *fault, exd_span text) {
-    exd_span read = {text.data, exd_size_min(text.size, (size_t)fault->position)};
-    switch (json_error_code(fault)) {
-    case json_error_out_of_memory: return exd_error_out_of_memory();
-    case json_error_duplicate_key:
-        return exd_error_new(EXD_INVALID_SPEC, "member %s is repeated",
-                             exd_quote(last_string(read)).text);
-    case json_error_null_byte_in_key:
-        return exd_error_new(EXD_INVALID_SPEC, "a member's name holds \\u0000; only the op form "
-                                               "of a spec can name such a key");
-    case json_error_numeric_overflow:
-        return exd_error_new(EXD_INVALID_SPEC, "the number is out of range; an integer must fit "
-                                               "int64, and a larger float needs an exponent");
-    case json_error_invalid_utf8:
-        return exd_error_new(EXD_INVALID_SPEC, "the text is not UTF-8; save it as UTF-8");
-    default: return syntax_error(fault->text);
-    }
 }
 
 exd_error *exd_json_document_load(exd_json_document *document, exd_span text) {
@@ -70,14 +33,13 @@ exd_error *exd_json_document_load(exd_json_document *document, exd_span text) {
     if (!exd_account_charge(document->account, cost)) return exd_account_refusal(document->account);
     document->charged = cost;
 
-    json_error_t fault;
-    document->root = json_loadb((const char *)text.data, text.size,
-                                JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_ANY, &fault);
-    if (document->root) return NULL;
-    /* Most failed allocations leave jansson's message empty. */
-    if (fault.text[0] == '\0') return exd_error_out_of_memory();
-    return exd_error_wrap(describe_fault(&fault, text), "invalid JSON at line %d, column %d",
-                          fault.line, fault.column);
+    exd_arena scratch = {0}; /* Within the estimate. */
+    const exd_span copy = exd_arena_copy(&scratch, text);
+    exd_error *error = copy.data
+                           ? exd_json_tree_read((uint8_t *)copy.data, copy.size, &document->root)
+                           : exd_error_out_of_memory();
+    exd_arena_clear(&scratch);
+    return error;
 }
 
 void exd_json_document_clear(exd_json_document *document) {

@@ -1,4 +1,4 @@
-/* Small JSON that people write, loaded by jansson. Faults are EXD_INVALID_SPEC. */
+/* Small JSON that people write, as a jansson tree. Faults are EXD_INVALID_SPEC. */
 #ifndef EXD_SPEC_JSON_DOCUMENT_H
 #define EXD_SPEC_JSON_DOCUMENT_H
 

@@ -8,7 +8,6 @@ foreach(source IN LISTS fuzzers)
 endforeach()
 
 target_sources(record_fuzzer PRIVATE ../unit/support/outcome.c)
-target_include_directories(record_fuzzer PRIVATE ../unit)
 
 foreach(name json_request_fuzzer proto_request_fuzzer tfrecord_fuzzer)
     target_sources(${name} PRIVATE ../unit/support/readings.c)

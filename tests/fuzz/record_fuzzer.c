@@ -1,6 +1,6 @@
 /* Records through the tuned, the portable and the general path, which must agree. */
+#include "../unit/support/outcome.h"
 #include "fuzzer.h"
-#include "support/outcome.h"
 
 enum { MOST_RECORDS = 40 };
 

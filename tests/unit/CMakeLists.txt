@@ -14,3 +14,6 @@ foreach(source IN LISTS tests)
     target_link_libraries(${name} PRIVATE test_support)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+target_link_options(allocation_failure_test PRIVATE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=mmap,--wrap=mremap,--wrap=munmap)

@@ -73,7 +73,7 @@ static void spellings_from_graphs_and_python_are_read(void **state) {
 static void syntax_faults_give_place_and_cause(void **state) {
     assert_refused("", "it is empty");
     assert_refused("{'features':\n {'x': 1,}}", "line 2, column 10");
-    assert_refused("{'features': {'x': 1,}}", "look for a comma");
+    assert_refused("{'features': {'x': 1,}}", "no comma before }");
     assert_refused("{'features': None}", "write null");
     assert_refused("{'features': NaN}", "in quotes");
     assert_refused("// mine\n{}", "no comments");

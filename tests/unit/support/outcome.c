@@ -1,4 +1,4 @@
-#include "support/outcome.h"
+#include "outcome.h"
 
 #include "base/keyset.h"
 
