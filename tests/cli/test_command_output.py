@@ -55,10 +55,13 @@ def test_a_failure_leaves_the_former_file(parse):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_signal_leaves_nothing(binary, id_spec, number):
+    def prepare():
+        signal.signal(number, signal.SIG_DFL)
+        # One worker, since ThreadSanitizer keeps signals from a thread that waits for a mutex.
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
     command = [binary, "parse", "--spec", id_spec, "--output", "out", "-"]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
-    ) as process:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=prepare) as process:
         assert "out" not in wait_until(new_files, "the temporary file")
         process.send_signal(number)
         assert process.wait(TIMEOUT_SECONDS) == -number
