@@ -3,7 +3,7 @@
 #include "decode/fill.h"
 
 /* Enough for a record or two, so that a small batch lives in one allocation. */
-enum { FIRST_ROOM = 128 };
+enum { FIRST_ROOM = 192 };
 
 /* The sizes that a column starts with, in bytes. Only `rows` never grows. */
 typedef struct column_sizes {

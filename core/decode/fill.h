@@ -6,7 +6,7 @@
 #include "wire/varints.h"
 
 /* Room past a column's values for wide stores: the varint slack, or one short string. */
-enum { EXD_COLUMN_SLACK = 32 };
+enum { EXD_COLUMN_SLACK = 64 };
 
 /* Why a cell could not be filled in. It is put into words later, off the hot path. */
 typedef struct exd_fill_fault {

@@ -1,12 +1,14 @@
 /* The fast path for lists of values. One loop, inlined for each dtype and layout, takes Features
- * that are a single list with its numbers in one packed run. It works on a cursor held in
- * registers, and a row counts only once the cursor is written back, so declining leaves nothing to
- * undo. */
+ * that are a single list with its numbers packed. It works on a cursor held in registers, and a row
+ * counts only once the cursor is written back, so declining leaves nothing to undo. */
 #include "decode/fill.h"
 #include "wire/usual.h"
 
 #define DECLINED SIZE_MAX
 
+enum { SHORT_COPY = 32 };
+
+_Static_assert(SHORT_COPY <= (size_t)EXD_COLUMN_SLACK, "a short copy fits the slack");
 _Static_assert(DECLINED == EXD_BAD_VARINTS, "bad varints are declined");
 
 /* Where a column ends. */
@@ -32,45 +34,37 @@ static EXD_INLINE bool has_room(const target *to, const cursor *at, size_t size)
     return size + EXD_COLUMN_SLACK <= to->capacity - at->size;
 }
 
-static EXD_INLINE size_t append_strings(const target *to, cursor *at, exd_span list,
-                                        const uint8_t *record_end) {
-    if (!has_room(to, at, list.size)) return DECLINED;
-    const size_t before = at->values;
-    while (list.size > 0) {
-        exd_span string;
-        if (!exd_take_usual(&list, EXD_TAG_1, &string) || at->values == to->string_capacity)
-            return DECLINED;
-        /* A copy of constant size needs no branch on the string's length. */
-        if (string.size <= EXD_COLUMN_SLACK && record_end - string.data >= EXD_COLUMN_SLACK) {
-            memcpy(to->data + at->size, string.data, EXD_COLUMN_SLACK);
-        } else {
-            memcpy(to->data + at->size, string.data, string.size);
-        }
-        at->size += string.size;
-        to->string_ends[at->values++] = (int64_t)at->size;
-    }
-    return at->values - before;
-}
-
-static EXD_INLINE size_t append_floats(const target *to, cursor *at, exd_span run,
-                                       const uint8_t *record_end) {
-    if (run.size % sizeof(float) != 0 || !has_room(to, at, run.size)) return DECLINED;
-    if (run.size <= EXD_COLUMN_SLACK && record_end - run.data >= EXD_COLUMN_SLACK) {
-        memcpy(to->data + at->size, run.data, EXD_COLUMN_SLACK);
+/* A copy of constant size needs no branch on the length. There is room for it. */
+static EXD_INLINE void append_bytes(const target *to, cursor *at, exd_span bytes,
+                                    const uint8_t *record_end) {
+    if (EXD_LIKELY(bytes.size <= SHORT_COPY && record_end - bytes.data >= SHORT_COPY)) {
+        memcpy(to->data + at->size, bytes.data, SHORT_COPY);
     } else {
-        memcpy(to->data + at->size, run.data, run.size);
+        memcpy(to->data + at->size, bytes.data, bytes.size);
     }
-    at->size += run.size;
-    at->values += run.size / sizeof(float);
-    return run.size / sizeof(float);
+    at->size += bytes.size;
 }
 
-static EXD_INLINE size_t append_int64s(const target *to, cursor *at, exd_span run) {
-    /* Room for a value from every byte saves counting them first. */
-    if (!has_room(to, at, run.size * sizeof(int64_t))) return DECLINED;
-    const size_t count = to->read_varints(run, (int64_t *)(void *)(to->data + at->size));
-    if (count == EXD_BAD_VARINTS) return DECLINED;
-    at->size += count * sizeof(int64_t);
+/* Appends one string, or packed numbers, and returns the count of values. */
+static EXD_INLINE size_t append_run(const target *to, cursor *at, exd_span run,
+                                    const uint8_t *record_end) {
+    size_t count = 1;
+    if (to->dtype == EXD_STRING) {
+        if (!has_room(to, at, run.size) || at->values == to->string_capacity) return DECLINED;
+        append_bytes(to, at, run, record_end);
+        to->string_ends[at->values] = (int64_t)at->size;
+    } else if (to->dtype == EXD_FLOAT) {
+        if (!has_room(to, at, run.size) || run.size % sizeof(float) != 0) return DECLINED;
+        append_bytes(to, at, run, record_end);
+        count = run.size / sizeof(float);
+    } else {
+        /* Room for a value from every byte saves counting them first. */
+        if (!has_room(to, at, run.size * sizeof(int64_t))) return DECLINED;
+        int64_t *out = (int64_t *)(void *)(to->data + at->size);
+        count = run.size - 1 < 8 ? exd_read_varint_word(run, out) : to->read_varints(run, out);
+        if (count == EXD_BAD_VARINTS) return DECLINED;
+        at->size += count * sizeof(int64_t);
+    }
     at->values += count;
     return count;
 }
@@ -78,16 +72,23 @@ static EXD_INLINE size_t append_int64s(const target *to, cursor *at, exd_span ru
 /* Appends the values of a Feature and returns their count. One with no kind has none. */
 static EXD_INLINE size_t append_feature(const target *to, cursor *at, exd_span feature,
                                         const uint8_t *record_end) {
-    if (feature.size == 0) return 0;
     const uint8_t tag = to->dtype == EXD_STRING  ? EXD_TAG_1
                         : to->dtype == EXD_FLOAT ? EXD_TAG_2
                                                  : EXD_TAG_3;
-    if (!exd_unwrap_usual(&feature, tag)) return DECLINED;
-    if (to->dtype == EXD_STRING) return append_strings(to, at, feature, record_end);
-    if (feature.size == 0) return 0;
-    if (!exd_unwrap_usual(&feature, EXD_TAG_1)) return DECLINED;
-    if (to->dtype == EXD_FLOAT) return append_floats(to, at, feature, record_end);
-    return append_int64s(to, at, feature);
+    /* One short run, behind the header <tag> <n+2> 0a <n>. */
+    const size_t size = feature.size - 4;
+    if (size < 126 && exd_load32(feature.data) == (0x000a0200U | tag) + 0x01000100U * size)
+        return append_run(to, at, (exd_span){feature.data + 4, size}, record_end);
+
+    if (feature.size > 0 && !exd_unwrap_usual(&feature, tag)) return DECLINED;
+    const size_t before = at->values;
+    while (feature.size > 0) {
+        exd_span run;
+        if (!exd_take_usual(&feature, EXD_TAG_1, &run) ||
+            append_run(to, at, run, record_end) == DECLINED)
+            return DECLINED;
+    }
+    return at->values - before;
 }
 
 static EXD_INLINE bool append_default(const target *to, cursor *at, const exd_values *values) {

@@ -45,17 +45,21 @@ static void index_records_on(exd_cpu cpu, const exd_level *records, int64_t *ind
     index_records(records, indices);
 }
 
-/* [record, step, position] */
-static void index_steps(const exd_level *records, const exd_level *steps, int64_t *out) {
+/* [record, step, position], five at a time for the same reason. */
+static void index_steps(const exd_level *records, const exd_level *steps,
+                        int64_t *restrict indices) {
     for (size_t record = 0; record < records->count; record++) {
         const int64_t *offsets = steps->offsets + records->offsets[record];
         const int64_t step_count = records->offsets[record + 1] - records->offsets[record];
         for (int64_t step = 0; step < step_count; step++) {
+            int64_t *out = indices + 3 * offsets[step];
             const int64_t length = offsets[step + 1] - offsets[step];
-            for (int64_t position = 0; position < length; position++) {
-                *out++ = (int64_t)record;
-                *out++ = step;
-                *out++ = position;
+            for (int64_t position = 0; position < length;) {
+                for (size_t i = 0; i < INDEX_SLACK / 3; i++) {
+                    *out++ = (int64_t)record;
+                    *out++ = step;
+                    *out++ = position++;
+                }
             }
         }
     }

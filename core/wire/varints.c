@@ -11,37 +11,29 @@ size_t exd_count_varints(exd_span run) {
 }
 
 /* The size of a varint whose first 8 bytes all continue; 0 if it is cut or too long. */
-static size_t long_varint_size(const uint8_t *start, size_t available) {
-    if (available >= 9 && start[8] < 0x80) return 9;
-    return available >= 10 && start[9] < 0x80 ? 10 : 0;
+static size_t long_varint_size(exd_span run) {
+    if (run.data[8] < 0x80) return 9;
+    return run.size >= 10 && run.data[9] < 0x80 ? 10 : 0;
 }
 
 size_t exd_read_varints_portable(exd_span run, int64_t *out) {
-    const int64_t *const first = out;
-    const uint8_t *const end = run.data + run.size;
-    while (run.size > 0) {
-        uint64_t word;
-        uint64_t stops; /* The high bit of each byte that ends a value. */
-        if (run.size >= 8) {
-            word = exd_load64(run.data);
-            stops = ~word & EXD_HIGH_BITS;
-        } else {
-            word = exd_load64(end - 8) >> (64 - 8 * run.size);
-            stops = ~word & EXD_HIGH_BITS >> (64 - 8 * run.size);
-        }
-
+    size_t count = 0;
+    while (run.size > 8) {
+        const uint64_t word = exd_load64(run.data);
+        const uint64_t stops = ~word & EXD_HIGH_BITS; /* In each byte that ends a value. */
         size_t size;
         if (stops == EXD_HIGH_BITS) {
-            for (size = 0; size < 8; size++) *out++ = (uint8_t)(word >> (8 * size));
+            for (size = 0; size < 8; size++) out[count++] = (uint8_t)(word >> (8 * size));
         } else if (EXD_LIKELY(stops)) {
             size = (unsigned)__builtin_ctzll(stops) / 8 + 1;
-            *out++ = (int64_t)exd_join_septets(word & (stops ^ (stops - 1)));
+            out[count++] = (int64_t)exd_join_septets(word & (stops ^ (stops - 1)));
         } else {
-            size = long_varint_size(run.data, run.size);
+            size = long_varint_size(run);
             if (size == 0) return EXD_BAD_VARINTS;
-            *out++ = exd_varint_before(run.data + size, size);
+            out[count++] = exd_varint_before(run.data + size, size);
         }
         exd_span_advance(&run, size);
     }
-    return (size_t)(out - first);
+    const size_t last = run.size > 0 ? exd_read_varint_word(run, out + count) : 0;
+    return last == EXD_BAD_VARINTS ? last : count + last;
 }

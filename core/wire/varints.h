@@ -13,7 +13,7 @@
 #define EXD_HIGH_BITS UINT64_C(0x8080808080808080)
 
 /* A reader may scribble on this many values past the last. */
-enum { EXD_VARINT_SLACK = 4 };
+enum { EXD_VARINT_SLACK = 8 };
 
 /* Writes the values and returns their count, or EXD_BAD_VARINTS if one is cut or too long. */
 typedef size_t (*exd_varint_reader)(exd_span run, int64_t *out);
@@ -37,6 +37,26 @@ static inline int64_t exd_varint_before(const uint8_t *end, size_t size) {
     const uint8_t *start = end - size;
     const uint64_t top = (start[8] & 0x7fU) | (size == 10 ? (uint64_t)start[9] << 7 : 0);
     return (int64_t)(exd_join_septets(exd_load64(start)) | top << 56);
+}
+
+/* A reader for a run of 1 to 8 bytes. */
+static inline size_t exd_read_varint_word(exd_span run, int64_t *out) {
+    const uint8_t *end = run.data + run.size;
+    if (end[-1] >= 0x80) return EXD_BAD_VARINTS;
+    uint64_t word = exd_load64(end - 8) >> (64 - 8 * run.size);
+    if (!(word & EXD_HIGH_BITS)) {
+        for (size_t i = 0; i < 8; i++) out[i] = (uint8_t)(word >> (8 * i));
+        return run.size;
+    }
+    size_t count = 0;
+    for (size_t bits_left = 8 * run.size; bits_left > 0; count++) {
+        const uint64_t stops = ~word & EXD_HIGH_BITS;
+        const unsigned last_bit = (unsigned)__builtin_ctzll(stops);
+        out[count] = (int64_t)exd_join_septets(word & (stops ^ (stops - 1)));
+        word = word >> last_bit >> 1;
+        bits_left -= last_bit + 1;
+    }
+    return count;
 }
 
 #endif
