@@ -22,7 +22,7 @@ need_packages() {
     fi
     local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
     for package; do
-        [[ $(dpkg-query -Wf '${db:Status-Abbrev}' "$package" 2>&1) == *[ih]i* ]] ||
+        [[ $(dpkg-query -Wf '${db:Status-Abbrev}' "$package" 2>/dev/null) == *[ih]i* ]] ||
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
