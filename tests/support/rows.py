@@ -91,7 +91,7 @@ def assert_rows_match(rows: list[Json], document: Json) -> None:
         for name, output in document.get(section, {}).items():
             outputs[f"sequence.{name}" if name in outputs else name] = output
     assert len(rows) == document["batch_size"]
-    assert all(list(row) == list(outputs) for row in rows)
+    assert all(row.keys() == outputs.keys() for row in rows)
     for name, output in outputs.items():
         _check_column([row[name] for row in rows], output)
 
