@@ -8,7 +8,7 @@
 #include "decode/record.h"
 
 /* A chunk's records and cells should still be in the cache when its columns are filled. */
-enum { CHUNK_RECORDS = 32, CHUNK_BYTES = 128 * 1024, CHUNK_CELLS = 16 * 1024 };
+enum { CHUNK_RECORDS = 32, CHUNK_BYTES = 256 * 1024, CHUNK_CELLS = 16 * 1024 };
 
 typedef struct run {
     exd_decoding decoding;

@@ -27,8 +27,18 @@ static bool append_offset(const filler *fill, exd_buffer *offsets, size_t end) {
 static exd_wire_fault damage_in_varints(exd_span run) {
     uint64_t value;
     exd_wire_fault damage = EXD_WIRE_OK;
-    while (!damage) damage = exd_take_varint(&run, &value);
+    while (!damage && run.size > 0) damage = exd_take_varint(&run, &value);
     return damage;
+}
+
+/* A list that is damaged too may have got its kind from the damage, so that is what to report. */
+static bool fail_mistyped(const filler *fill, exd_runs *runs) {
+    exd_wire_fault damage = EXD_WIRE_OK;
+    for (exd_span run; !damage && exd_runs_next(runs, &run);) {
+        if (runs->dtype == EXD_INT64) damage = damage_in_varints(run);
+    }
+    if (runs->fault) damage = runs->fault;
+    return damage ? fail_damaged(fill, damage) : fail(fill, EXD_TYPE_MISMATCH);
 }
 
 static bool append_run(const filler *fill, exd_span run) {
@@ -52,7 +62,7 @@ static bool append_feature(const filler *fill, exd_value feature) {
     exd_runs runs = exd_runs_of(feature);
     if (runs.fault) return fail_damaged(fill, runs.fault);
     fill->fault->found_dtype = runs.dtype;
-    if (runs.dtype && runs.dtype != fill->slot->dtype) return fail(fill, EXD_TYPE_MISMATCH);
+    if (runs.dtype && runs.dtype != fill->slot->dtype) return fail_mistyped(fill, &runs);
 
     const size_t count_before = exd_column_value_count(fill->column);
     exd_span run;

@@ -67,6 +67,18 @@ static void faults_give_found_against_expected(void **state) {
     assert_error(decode_one(box, exd_span_of("CgoKCAoBeBIDGgEB")), EXD_MALFORMED_RECORD, "base64");
 }
 
+static void a_damaged_list_of_another_kind_is_malformed(void **state) {
+    const exd_span odd_floats = test_field(2, test_field(1, exd_span_of("abc")));
+    const exd_span cut_varint = test_field(3, test_field(1, exd_span_of("\x80")));
+    const exd_span lists[] = {odd_floats, cut_varint};
+    for (size_t i = 0; i < EXD_COUNT_OF(lists); i++) {
+        const exd_span entry = test_join(test_field(1, exd_span_of("x")), test_field(2, lists[i]));
+        assert_error(decode_one("{'sparse_keys': ['x'], 'sparse_types': ['string']}",
+                                test_field(1, test_field(1, entry))),
+                     EXD_MALFORMED_RECORD, "is damaged");
+    }
+}
+
 static void partition_faults_name_the_key_and_the_number(void **state) {
     exd_error *error = decode_one("{'features': {'x': {'kind': 'RaggedFeature', 'dtype': 'int64', "
                                   "'partitions': [{'kind': 'RowSplits', 'key': 'p'}]}}}",
@@ -149,6 +161,7 @@ int main(void) {
         cmocka_unit_test(a_missing_key_suggests_the_cause),
         cmocka_unit_test(an_empty_list_is_told_why_the_default_does_not_apply),
         cmocka_unit_test(faults_give_found_against_expected),
+        cmocka_unit_test(a_damaged_list_of_another_kind_is_malformed),
         cmocka_unit_test(partition_faults_name_the_key_and_the_number),
         cmocka_unit_test(a_bad_record_comes_before_later_damage),
         cmocka_unit_test(whatever_expands_is_held_to_the_output_limit),
