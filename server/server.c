@@ -7,7 +7,7 @@
 
 enum {
     /* Its buffers, the used part of its thread's stack, and a TLS session. */
-    CONNECTION_BYTES = 192 * 1024,
+    CONNECTION_BYTES = 256 * 1024,
     LEAST_CONNECTIONS = 128, /* However small the budget is. */
     OTHER_DESCRIPTORS = 16,
 };

@@ -2,16 +2,15 @@
 
 #include <string.h>
 
-#include "base/size.h"
-
-enum { ALIGNMENT = 16, FIRST_CHUNK = 2048, LARGEST_SHARED_CHUNK = 256 * 1024 };
+enum { FIRST_CHUNK = 2048, LARGEST_SHARED_CHUNK = 256 * 1024 };
 
 struct exd_arena_chunk {
     struct exd_arena_chunk *next;
     size_t capacity;
 };
 
-_Static_assert(sizeof(struct exd_arena_chunk) % ALIGNMENT == 0, "a chunk's data must be aligned");
+_Static_assert(sizeof(struct exd_arena_chunk) % EXD_ARENA_ALIGNMENT == 0,
+               "a chunk's data must be aligned");
 
 /* Adds a chunk with room for `size` bytes, and returns that room. */
 static exd_block add_chunk(exd_arena *arena, size_t size) {
@@ -35,8 +34,7 @@ bool exd_arena_reserve(exd_arena *arena, size_t size) {
     return true;
 }
 
-void *exd_arena_alloc(exd_arena *arena, size_t count, size_t size) {
-    const size_t bytes = exd_size_round_up(exd_size_mul(count, size), ALIGNMENT);
+void *exd_arena_alloc_slowly(exd_arena *arena, size_t bytes) {
     /* A large request gets a chunk to itself, so that the current one is not abandoned. */
     if (bytes > arena->room && bytes > LARGEST_SHARED_CHUNK / 8)
         return add_chunk(arena, bytes).data;

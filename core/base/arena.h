@@ -4,6 +4,9 @@
 #define EXD_BASE_ARENA_H
 
 #include "base/budget.h"
+#include "base/size.h"
+
+enum { EXD_ARENA_ALIGNMENT = 16 };
 
 typedef struct exd_arena {
     exd_account *account;
@@ -13,8 +16,17 @@ typedef struct exd_arena {
     size_t footprint;
 } exd_arena;
 
-/* Uninitialized and 16-byte aligned. A count of 0 still gives a pointer. */
-void *exd_arena_alloc(exd_arena *arena, size_t count, size_t size);
+void *exd_arena_alloc_slowly(exd_arena *arena, size_t bytes);
+
+/* Uninitialized and aligned. A count of 0 still gives a pointer. */
+static inline void *exd_arena_alloc(exd_arena *arena, size_t count, size_t size) {
+    const size_t bytes = exd_size_round_up(exd_size_mul(count, size), EXD_ARENA_ALIGNMENT);
+    if (EXD_UNLIKELY(bytes >= arena->room)) return exd_arena_alloc_slowly(arena, bytes);
+    arena->room -= bytes;
+    arena->next += bytes;
+    return arena->next - bytes;
+}
+
 void *exd_arena_zeroed(exd_arena *arena, size_t count, size_t size);
 /* The copy is followed by a NUL. Its `data` is NULL if refused. */
 exd_span exd_arena_copy(exd_arena *arena, exd_span bytes);

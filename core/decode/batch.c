@@ -2,112 +2,95 @@
 
 #include "decode/fill.h"
 
-/* Enough for a record or two, so that a small batch lives in one allocation. */
-enum { FIRST_ROOM = 192 };
+enum {
+    ALIGNMENT = EXD_ARENA_ALIGNMENT,
+    /* For an array that grows: a record or two, so that a small batch is one allocation. */
+    FIRST_ROOM = 192,
+    /* What else a column may start with, besides its `row_size` for each record. */
+    COLUMN_EXTRA = EXD_COLUMN_SLACK + 2 * ALIGNMENT,
+    /* For each output's levels, tensors and shapes, and a row of cells. More is found if needed. */
+    OUTPUT_EXTRA = 128,
+};
 
-/* The sizes that a column starts with, in bytes. Only `rows` never grows. */
-typedef struct column_sizes {
-    size_t data;
-    size_t string_offsets;
-    size_t step_offsets;
-    size_t rows;
-} column_sizes;
+/* Hands out the memory that the columns start in. */
+typedef struct carver {
+    uint8_t *next;
+    exd_account *account;
+} carver;
 
-static column_sizes sizes_for(const exd_slot *slot, size_t count, size_t input_size) {
-    const bool has_strings = slot->dtype == EXD_STRING;
-    column_sizes sizes = {FIRST_ROOM, has_strings ? FIRST_ROOM : 0, 0, 0};
-    if (slot->layout != EXD_LAYOUT_FIXED) {
-        sizes.step_offsets = slot->layout == EXD_LAYOUT_STEPS ? FIRST_ROOM : 0;
-        sizes.rows = exd_size_mul(count, sizeof(int64_t) + sizeof(uint8_t));
-        return sizes;
-    }
-    size_t values = exd_size_mul(count, slot->width);
-    /* With no default each value takes a byte of input, so data that cannot fill a huge shape
-     * is reported as such, and not as too large. */
-    if (slot->is_required) values = exd_size_min(values, input_size);
-    const size_t size =
-        exd_size_add(exd_size_mul(values, exd_dtype_width(slot->dtype)), EXD_COLUMN_SLACK);
-    *(has_strings ? &sizes.string_offsets : &sizes.data) = size;
-    return sizes;
+static uint8_t *carve(carver *from, size_t size) {
+    uint8_t *memory = from->next;
+    from->next += (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    return memory;
 }
 
-/* The least that good records will take. Even a shape of no values counts a byte for each
- * record, so that the limit bounds the time spent too. */
-static size_t least_size(const exd_slot *slot, size_t count) {
-    if (slot->layout != EXD_LAYOUT_FIXED) return exd_size_mul(count, sizeof(int64_t));
-    const size_t row_size = exd_size_mul(slot->width, exd_dtype_width(slot->dtype));
-    return exd_size_mul(count, slot->is_required || row_size == 0 ? 1 : row_size);
+static exd_buffer carve_buffer(carver *from, size_t capacity) {
+    return (exd_buffer){carve(from, capacity), 0, capacity, from->account, .is_borrowed = true};
 }
 
-/* Arrays lie end to end, each on a boundary that suits any vector. */
-static size_t placed(size_t size) {
-    return exd_size_round_up(size, 16);
-}
-
-static size_t total_size(column_sizes sizes) {
-    const size_t rows = exd_size_add(sizes.rows, sizeof(int64_t));
-    return exd_size_add(exd_size_add(placed(sizes.data), placed(sizes.string_offsets)),
-                        exd_size_add(placed(sizes.step_offsets), placed(rows)));
-}
-
-static exd_buffer borrow(uint8_t **memory, size_t capacity, exd_account *account) {
-    const exd_buffer buffer = {*memory, 0, capacity, account, .is_borrowed = true};
-    *memory += placed(capacity);
-    return buffer;
-}
-
-static exd_buffer borrow_offsets(uint8_t **memory, size_t capacity, exd_account *account) {
-    if (capacity == 0) return (exd_buffer){0};
-    exd_buffer offsets = borrow(memory, capacity, account);
+static exd_buffer carve_offsets(carver *from, size_t capacity) {
+    exd_buffer offsets = carve_buffer(from, capacity);
     exd_offsets(&offsets)[0] = 0;
     offsets.size = sizeof(int64_t);
     return offsets;
 }
 
-static void init_column(exd_column *column, const exd_slot *slot, column_sizes sizes, size_t count,
-                        uint8_t *memory, exd_account *account) {
+static void init_column(exd_column *column, const exd_slot *slot, size_t count, carver *from) {
+    const bool is_fixed = slot->layout == EXD_LAYOUT_FIXED;
+    const size_t values_size = is_fixed ? count * slot->row_size + EXD_COLUMN_SLACK : FIRST_ROOM;
     column->dtype = slot->dtype;
     column->layout = slot->layout;
     column->width = slot->width;
-    column->data = borrow(&memory, sizes.data, account);
-    column->string_offsets = borrow_offsets(&memory, sizes.string_offsets, account);
-    column->step_offsets = borrow_offsets(&memory, sizes.step_offsets, account);
+    column->string_offsets = column->step_offsets = (exd_buffer){0};
     column->row_offsets = NULL;
     column->present = NULL;
-    if (slot->layout == EXD_LAYOUT_FIXED) return;
-    column->row_offsets = (int64_t *)(void *)memory;
+
+    column->data = carve_buffer(from, slot->dtype == EXD_STRING ? FIRST_ROOM : values_size);
+    if (slot->dtype == EXD_STRING) column->string_offsets = carve_offsets(from, values_size);
+    if (slot->layout == EXD_LAYOUT_STEPS) column->step_offsets = carve_offsets(from, FIRST_ROOM);
+    if (is_fixed) return;
+    column->row_offsets = (int64_t *)(void *)carve(from, (count + 1) * sizeof(int64_t));
     column->row_offsets[0] = 0;
-    column->present = (uint8_t *)(column->row_offsets + count + 1);
+    column->present = carve(from, count);
+}
+
+static const exd_span *widest_key(const exd_plan *plan) {
+    const exd_slot *widest = plan->slots;
+    for (size_t i = 1; i < plan->slot_count; i++) {
+        if (plan->slots[i].row_size > widest->row_size) widest = &plan->slots[i];
+    }
+    return &widest->key;
 }
 
 exd_error *exd_batch_new(exd_plan *plan, size_t count, size_t input_size, exd_account *account,
                          exd_quota *quota, exd_batch **out) {
+    /* A value with no default takes a byte of input. If there are too few, some record is bad,
+     * and that is better news than a limit: so those columns start small and grow instead. */
+    const bool can_be_good = exd_size_mul(count, plan->required_values) <= input_size;
+    const size_t rows_size = exd_size_mul(
+        count, exd_size_add(plan->optional_row_size, can_be_good ? plan->required_row_size : 0));
     exd_arena arena = {.account = account};
-    exd_quota least = {.limit = quota->limit, .arena = &arena};
-    size_t array_size = 0;
+    exd_quota upfront = {.limit = quota->limit, .arena = &arena};
     *out = NULL;
-    for (size_t i = 0; i < plan->slot_count; i++) {
-        const exd_slot *slot = &plan->slots[i];
-        if (!exd_quota_spend(&least, least_size(slot, count)))
-            return exd_quota_refusal(&least, &slot->key);
-        array_size = exd_size_add(array_size, total_size(sizes_for(slot, count, input_size)));
-        if (slot->layout != EXD_LAYOUT_FIXED) quota->spent += least_size(slot, count);
-    }
+    if (!exd_quota_spend(&upfront, rows_size)) return exd_quota_refusal(&upfront, widest_key(plan));
 
+    const size_t array_size =
+        rows_size + plan->slot_count * COLUMN_EXTRA + plan->growing_array_count * FIRST_ROOM;
     const size_t head_size = sizeof(exd_batch) + plan->slot_count * sizeof(exd_column) +
-                             plan->spec.feature_count * sizeof(exd_output);
-    const size_t small_parts = plan->spec.feature_count * 128;
-    if (!exd_arena_reserve(&arena, exd_size_add(array_size, head_size + small_parts + 64)))
+                             plan->spec.feature_count * (sizeof(exd_output) + OUTPUT_EXTRA);
+    if (!exd_arena_reserve(&arena, array_size + head_size + 4 * ALIGNMENT))
         return exd_account_refusal(account);
     /* After the reserve, these cannot fail. */
     exd_batch *batch = exd_arena_alloc(&arena, 1, sizeof *batch);
     exd_column *columns = exd_arena_alloc(&arena, plan->slot_count, sizeof *columns);
     exd_output *outputs = exd_arena_alloc(&arena, plan->spec.feature_count, sizeof *outputs);
-    uint8_t *arrays = exd_arena_alloc(&arena, array_size, 1);
+    carver arrays = {exd_arena_alloc(&arena, array_size, 1), account};
     for (size_t i = 0; i < plan->slot_count; i++) {
-        const column_sizes sizes = sizes_for(&plan->slots[i], count, input_size);
-        init_column(&columns[i], &plan->slots[i], sizes, count, arrays, account);
-        arrays += total_size(sizes);
+        const exd_slot *slot = &plan->slots[i];
+        const bool is_fixed = slot->layout == EXD_LAYOUT_FIXED;
+        init_column(&columns[i], slot, is_fixed && slot->is_required && !can_be_good ? 0 : count,
+                    &arrays);
+        if (!is_fixed) quota->spent += count * slot->row_size;
     }
 
     *batch = (exd_batch){

@@ -16,7 +16,7 @@ static exd_kind kind_of(const exd_feature *feature) {
 }
 
 static size_t tensor_size(const exd_output *output, const exd_builder *builder) {
-    if (output->kind == EXD_DENSE) return exd_dense_size(output);
+    if (output->kind == EXD_DENSE) return exd_padded_size(output);
     if (output->kind == EXD_SPARSE) return exd_sparse_size(output, builder);
     return exd_ragged_size(output);
 }
@@ -30,6 +30,8 @@ static bool build(exd_output *output, const exd_builder *builder) {
 static exd_error *build_tensors(exd_batch *batch, const exd_builder *builder, exd_quota *quota) {
     for (size_t i = 0; i < batch->output_count; i++) {
         const exd_output *output = &batch->outputs[i];
+        if (output->feature->kind == EXD_FIXED_LEN_FEATURE)
+            continue; /* Its column is its tensor. */
         if (!exd_quota_spend(quota, tensor_size(output, builder)))
             return exd_quota_refusal(quota, &output->feature->value_key);
         if (output->kind == EXD_RAGGED && !exd_ragged_splits_fit(output)) {

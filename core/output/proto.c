@@ -175,7 +175,36 @@ static void measure_output(const exd_output *output, measured_output *measured) 
     add_tensor(measured, output->lengths, OUTPUT_LENGTHS);
 }
 
+/* A few dense numbers, as most outputs of a one-record request are. Every length fits one byte, so
+ * it can be filled in afterwards, with no measuring. */
+static bool write_small_output(exd_rope *rope, const exd_output *output) {
+    enum { MOST_BYTES = 32, MOST_RANK = 3, ROOM = 2 + 127 };
+    const exd_tensor *tensor = output->values;
+    const exd_span name = output->feature->name;
+    if (output->kind != EXD_DENSE || output->feature->is_sequence || tensor->values.offsets)
+        return false;
+    const size_t size = exd_values_size(&tensor->values);
+    if (size - 1 >= MOST_BYTES || name.size - 1 >= 2 * MOST_BYTES || tensor->rank > MOST_RANK)
+        return false;
+    char *const start = exd_rope_reserve(rope, ROOM);
+    if (!start) return true;
+
+    char *out = put_length(put_length(start, RESPONSE_OUTPUTS, 0), OUTPUT_NAME, name.size);
+    out = put_number(__builtin_mempcpy(out, name.data, name.size), OUTPUT_KIND, EXD_DENSE);
+    char *const tensor_start = put_length(out, OUTPUT_VALUES, 0);
+    out = put_number(tensor_start, TENSOR_DTYPE, (uint8_t)tensor->values.dtype);
+    out = put_length(out, TENSOR_SHAPE, 4 * tensor->rank);
+    for (size_t i = 0; i < tensor->rank; i++)
+        out = put_number(put_length(out, SHAPE_DIM, 2), DIM_SIZE, (uint64_t)tensor->shape[i]);
+    out = __builtin_mempcpy(put_length(out, TENSOR_CONTENT, size), tensor->values.data, size);
+    tensor_start[-1] = (char)(out - tensor_start);
+    start[1] = (char)(out - start - 2);
+    exd_rope_commit(rope, out);
+    return true;
+}
+
 static void write_output(exd_rope *rope, const exd_output *output) {
+    if (write_small_output(rope, output)) return;
     measured_output measured;
     measure_output(output, &measured);
     const int field = output->feature->is_sequence ? RESPONSE_SEQUENCE_OUTPUTS : RESPONSE_OUTPUTS;

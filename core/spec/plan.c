@@ -1,5 +1,6 @@
 #include "spec/plan.h"
 
+#include "base/size.h"
 #include "spec/json.h"
 
 static size_t part_count(const exd_feature *feature) {
@@ -14,11 +15,13 @@ static exd_slot slot_for(const exd_plan *plan, const exd_feature *feature, exd_s
         .layout = feature->is_sequence ? EXD_LAYOUT_STEPS : EXD_LAYOUT_LIST,
         .width = feature->is_sequence ? 0 : 1,
         .no_kind_is_missing = true,
+        .row_size = sizeof(int64_t) + sizeof(uint8_t),
         .feature = feature,
     };
     if (feature->kind == EXD_FIXED_LEN_FEATURE) {
         slot.layout = EXD_LAYOUT_FIXED;
         slot.width = exd_feature_shape_size(feature);
+        slot.row_size = exd_size_max(exd_size_mul(slot.width, exd_dtype_width(dtype)), 1);
         slot.is_required = !feature->has_default;
         slot.no_kind_is_missing = plan->spec.form != EXD_SEQUENCE_FORM;
         if (dtype == EXD_STRING && feature->has_default)
@@ -30,6 +33,20 @@ static exd_slot slot_for(const exd_plan *plan, const exd_feature *feature, exd_s
     return slot;
 }
 
+static void add_slot(exd_plan *plan, exd_slot slot) {
+    plan->slots[plan->slot_count++] = slot;
+    const bool is_fixed = slot.layout == EXD_LAYOUT_FIXED;
+    if (is_fixed && slot.is_required && slot.width > 0) {
+        plan->required_values = exd_size_add(plan->required_values, slot.width);
+        plan->required_row_size = exd_size_add(plan->required_row_size, slot.row_size);
+    } else {
+        plan->optional_row_size = exd_size_add(plan->optional_row_size, slot.row_size);
+    }
+    plan->default_string_size += slot.default_string_size;
+    plan->growing_array_count +=
+        (size_t)!is_fixed + (slot.dtype == EXD_STRING) + (slot.layout == EXD_LAYOUT_STEPS);
+}
+
 /* Finds or adds the key's slot. Feature lists come last in a spec, so theirs do too. */
 static bool bind_key(exd_plan *plan, const exd_feature *feature, exd_span key, exd_dtype dtype,
                      size_t *index) {
@@ -37,9 +54,7 @@ static bool bind_key(exd_plan *plan, const exd_feature *feature, exd_span key, e
     const size_t number = exd_keyset_add(&map->set, key);
     if (number == EXD_NO_KEY) return false;
     *index = number + (feature->is_sequence ? plan->features.set.count : 0);
-    if (*index < plan->slot_count) return true;
-    plan->slots[plan->slot_count++] = slot_for(plan, feature, key, dtype);
-    plan->default_string_size += plan->slots[*index].default_string_size;
+    if (*index == plan->slot_count) add_slot(plan, slot_for(plan, feature, key, dtype));
     return true;
 }
 

@@ -19,6 +19,9 @@ typedef struct exd_slot {
     bool is_required;
     /* A Feature with no kind counts as missing, except in the context of a SequenceExample. */
     bool no_kind_is_missing;
+    /* The bytes that each record takes, whatever it holds: its values or string offsets if FIXED,
+     * else its offset and presence. At least 1, so that a limit on bytes bounds the time too. */
+    size_t row_size;
     size_t default_string_size; /* The bytes that a row gains from a default of strings. */
     const exd_feature *feature; /* The first that reads the key. */
 } exd_slot;
@@ -33,12 +36,18 @@ struct exd_plan {
     atomic_size_t references;
     exd_spec spec; /* Its arena holds the rest of the plan. */
     size_t slot_count;
-    exd_slot *slots;            /* Features, then feature lists. */
-    exd_keymap features;        /* Key to slot. */
-    exd_keymap lists;           /* Key to slot, counted from the first feature list. */
-    exd_binding *bindings;      /* One for each feature. */
-    size_t default_string_size; /* Of all slots. */
-    bool has_parts;             /* Whether any feature has index keys or partitions. */
+    exd_slot *slots;       /* Features, then feature lists. */
+    exd_keymap features;   /* Key to slot. */
+    exd_keymap lists;      /* Key to slot, counted from the first feature list. */
+    exd_binding *bindings; /* One for each feature. */
+    bool has_parts;        /* Whether any feature has index keys or partitions. */
+
+    /* Sums over the slots, for sizing a batch. "Required" ones are FIXED, with no default. */
+    size_t required_values;
+    size_t required_row_size;
+    size_t optional_row_size;
+    size_t default_string_size;
+    size_t growing_array_count;
 };
 
 /* Validates and compiles `spec`, which it takes and leaves empty, even on failure. The plan

@@ -15,7 +15,7 @@ typedef struct exd_builder {
 
 /* For each kind of output: the bytes of the new arrays, so that all of a batch can be refused
  * before any is made; and making them, which fails only if the arena refuses. */
-size_t exd_dense_size(const exd_output *output);
+size_t exd_padded_size(const exd_output *output);
 size_t exd_sparse_size(const exd_output *output, const exd_builder *builder);
 size_t exd_ragged_size(const exd_output *output);
 EXD_MUST_CHECK bool exd_build_dense(exd_output *output, const exd_builder *builder);
@@ -26,7 +26,15 @@ EXD_MUST_CHECK bool exd_build_ragged(exd_output *output, const exd_builder *buil
 bool exd_ragged_splits_fit(const exd_output *output);
 
 /* A tensor whose `rank` dimensions the caller writes to `*shape`. NULL if the arena refuses. */
-exd_tensor *exd_tensor_new(exd_arena *arena, exd_values values, size_t rank, int64_t **shape);
+static inline exd_tensor *exd_tensor_new(exd_arena *arena, exd_values values, size_t rank,
+                                         int64_t **shape) {
+    exd_tensor *tensor = exd_arena_alloc(arena, 1, sizeof *tensor + rank * sizeof **shape);
+    if (!tensor) return NULL;
+    *shape = (int64_t *)(tensor + 1);
+    *tensor = (exd_tensor){.values = values, .rank = rank, .shape = *shape};
+    return tensor;
+}
+
 exd_tensor *exd_vector_new(exd_arena *arena, exd_values values);
 
 /* The length of the longest list. */

@@ -30,8 +30,7 @@ static size_t padded_data_size(const padding *pad, const exd_values *values) {
                         exd_size_mul(pad->count - values->count, pad->value.size));
 }
 
-size_t exd_dense_size(const exd_output *output) {
-    if (output->feature->kind == EXD_FIXED_LEN_FEATURE) return 0;
+size_t exd_padded_size(const exd_output *output) {
     const exd_values *values = &output->rows.values;
     const padding pad = padding_of(output);
     size_t size = output->feature->is_sequence ? pad.records->count * sizeof(int64_t) : 0;

@@ -1,14 +1,6 @@
 #include "base/size.h"
 #include "tensor/build.h"
 
-exd_tensor *exd_tensor_new(exd_arena *arena, exd_values values, size_t rank, int64_t **shape) {
-    exd_tensor *tensor = exd_arena_alloc(arena, 1, sizeof *tensor + rank * sizeof **shape);
-    if (!tensor) return NULL;
-    *shape = (int64_t *)(tensor + 1);
-    *tensor = (exd_tensor){.values = values, .rank = rank, .shape = *shape};
-    return tensor;
-}
-
 exd_tensor *exd_vector_new(exd_arena *arena, exd_values values) {
     int64_t *shape;
     exd_tensor *tensor = exd_tensor_new(arena, values, 1, &shape);
