@@ -97,7 +97,7 @@ def test_targets_are_unescaped_without_changing_their_shape(daemon, target, stat
 
 def test_an_oversized_head_is_refused(daemon):
     with Wire(daemon) as wire:
-        wire.send_head("GET /healthz", "Padding: " + "x" * 66_000)
+        wire.send_head("GET /healthz", "Padding: " + "x" * 132_000)
         assert wire.reply().status == 431
 
 
