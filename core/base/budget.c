@@ -252,7 +252,7 @@ exd_block exd_account_allocate(exd_account *account, size_t size) {
 
     exd_block block = {0};
     pthread_mutex_lock(&account->budget->lock);
-    const bool charged = charge(account, capacity, capacity >= EXD_LARGE_BLOCK ? &block : NULL);
+    const bool charged = charge(account, capacity, capacity >= EXD_POOLED_BLOCK ? &block : NULL);
     pthread_mutex_unlock(&account->budget->lock);
     if (!charged || block.data) return block;
 
@@ -306,7 +306,7 @@ exd_block exd_account_enlarge(exd_account *account, exd_block block, size_t used
 
 void exd_account_release(exd_account *account, exd_block block) {
     if (!block.data) return;
-    if (!account || block.capacity < EXD_LARGE_BLOCK ||
+    if (!account || block.capacity < EXD_POOLED_BLOCK ||
         block.capacity > account->budget->pool_limit) {
         exd_block_free(block);
         exd_account_refund(account, block.capacity);

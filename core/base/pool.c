@@ -22,7 +22,7 @@ static bool is_mapped(size_t capacity) {
 }
 
 size_t exd_block_capacity_for(size_t size) {
-    if (size < EXD_LARGE_BLOCK) return exd_size_max(size, 1);
+    if (size < EXD_POOLED_BLOCK) return exd_size_max(size, 1);
     const size_t eighth = (size_t)1 << (60 - __builtin_clzll(size));
     return exd_size_round_up(size, eighth);
 }

@@ -1,11 +1,16 @@
-/* Large blocks, mapped from the system and kept for reuse. The budget holds the lock. */
+/* Blocks from the system, kept for reuse. The budget holds the lock. */
 #ifndef EXD_BASE_POOL_H
 #define EXD_BASE_POOL_H
 
 #include "base/budget.h"
 
-/* Smaller blocks come from malloc(). */
-enum { EXD_LARGE_BLOCK = 32 * 1024, EXD_POOL_SLOTS = 256 };
+enum {
+    /* From here, blocks are kept: malloc() would return them to the system between batches. */
+    EXD_POOLED_BLOCK = 4 * 1024,
+    /* From here, they are mapped, so that freeing one always frees its memory. */
+    EXD_LARGE_BLOCK = 32 * 1024,
+    EXD_POOL_SLOTS = 1024,
+};
 
 typedef struct exd_pool {
     size_t size; /* Of all its blocks. */
