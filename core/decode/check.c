@@ -133,3 +133,19 @@ exd_error *exd_check_parts(const exd_check *check) {
         error = check_index(check, &feature->indices[i], check->binding->parts[i]);
     return error;
 }
+
+size_t exd_check_work(const exd_check *check) {
+    const exd_feature *feature = check->feature;
+    size_t steps = 1;
+    if (feature->is_sequence && feature->partition_count > 0)
+        steps += row_length(check, check->binding->values);
+    for (size_t i = 0; i < feature->index_count + feature->partition_count; i++) {
+        if (feature->partition_count > 0 && feature->partitions[i].kind == EXD_UNIFORM_ROW_LENGTH)
+            continue;
+        const exd_column *column = &check->columns[check->binding->parts[i]];
+        const int64_t *at = &column->row_offsets[check->row];
+        const int64_t *lists = exd_column_list_offsets(column);
+        steps += (size_t)(feature->is_sequence ? lists[at[1]] - lists[at[0]] : at[1] - at[0]);
+    }
+    return steps;
+}

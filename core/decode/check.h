@@ -13,6 +13,9 @@ typedef struct exd_check {
     exd_place place; /* Of the record. */
 } exd_check;
 
+/* About how many lists and numbers the check will read; at least 1. */
+size_t exd_check_work(const exd_check *check);
+
 /* NULL, or invalid_partition. */
 exd_error *exd_check_parts(const exd_check *check);
 

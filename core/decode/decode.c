@@ -49,7 +49,7 @@ static bool fill_strip(const exd_slot *slot, exd_column *column, exd_strip *stri
     }
 }
 
-static bool try_chunk(const exd_decoding *decoding, size_t first, size_t count) {
+static bool try_chunk(exd_decoding *decoding, size_t first, size_t count) {
     const exd_batch *batch = decoding->batch;
     const exd_plan *plan = batch->plan;
     const exd_span *records = decoding->records->spans + first;
@@ -183,6 +183,8 @@ static exd_error *decode_batch(run *self) {
     const exd_records *records = self->decoding.records;
     batch->first_record = records->first;
     batch->max_output_bytes = self->quota.limit;
+    /* Every step stands for a byte of output, or for input that is checked twice and dropped. */
+    self->decoding.work_left = exd_size_add(self->quota.limit, exd_size_mul(self->input_size, 2));
     const size_t slots = exd_size_max(batch->column_count, 1);
     self->chunk_capacity = exd_size_max(
         1, exd_size_min(CHUNK_CELLS / slots, exd_size_min(CHUNK_RECORDS, records->count)));

@@ -4,17 +4,6 @@
 #include "tensor/build.h"
 #include "tensor/nest.h"
 
-static exd_kind kind_of(const exd_feature *feature) {
-    switch (feature->kind) {
-    case EXD_FIXED_LEN_FEATURE:
-    case EXD_FIXED_LEN_SEQUENCE_FEATURE: return EXD_DENSE;
-    case EXD_VAR_LEN_FEATURE:
-    case EXD_SPARSE_FEATURE: return EXD_SPARSE;
-    case EXD_RAGGED_FEATURE: break;
-    }
-    return EXD_RAGGED;
-}
-
 static size_t tensor_size(const exd_output *output, const exd_builder *builder) {
     if (output->kind == EXD_DENSE) return exd_padded_size(output);
     if (output->kind == EXD_SPARSE) return exd_sparse_size(output, builder);
@@ -47,14 +36,24 @@ static exd_error *build_tensors(exd_batch *batch, const exd_builder *builder, ex
     return NULL;
 }
 
+/* A column was counted for the first feature that reads it, but is written out for each. */
+static bool spend_if_shared(const exd_batch *batch, size_t index, exd_quota *quota) {
+    const size_t number = batch->plan->bindings[index].values;
+    const exd_slot *slot = &batch->plan->slots[number];
+    return slot->feature == &batch->plan->spec.features[index] ||
+           exd_quota_spend(quota,
+                           batch->size * slot->row_size + exd_column_size(&batch->columns[number]));
+}
+
 exd_error *exd_make_outputs(exd_batch *batch, const exd_decode_options *options, bool is_scalar,
                             exd_quota *quota) {
     const exd_plan *plan = batch->plan;
     for (size_t i = 0; i < plan->spec.feature_count; i++) {
         const exd_feature *feature = &plan->spec.features[i];
         exd_output *output = &batch->outputs[i];
-        *output = (exd_output){.feature = feature, .kind = kind_of(feature)};
-        if (!exd_nest(feature, &plan->bindings[i], batch->columns, batch->size, quota,
+        *output = (exd_output){.feature = feature, .kind = exd_feature_output_kind(feature)};
+        if (!spend_if_shared(batch, i, quota) ||
+            !exd_nest(feature, &plan->bindings[i], batch->columns, batch->size, quota,
                       &output->rows))
             return exd_quota_refusal(quota, &feature->value_key);
     }

@@ -12,18 +12,22 @@ typedef struct exd_decoding {
     exd_cell *cells; /* Scratch: one for each slot, for each record in hand. */
     exd_varint_reader read_varints;
     size_t damage_seen; /* How many of the records' damaged ones have been passed. */
+    /* Steps that may still be taken. Features that share keys, and records that are dropped, take
+     * time that the size of the columns does not show. */
+    size_t work_left;
 } exd_decoding;
 
 /* The index of the next record that the reader found damaged, or the count of records. */
 size_t exd_next_damaged(const exd_decoding *decoding);
 
 /* Appends record `index` to the columns as row `batch->size`, and leaves that size alone.
- * Each fault goes to the handler, whose error ends the record; so does a refusal of memory. */
+ * Each fault goes to the handler, whose error ends the record; so does a refusal of memory
+ * or of work. */
 EXD_MUST_CHECK exd_error *exd_decode_record(exd_decoding *decoding, size_t index,
                                             exd_fault_handler handler, void *context);
 
 /* Whether the partitions and indices of a filled row hold. */
-bool exd_row_parts_hold(const exd_decoding *decoding, size_t row);
+bool exd_row_parts_hold(exd_decoding *decoding, size_t row);
 
 /* Drops whatever the columns hold past `batch->size` rows. */
 void exd_drop_unfinished_rows(exd_batch *batch);

@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "decode/decode.h"
 #include "support/testing.h"
 
@@ -155,6 +157,61 @@ static void every_fault_of_a_record_can_be_listed(void **state) {
     exd_plan_free(plan);
 }
 
+/* Features f0, f1 and so on, all int64. Valid until the next call. */
+static const char *spec_of_many(size_t count, const char *members) {
+    static char spec[16384];
+    char *out = stpcpy(spec, "{'features': {");
+    for (size_t i = 0; i < count; i++)
+        out +=
+            snprintf(out, 128, "%s'f%zu': {'dtype': 'int64', %s}", i > 0 ? ", " : "", i, members);
+    (void)stpcpy(out, "}}");
+    return spec;
+}
+
+static void each_reader_of_a_shared_key_counts_toward_the_limit(void **state) {
+    exd_span spans[100];
+    for (size_t i = 0; i < EXD_COUNT_OF(spans); i++) spans[i] = test_example("{'v': [1]}");
+    const exd_records records = {.spans = spans, .count = EXD_COUNT_OF(spans)};
+    exd_decode_options options = exd_decode_defaults();
+    options.build_tensors = false;
+    options.max_output_bytes = 10000;
+    const char *ragged = "'kind': 'RaggedFeature', 'value_key': 'v'";
+    assert_no_error(decode(spec_of_many(5, ragged), records, options));
+    assert_error(decode(spec_of_many(6, ragged), records, options), EXD_LIMIT_EXCEEDED,
+                 "max_output_bytes");
+
+    const char *sparse = "'kind': 'SparseFeature', 'index_key': 'v', 'value_key': 'v', 'size': 2";
+    assert_error(decode(spec_of_many(100, sparse), records, options), EXD_LIMIT_EXCEEDED,
+                 "more work");
+}
+
+static void skipped_records_count_toward_the_limit(void **state) {
+    const exd_span spans[200] = {0};
+    exd_decode_options options = exd_decode_defaults();
+    options.skip_bad_records = true;
+    options.max_output_bytes = 10000;
+    const char *spec = spec_of_many(100, "'kind': 'FixedLenFeature'");
+    assert_no_error(decode(spec, (exd_records){.spans = spans, .count = 100}, options));
+    assert_error(decode(spec, (exd_records){.spans = spans, .count = 200}, options),
+                 EXD_LIMIT_EXCEEDED, "more work");
+}
+
+static exd_error *count_hint(void *count, const exd_error *fault) {
+    *(size_t *)count += strstr(fault->message, "a feature list") != NULL;
+    return NULL;
+}
+
+static void only_the_first_faults_of_a_record_are_searched_for_hints(void **state) {
+    exd_plan *plan = test_plan(spec_of_many(100, "'kind': 'FixedLenFeature'"));
+    const exd_span record =
+        test_sequence_example("{}", "{'f0': [[1]], 'f31': [[1]], 'f32': [[1]]}");
+    size_t count = 0;
+    assert_no_error(exd_find_faults(plan, &(exd_records){.spans = &record, .count = 1}, NULL,
+                                    count_hint, &count));
+    assert_int_equal(count, 2);
+    exd_plan_free(plan);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_error_has_record_name_key_and_offset),
@@ -167,6 +224,9 @@ int main(void) {
         cmocka_unit_test(whatever_expands_is_held_to_the_output_limit),
         cmocka_unit_test(a_huge_shape_that_the_data_cannot_fill_is_a_mismatch),
         cmocka_unit_test(every_fault_of_a_record_can_be_listed),
+        cmocka_unit_test(each_reader_of_a_shared_key_counts_toward_the_limit),
+        cmocka_unit_test(skipped_records_count_toward_the_limit),
+        cmocka_unit_test(only_the_first_faults_of_a_record_are_searched_for_hints),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
