@@ -81,7 +81,7 @@ static exd_error *add_member(const loader *load, exd_span name, json_t *value) {
     exd_error *error = file == value ? NULL : exd_json_check_members(value, file_members);
     if (error) return error;
     const json_t *signature = json_object_get(value, "signature");
-    if (signature && !json_is_string(signature)) {
+    if (signature && !json_is_null(signature) && !json_is_string(signature)) {
         return exd_json_unexpected(signature, "the name of a signature");
     }
     char *path;
