@@ -56,7 +56,9 @@ typedef struct batch_check {
 
 static exd_error *note_violation(void *context, const exd_error *fault) {
     batch_check *check = context;
-    bool is_listed_as_damage = fault->code == EXD_CORRUPT_FILE || fault->code == EXD_TRUNCATED_FILE;
+    bool is_listed_as_damage = fault->code == EXD_CORRUPT_FILE ||
+                               fault->code == EXD_TRUNCATED_FILE ||
+                               fault->code == EXD_MALFORMED_RECORD;
     if (is_listed_as_damage) return NULL;
     if (fault->place.record != check->last_record) check->inspection->violating_count++;
     check->last_record = fault->place.record;

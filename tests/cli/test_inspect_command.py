@@ -132,6 +132,13 @@ def test_every_way_of_breaking_the_spec_is_listed(exampled):
     }
 
 
+def test_a_malformed_record_is_damage_and_no_violation(exampled, id_spec):
+    Path("a").write_bytes(tfrecord([example(id=ints(1)), b"\xff"]))
+    report = exampled("inspect", "--json", "--spec", id_spec, "a", status=1).json()
+    assert (report["damaged_records"], report["violating_records"]) == (1, 0)
+    assert report["violations"] == []
+
+
 def test_data_that_fits_the_spec_passes(exampled, id_spec):
     Path("a").write_bytes(tfrecord([example(id=ints(1), other=NO_KIND)]))
     assert exampled("inspect", "--spec", id_spec, "a").stdout.endswith(b"record fits the spec.\n")
