@@ -35,7 +35,7 @@ EXD_API const char *exd_version(void);
 
 /* ---- Errors ---- */
 
-/* Later releases may add codes. Those from EXD_UNAUTHORIZED on come only from the daemon. */
+/* Later releases may add codes. Those of files and of HTTP never come from the library. */
 typedef enum exd_code {
     EXD_INVALID_REQUEST = 1,
     EXD_INVALID_SPEC = 2,
