@@ -15,7 +15,7 @@ import tensorflow as tf
 from google.protobuf import descriptor_pb2
 
 import exampled
-from exampled import _messages, _request
+from exampled import _arrow, _messages, _request
 from support import ROOT
 from support.conformance import REAL_FILES, load_cases, real_spec
 from support.daemon import Daemon
@@ -101,10 +101,36 @@ def test_records_of_every_length_class_arrive_whole(client):
     assert batch["a"].tolist() == [b"none", *values]
 
 
-def test_numbers_are_aligned_views(client):
-    age = client.parse(DEMO, "demo")["age"]
-    assert age.flags.aligned
-    assert not age.flags.owndata
+def test_numbers_are_aligned_wherever_they_lie_in_the_response(client):
+    features = {"k" * size: exampled.FixedLenFeature([], "int64", 7) for size in range(1, 17)}
+    for array in client.parse(DEMO, features).values():
+        assert (array.flags.aligned, array.flags.writeable) == (True, False)
+
+
+def test_arrow_columns_are_views_of_the_response(client):
+    body = _request.of_records(DEMO, (), None)
+    response = client._transport.post("/v1/specs/demo/parse?format=arrow", body)
+    ages = _arrow.read_table(response)["age"].chunk(0).to_numpy()
+    assert ages.tolist() == [31, -1, 54]
+    assert ages.flags.aligned
+    assert np.shares_memory(ages, np.frombuffer(response, np.uint8))
+
+
+@pytest.mark.parametrize("records", [b"\xff", [b"\xff"]])
+@pytest.mark.parametrize("names", ["only", b"only", ["only"]])
+def test_one_record_keeps_its_name(client, records, names):
+    with pytest.raises(exampled.DataError) as raised:
+        client.parse(records, "demo", names=names)
+    assert raised.value.name == "only"
+
+
+def test_arguments_of_the_wrong_kind_are_explained(client):
+    with pytest.raises(TypeError, match="read_tfrecords"):
+        client.parse(str(DEMO_FILE), "demo")
+    with pytest.raises(TypeError, match="a name or a dictionary"):
+        client.parse(DEMO, CONFIG)
+    with pytest.raises(ValueError, match="one name, not 2"):
+        client.parse(DEMO[0], "demo", names=["a", "b"])
 
 
 def test_sparse_and_ragged_helpers(client):

@@ -178,7 +178,9 @@ def _body(records: Any, names: Iterable[str | bytes], spec_json: str | None) -> 
     if hasattr(records, "numpy"):  # An eager tf.Tensor.
         records = records.numpy()
     if isinstance(records, (bytes, bytearray, memoryview)):
-        return _request.of_scalar(bytes(records), spec_json)
+        return _request.of_scalar(bytes(records), names, spec_json)
+    if isinstance(records, (str, os.PathLike)):
+        raise TypeError(f"records must be bytes, not {records!r}; read_tfrecords() reads files")
     return _request.of_records(records, names, spec_json)
 
 

@@ -1,7 +1,7 @@
 """Request bodies.
 
 A ParseRequest is framed here, not by the protobuf library: that copies a batch three times, into
-fresh memory, which takes ten times as long as the daemon needs to decode it.
+fresh memory, which takes far longer than the daemon needs to decode it.
 """
 
 from __future__ import annotations
@@ -36,9 +36,8 @@ class Body:
 
 
 def of_records(records: Iterable[bytes], names: Iterable[str | bytes], spec: str | None) -> Body:
-    encoded_names = [name.encode() if isinstance(name, str) else name for name in names]
     parts = _field(SERIALIZED, list(records))
-    parts += _field(NAMES, encoded_names) + _spec_field(spec)
+    parts += _field(NAMES, _encoded(names)) + _spec_field(spec)
     return _body(_PROTOBUF_TYPE, parts)
 
 
@@ -48,9 +47,13 @@ def of_file(data: bytes, spec: str | None) -> Body:
     return _body(_PROTOBUF_TYPE, _spec_field(spec) + _field(TFRECORD, [data]))
 
 
-def of_scalar(record: bytes, spec: str | None) -> Body:
+def of_scalar(record: bytes, names: Iterable[str | bytes], spec: str | None) -> Body:
     """Only JSON can say that a record is not a batch of one."""
     request = {"serialized": base64.b64encode(record).decode()}
+    if listed := _encoded(names):
+        if len(listed) > 1:
+            raise ValueError(f"a lone record takes one name, not {len(listed)}")
+        request["names"] = listed[0].decode(errors="backslashreplace")
     if spec is not None:
         request["spec"] = json.loads(spec)
     return _body("application/json", [json.dumps(request).encode()])
@@ -58,6 +61,11 @@ def of_scalar(record: bytes, spec: str | None) -> Body:
 
 def _body(content_type: str, parts: list[bytes]) -> Body:
     return Body(content_type, parts, sum(map(len, parts)))
+
+
+def _encoded(names: Iterable[str | bytes]) -> list[bytes]:
+    listed = [names] if isinstance(names, (str, bytes)) else names
+    return [name.encode() if isinstance(name, str) else name for name in listed]
 
 
 def _spec_field(spec: str | None) -> list[bytes]:

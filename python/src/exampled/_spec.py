@@ -107,6 +107,8 @@ _MEMBERS = {
 
 
 def to_json(spec: Mapping[str, Any]) -> str:
+    if not isinstance(spec, Mapping):
+        raise TypeError(f"a spec is a name or a dictionary, not a {type(spec).__name__}")
     if any(type(value).__name__ in _MEMBERS for value in spec.values()):
         spec = {"features": spec}
     return json.dumps(_plain(spec), separators=(",", ":"))

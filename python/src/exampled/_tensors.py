@@ -109,6 +109,7 @@ def _array(tensor: Any) -> NDArray[Any]:
     if tensor.dtype == _messages.DT_STRING:
         flat = np.fromiter(tensor.string_val[:], object, len(tensor.string_val))
     else:
+        # The field's own bytes are aligned. Its place in the response, after varints, seldom is.
         flat = np.frombuffer(tensor.tensor_content, _NUMBER_TYPES[tensor.dtype])
     return flat.reshape([dim.size for dim in tensor.tensor_shape.dim])
 
