@@ -51,12 +51,22 @@ def test_library_has_a_soname_and_needs_little(prefix):
     }
 
 
-def test_pkg_config(prefix, tmp_path):
+def run_with_pkg_config(source, prefix, folder):
     search = {"PKG_CONFIG_LIBDIR": f"{prefix}/lib/pkgconfig"}
     flags = run("pkg-config", "--cflags", "--libs", "exampled", env=search).split()
     strict = "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror"
-    run("cc", *strict, CONSUMER / "main.c", *flags, "-o", tmp_path / "consumer")
-    assert run(tmp_path / "consumer", env={"LD_LIBRARY_PATH": f"{prefix}/lib"}) == "age 41\n"
+    run("cc", *strict, source, *flags, "-o", folder / "consumer")
+    return run(folder / "consumer", env={"LD_LIBRARY_PATH": f"{prefix}/lib"})
+
+
+def test_pkg_config(prefix, tmp_path):
+    assert run_with_pkg_config(CONSUMER / "main.c", prefix, tmp_path) == "age 41\n"
+
+
+def test_the_program_in_the_manual(prefix, tmp_path):
+    page = (ROOT / "docs/library.md").read_text()
+    (tmp_path / "main.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
+    assert run_with_pkg_config(tmp_path / "main.c", prefix, tmp_path) == "41 -1\n"
 
 
 def build_consumer(folder, *options):
