@@ -1,6 +1,7 @@
 #include "job/job.h"
 
 #include "base/clock.h"
+#include "spec/plan.h"
 
 exd_job_options exd_job_defaults(void) {
     return (exd_job_options){.decode = exd_decode_defaults()};
@@ -13,11 +14,15 @@ static const exd_output_format *format_of(const exd_job_options *options) {
 exd_error *exd_job_decode(exd_job *job, exd_plan *plan, const exd_records *records,
                           const exd_job_options *options, exd_account *account) {
     exd_rope_init(&job->response, account, options->decode.max_output_bytes);
+    const exd_output_format *format = format_of(options);
     exd_decode_options decode = options->decode;
-    decode.build_tensors = format_of(options)->needs_tensors;
+    decode.build_tensors = format->needs_tensors;
+    exd_error *error =
+        format->check ? format->check(exd_plan_spec(plan), decode.skip_bad_records, account) : NULL;
+    if (error) return error;
 
     const int64_t start = exd_now();
-    exd_error *error = exd_decode_records(plan, records, &decode, account, &job->batch);
+    error = exd_decode_records(plan, records, &decode, account, &job->batch);
     job->decode_ns = exd_now() - start;
     return error;
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "output/arrow_abi.h"
 #include "output/arrow_layout.h"
+#include "spec/plan.h"
 
 /* ---- Schema ---- */
 
@@ -142,7 +143,7 @@ exd_error *exd_batch_export_arrow(exd_batch *batch, struct ArrowSchema *schema,
     *array = (struct ArrowArray){0};
     exd_table table;
     exd_error *error = exd_table_init(&table, batch, NULL);
-    if (!error) error = exd_arrow_check_names(&table, false);
+    if (!error) error = exd_arrow_check_names(exd_plan_spec(batch->plan), false);
     if (!error) error = check_size(batch, &table);
     if (!error && !(export_schema(&table.root, schema) &&
                     export_array(batch, &table.root, table.rows, array))) {

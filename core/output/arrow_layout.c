@@ -53,9 +53,9 @@ bool exd_arrow_fits(const exd_node *node, exd_range items, size_t max_offset) {
     return true;
 }
 
-exd_error *exd_arrow_check_names(const exd_table *table, bool may_hold_nul) {
-    for (size_t i = 0; i < table->root.child_count; i++) {
-        const exd_span name = table->root.children[i].name;
+exd_error *exd_arrow_check_names(const exd_spec *spec, bool may_hold_nul) {
+    for (size_t i = 0; i < spec->feature_count; i++) {
+        const exd_span name = spec->features[i].name;
         const bool is_cut = !may_hold_nul && memchr(name.data, '\0', name.size);
         if (!is_cut && exd_utf8_is_valid(name)) continue;
         return exd_error_new(EXD_INVALID_REQUEST,

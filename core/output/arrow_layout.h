@@ -25,6 +25,6 @@ void exd_arrow_put_offsets(void *out, const exd_node *node, exd_range items, siz
 bool exd_arrow_fits(const exd_node *node, exd_range items, size_t max_offset);
 
 /* Arrow's names are UTF-8, and those of its C Data Interface end at a NUL. */
-EXD_MUST_CHECK exd_error *exd_arrow_check_names(const exd_table *table, bool may_hold_nul);
+EXD_MUST_CHECK exd_error *exd_arrow_check_names(const exd_spec *spec, bool may_hold_nul);
 
 #endif

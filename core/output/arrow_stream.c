@@ -161,10 +161,15 @@ static exd_span skipped_text(exd_rope *rope, const exd_batch *batch, exd_table *
 
 static void write_schema(exd_rope *rope, const exd_batch *batch, exd_table *table,
                          const exd_write_options *options) {
-    exd_rope_fail(rope, exd_arrow_check_names(table, true));
+
     const bool lists_skipped = batch->record_numbers && !options->is_streamed;
     const exd_span skipped = lists_skipped ? skipped_text(rope, batch, table) : (exd_span){0};
     exd_arrow_write_schema(rope, table, options->utf8_strings, skipped);
+}
+
+exd_error *exd_check_arrow(const exd_spec *spec, bool is_skipping, exd_account *account) {
+    exd_error *error = exd_arrow_check_names(spec, true);
+    return error ? error : exd_table_check_names(spec, is_skipping, account);
 }
 
 exd_error *exd_begin_arrow(const exd_batch *batch, const exd_write_options *options,

@@ -1,5 +1,6 @@
 #include "output/format.h"
 
+#include "output/table.h"
 #include "output/writers.h"
 
 static const exd_output_format formats[] = {
@@ -13,10 +14,14 @@ static const exd_output_format formats[] = {
      .write = exd_write_proto},
     {.name = "arrow",
      .media_type = "application/vnd.apache.arrow.stream",
+     .check = exd_check_arrow,
      .write = exd_write_arrow,
      .begin = exd_begin_arrow,
      .end = exd_end_arrow},
-    {.name = "jsonl", .media_type = "application/x-ndjson", .write = exd_write_jsonl},
+    {.name = "jsonl",
+     .media_type = "application/x-ndjson",
+     .check = exd_table_check_names,
+     .write = exd_write_jsonl},
 };
 
 const exd_output_format *exd_output_format_at(size_t index) {

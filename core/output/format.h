@@ -20,6 +20,9 @@ typedef struct exd_output_format {
     const char *name;
     const char *media_type;
     bool needs_tensors;
+    /* Refuses a spec that the format cannot hold; NULL if it holds any. It comes before the rest.
+     */
+    exd_error *(*check)(const exd_spec *spec, bool is_skipping, exd_account *account);
     /* Each of these appends to the rope and finishes it. The rope may point into the batch, which
      * must outlive it. */
     exd_error *(*write)(const exd_batch *batch, const exd_write_options *options, exd_rope *out);

@@ -54,6 +54,26 @@ exd_error *exd_column_names(const exd_spec *spec, exd_arena *arena, const exd_sp
     return error;
 }
 
+static exd_error *name_columns(const exd_spec *spec, bool is_numbered, exd_arena *arena,
+                               const exd_span **names) {
+    for (size_t i = 0; is_numbered && i < spec->feature_count; i++) {
+        if (!exd_span_is(spec->features[i].name, record_column)) continue;
+        return exd_error_new(EXD_INVALID_REQUEST,
+                             "the spec has an output named \"%s\", but on_error=skip adds a "
+                             "column of that name; use format=json or proto",
+                             record_column);
+    }
+    return exd_column_names(spec, arena, names);
+}
+
+exd_error *exd_table_check_names(const exd_spec *spec, bool is_numbered, exd_account *account) {
+    exd_arena arena = {.account = account};
+    const exd_span *names;
+    exd_error *error = name_columns(spec, is_numbered, &arena, &names);
+    exd_arena_clear(&arena);
+    return error;
+}
+
 /* ---- Columns ---- */
 
 /* What lists and structs hold is never null, but is declared nullable, as Arrow's libraries do by
@@ -116,13 +136,7 @@ static bool describe_record_numbers(exd_arena *arena, exd_node *column, const ex
     return true;
 }
 
-static exd_error *check_output(const exd_output *output, exd_span name, bool is_numbered) {
-    if (is_numbered && exd_span_is(name, record_column)) {
-        return exd_error_new(EXD_INVALID_REQUEST,
-                             "the spec has an output named \"%s\", but on_error=skip adds a "
-                             "column of that name; use format=json or proto",
-                             record_column);
-    }
+static exd_error *check_list_counts(const exd_output *output, exd_span name) {
     /* A shape such as [2^62, 0] has no values, but more lists than a size can count. */
     for (size_t i = 0; i < output->rows.depth; i++) {
         if (output->rows.levels[i].count < SIZE_MAX) continue;
@@ -137,17 +151,17 @@ static exd_error *check_output(const exd_output *output, exd_span name, bool is_
 exd_error *exd_table_init(exd_table *table, const exd_batch *batch, exd_account *account) {
     *table = (exd_table){.rows.end = batch->size, .arena.account = account};
     exd_arena *arena = &table->arena;
-    const exd_span *names;
-    exd_error *error = exd_column_names(exd_plan_spec(batch->plan), arena, &names);
+    const bool is_numbered = batch->record_numbers != NULL;
+    const exd_span *names = NULL;
+    exd_error *error = name_columns(exd_plan_spec(batch->plan), is_numbered, arena, &names);
     if (error) return error;
 
-    const bool is_numbered = batch->record_numbers != NULL;
     const size_t count = is_numbered + batch->output_count;
     exd_node *columns = exd_arena_alloc(arena, count, sizeof *columns);
     if (!columns || (is_numbered && !describe_record_numbers(arena, columns, batch)))
         return exd_account_refusal(account);
     for (size_t i = 0; i < batch->output_count; i++) {
-        error = check_output(&batch->outputs[i], names[i], is_numbered);
+        error = check_list_counts(&batch->outputs[i], names[i]);
         if (error) return error;
         if (!describe_output(arena, &columns[is_numbered + i], names[i], &batch->outputs[i]))
             return exd_account_refusal(account);

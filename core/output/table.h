@@ -40,6 +40,10 @@ void exd_table_clear(exd_table *table);
 EXD_MUST_CHECK exd_error *exd_column_names(const exd_spec *spec, exd_arena *arena,
                                            const exd_span **names);
 
+/* Refuses what exd_table_init() would for a clash of names. Numbered rows have `_record`. */
+EXD_MUST_CHECK exd_error *exd_table_check_names(const exd_spec *spec, bool is_numbered,
+                                                exd_account *account);
+
 static inline size_t exd_range_size(exd_range range) {
     return range.end - range.begin;
 }

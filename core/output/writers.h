@@ -8,6 +8,7 @@ exd_error *exd_write_json(const exd_batch *batch, const exd_write_options *optio
 exd_error *exd_write_proto(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
 exd_error *exd_write_jsonl(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
 
+exd_error *exd_check_arrow(const exd_spec *spec, bool is_skipping, exd_account *account);
 exd_error *exd_begin_arrow(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
 exd_error *exd_write_arrow(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
 exd_error *exd_end_arrow(exd_rope *out);

@@ -73,14 +73,18 @@ static void feature_list_gives_way_to_the_context(void **state) {
                TEST_RECORDS(records), "format=jsonl", "{'a':1,'sequence.a':[[2],[3,4]]}\n");
 }
 
-static void other_clashes_are_refused(void **state) {
-    const exd_records none = {0};
-    check_refusal("{'sparse_keys': ['_record'], 'sparse_types': ['int64']}", &none,
-                  "format=jsonl&on_error=skip", EXD_INVALID_REQUEST, "named \"_record\"");
+static void other_clashes_are_refused_before_any_bad_record(void **state) {
+    const exd_span damaged[] = {exd_span_of("\xff")};
+    check_refusal("{'sparse_keys': [{'b64': '/w=='}], 'sparse_types': ['int64']}",
+                  TEST_RECORDS(damaged), "format=arrow", EXD_INVALID_REQUEST, "not UTF-8");
+    check_refusal("{'sparse_keys': ['_record'], 'sparse_types': ['int64']}", TEST_RECORDS(damaged),
+                  "format=jsonl&on_error=skip&max_errors=0", EXD_INVALID_REQUEST,
+                  "named \"_record\"");
     check_refusal("{'context_features': {'a': {'kind': 'VarLenFeature', 'dtype': 'int64'}},"
                   " 'sequence_features': {'a': {'kind': 'VarLenFeature', 'dtype': 'int64'},"
                   "              'sequence.a': {'kind': 'VarLenFeature', 'dtype': 'int64'}}}",
-                  &none, "format=arrow", EXD_INVALID_REQUEST, "named \"sequence.a\"");
+                  TEST_RECORDS(damaged), "format=arrow", EXD_INVALID_REQUEST,
+                  "named \"sequence.a\"");
 }
 
 static void countless_empty_lists_are_refused_at_once(void **state) {
@@ -219,7 +223,7 @@ int main(void) {
         cmocka_unit_test(options_respell_what_comes_from_records),
         cmocka_unit_test(rows_tell_missing_from_empty),
         cmocka_unit_test(feature_list_gives_way_to_the_context),
-        cmocka_unit_test(other_clashes_are_refused),
+        cmocka_unit_test(other_clashes_are_refused_before_any_bad_record),
         cmocka_unit_test(countless_empty_lists_are_refused_at_once),
         cmocka_unit_test(protobuf_c_reads_the_response),
         cmocka_unit_test(streamed_protobuf_starts_with_its_length),
