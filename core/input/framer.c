@@ -122,7 +122,7 @@ EXD_COLD static bool take_headless(exd_framer *framer, exd_frame *frame) {
         exd_window_has(window, EXD_SNIFF_SIZE);
         /* A header that was merely cut shows the zeros at the top of its length. */
         bool is_foreign = !end.is_cut || (window->bytes.size > 4 && window->bytes.data[4] != 0);
-        if (is_foreign) end.look = exd_looks_like(window->bytes);
+        if (is_foreign) end.look = framer->looks_like(window->bytes);
     }
     if (!find_frame(framer)) return take_ending(framer, frame, end);
 

@@ -6,10 +6,11 @@
 #include "codec/inflate.h"
 #include "input/window.h"
 
-/* Start with the first four fields. */
+/* Start with the first five fields. */
 typedef struct exd_framer {
     exd_window window; /* Holds any failure. Damage is not one. */
     size_t max_record_bytes;
+    const char *(*looks_like)(exd_span head); /* Names a stream that is something else. */
     exd_compression compression;
     exd_inflate_status inflate_status; /* Must be final by the time that the window ends. */
     int64_t index;                     /* Of the next frame. */

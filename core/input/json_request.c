@@ -94,7 +94,7 @@ static exd_error *check_members(const request *r) {
 exd_error *exd_read_json_request(exd_input *input, exd_buffer *body,
                                  const exd_input_limits *limits) {
     exd_span bytes = exd_buffer_span(body);
-    const char *look = exd_looks_like_json(bytes) ? NULL : exd_looks_like(bytes);
+    const char *look = exd_looks_like_json(bytes) ? NULL : exd_body_looks_like(bytes);
     if (look) {
         return exd_error_new(EXD_INVALID_REQUEST, "the body is not a JSON object: it looks like %s",
                              look);

@@ -7,7 +7,7 @@
 enum { SERIALIZED = 1, NAMES = 2, SPEC_JSON = 3, TFRECORD = 4 };
 
 static exd_error *refuse(exd_span body, size_t position, const char *cause) {
-    const char *look = exd_looks_like(body);
+    const char *look = exd_body_looks_like(body);
     /* A request that is damaged further on looks like what it is. */
     if (look && !exd_looks_like_proto_request(body)) {
         return exd_error_new(EXD_INVALID_REQUEST,

@@ -140,25 +140,35 @@ static const char *look_of_signature(exd_span head) {
     return NULL;
 }
 
-const char *exd_looks_like(exd_span head) {
+/* Only for a request's body is there advice about headers. */
+static const char *look_of(exd_span head, bool is_body) {
     head.size = exd_size_min(head.size, EXD_SNIFF_SIZE);
     if (head.size == 0) return NULL;
-    if (exd_starts_with_frame_header(head)) {
-        return "a TFRecord file, whose Content-Type is application/x-tfrecord";
-    }
+    if (exd_starts_with_frame_header(head))
+        return is_body ? "a TFRecord file, whose Content-Type is application/x-tfrecord"
+                       : "a TFRecord file";
     if (exd_compression_of(head) != EXD_UNCOMPRESSED) {
-        return "gzip or zlib data; a TFRecord file may be compressed once, and any other request "
-               "needs Content-Encoding: gzip";
+        return is_body ? "gzip or zlib data; a TFRecord file may be compressed once, and any other "
+                         "request needs Content-Encoding: gzip"
+                       : "gzip or zlib data; a TFRecord file may be compressed only once";
     }
-    if (exd_looks_like_example(head)) {
+    if (exd_looks_like_example(head))
         return "one bare Example; put it in a TFRecord file, or in a request's \"serialized\"";
-    }
-    if (exd_looks_like_proto_request(head)) {
-        return "a protobuf request, whose Content-Type is application/x-protobuf";
-    }
-    if (exd_looks_like_json(head)) return "JSON, whose Content-Type is application/json";
+    if (exd_looks_like_proto_request(head))
+        return is_body ? "a protobuf request, whose Content-Type is application/x-protobuf"
+                       : "a protobuf request";
+    if (exd_looks_like_json(head))
+        return is_body ? "JSON, whose Content-Type is application/json" : "JSON";
     if (is_utf16(head)) return "UTF-16 text; save it as UTF-8";
     const char *look = look_of_signature(head);
     if (look) return look;
     return is_text(head) ? look_of_text(head) : NULL;
+}
+
+const char *exd_looks_like(exd_span head) {
+    return look_of(head, false);
+}
+
+const char *exd_body_looks_like(exd_span head) {
+    return look_of(head, true);
 }

@@ -20,5 +20,7 @@ bool exd_looks_like_proto_request(exd_span head);
 
 /* The words that follow "it looks like ", with what to do about it; or NULL. */
 const char *exd_looks_like(exd_span head);
+/* The same for the body of a request, naming any header that would mend it. */
+const char *exd_body_looks_like(exd_span head);
 
 #endif

@@ -15,7 +15,9 @@ struct exd_stream {
 exd_error *exd_stream_new(exd_source source, size_t max_record_bytes, exd_stream **out) {
     *out = calloc(1, sizeof **out);
     if (!*out) return exd_error_out_of_memory();
-    (*out)->framer = (exd_framer){.window.source = source, .max_record_bytes = max_record_bytes};
+    (*out)->framer = (exd_framer){.window.source = source,
+                                  .max_record_bytes = max_record_bytes,
+                                  .looks_like = exd_looks_like};
     return NULL;
 }
 

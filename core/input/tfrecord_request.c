@@ -17,6 +17,7 @@ static exd_error *read_inflated(exd_input *input, exd_span file, exd_compression
     exd_framer framer = {
         .window = {.bytes = file, .is_last = true},
         .max_record_bytes = SIZE_MAX,
+        .looks_like = exd_body_looks_like,
         .compression = compression,
         .inflate_status = status,
         .checksums.marks.account = input->account,

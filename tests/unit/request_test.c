@@ -1,6 +1,7 @@
 /* JSON and protobuf bodies, media types, and bodies that are something else. */
 #include <stdio.h>
 
+#include "input/sniff.h"
 #include "support/readings.h"
 #include "support/testing.h"
 #include "support/tfrecords.h"
@@ -235,6 +236,13 @@ static void requests_under_the_wrong_type_are_named(void **state) {
     }
 }
 
+static void a_file_gets_no_advice_about_headers(void **state) {
+    assert_string_equal(exd_looks_like(test_json("{'serialized': []}")), "JSON");
+    assert_string_equal(exd_looks_like(test_field(1, test_example("{'x': [1]}"))),
+                        "a protobuf request");
+    assert_null(strstr(exd_looks_like(exd_span_of("\x1f\x8b\x08")), "Content-"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_records_are_read_in_every_spelling),
@@ -248,6 +256,7 @@ int main(void) {
         cmocka_unit_test(media_types_are_matched_loosely),
         cmocka_unit_test(other_files_are_named),
         cmocka_unit_test(requests_under_the_wrong_type_are_named),
+        cmocka_unit_test(a_file_gets_no_advice_about_headers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
