@@ -1,4 +1,5 @@
 /* ParseRequest of exampled.proto, read without protobuf-c, which would copy every record. */
+#include "base/size.h"
 #include "input/formats.h"
 #include "input/sniff.h"
 #include "input/tfrecord.h"
@@ -37,7 +38,11 @@ static exd_error *read_file(exd_input *input, exd_span file, const exd_input_lim
         return exd_error_new(EXD_INVALID_REQUEST,
                              "the file in tfrecord is compressed; inflate it first");
     }
-    return exd_read_plain_tfrecord(input, file, limits);
+    exd_error *error = exd_read_plain_tfrecord(input, file, limits);
+    /* Reading stopped at damage, which is the fault to report: not that names are left over. */
+    if (input->records.damage_count > limits->max_damage)
+        input->names.size = exd_size_min(input->names.size, input->spans.size);
+    return error;
 }
 
 exd_error *exd_read_proto_request(exd_input *input, exd_buffer *body,

@@ -243,6 +243,22 @@ static void a_file_gets_no_advice_about_headers(void **state) {
     assert_null(strstr(exd_looks_like(exd_span_of("\x1f\x8b\x08")), "Content-"));
 }
 
+static void names_past_the_damage_that_ends_a_file_are_no_fault(void **state) {
+    exd_buffer file = {0};
+    test_append_frame(&file, exd_span_of("first"));
+    test_append_frame(&file, exd_span_of("second"));
+    file.data[12] ^= 1;
+    const exd_span name = test_field(2, exd_span_of("name"));
+    const exd_span body = test_join(test_join(name, name), test_field(4, exd_buffer_span(&file)));
+    exd_input_limits limits = test_no_limits;
+    limits.max_damage = 0;
+    test_reading reading;
+    assert_no_error(test_read(TEST_PROTO, body, &limits, &reading));
+    assert_int_equal(reading.input.records.damage_count, 1);
+    test_reading_clear(&reading);
+    exd_buffer_clear(&file);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_records_are_read_in_every_spelling),
@@ -257,6 +273,7 @@ int main(void) {
         cmocka_unit_test(other_files_are_named),
         cmocka_unit_test(requests_under_the_wrong_type_are_named),
         cmocka_unit_test(a_file_gets_no_advice_about_headers),
+        cmocka_unit_test(names_past_the_damage_that_ends_a_file_are_no_fault),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
