@@ -27,18 +27,28 @@ static uint8_t *keep(exd_span *span, uint8_t *storage) {
     return storage + span->size;
 }
 
+/* A key or name that is too long is cut between characters, and ends with "..." to show it. */
+static uint8_t *keep_short(exd_span *span, uint8_t *storage) {
+    if (span->size <= MAX_KEPT_BYTES) return keep(span, storage);
+    const exd_span mark = exd_span_of("...");
+    span->size = exd_utf8_prefix_size(*span, MAX_KEPT_BYTES - mark.size);
+    uint8_t *end = mempcpy(keep(span, storage), mark.data, mark.size);
+    span->size += mark.size;
+    return end;
+}
+
 static exd_error *create(exd_code code, exd_place place, const char *message) {
     exd_span text = exd_span_of(message);
     /* A message that was cut to length may end in half a character. */
     while (!exd_utf8_is_valid(text)) text.size--;
-    place.key.size = exd_size_min(place.key.size, MAX_KEPT_BYTES);
-    place.name.size = exd_size_min(place.name.size, MAX_KEPT_BYTES);
+    const size_t kept_size = exd_size_min(place.key.size, MAX_KEPT_BYTES) +
+                             exd_size_min(place.name.size, MAX_KEPT_BYTES);
 
-    exd_error *error = malloc(sizeof *error + place.key.size + place.name.size + text.size + 1);
+    exd_error *error = malloc(sizeof *error + kept_size + text.size + 1);
     if (!error) return &out_of_memory;
     uint8_t *storage = (uint8_t *)(error + 1);
-    storage = keep(&place.key, storage);
-    storage = keep(&place.name, storage);
+    storage = keep_short(&place.key, storage);
+    storage = keep_short(&place.name, storage);
     *keep(&text, storage) = '\0';
     *error = (exd_error){.code = code, .place = place, .message = (const char *)text.data};
     return error;

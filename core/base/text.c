@@ -34,6 +34,17 @@ bool exd_utf8_is_valid(exd_span bytes) {
     return true;
 }
 
+size_t exd_utf8_prefix_size(exd_span bytes, size_t most) {
+    size_t size = 0;
+    while (bytes.size > 0) {
+        const size_t length = exd_size_max(exd_utf8_length(bytes), 1);
+        if (size + length > most) break;
+        size += length;
+        exd_span_advance(&bytes, length);
+    }
+    return size;
+}
+
 size_t exd_utf8_encode(uint32_t code, uint8_t out[4]) {
     static const uint8_t lead[] = {0, 0, 0xc0, 0xe0, 0xf0};
     if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff)) return 0;

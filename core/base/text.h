@@ -7,6 +7,8 @@
 /* The length of the valid UTF-8 character that starts `bytes`, or 0. */
 size_t exd_utf8_length(exd_span bytes);
 bool exd_utf8_is_valid(exd_span bytes);
+/* The size of the longest start, of `most` bytes or fewer, that cuts no character. */
+size_t exd_utf8_prefix_size(exd_span bytes, size_t most);
 /* Writes a character and returns its length, which is 0 for a surrogate or a code too large. */
 size_t exd_utf8_encode(uint32_t code, uint8_t out[4]);
 /* The text after its UTF-8 byte-order mark, if it has one. */

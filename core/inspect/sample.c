@@ -3,23 +3,11 @@
 #include "base/text.h"
 #include "spec/values_builder.h"
 
-/* Cuts between characters, so that the start of a text is still text. */
-static size_t sampled_size(exd_span string) {
-    exd_span rest = string;
-    while (rest.size > 0) {
-        size_t taken = string.size - rest.size;
-        size_t next = exd_utf8_length(rest);
-        if (next == 0) next = 1;
-        if (taken + next > EXD_SAMPLE_STRING_BYTES) return taken;
-        exd_span_advance(&rest, next);
-    }
-    return string.size;
-}
-
 static exd_error *take_value(exd_values_builder *builder, exd_span *run) {
     if (builder->dtype == EXD_STRING) {
         exd_span string = exd_span_take(run, run->size);
-        return exd_values_builder_add(builder, string.data, sampled_size(string));
+        return exd_values_builder_add(builder, string.data,
+                                      exd_utf8_prefix_size(string, EXD_SAMPLE_STRING_BYTES));
     }
     if (builder->dtype == EXD_FLOAT) {
         exd_span bits = exd_span_take(run, sizeof(float));

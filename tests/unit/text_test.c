@@ -60,6 +60,19 @@ static void sizes_read_as_people_write_them(void **state) {
     assert_string_equal(phrases[2].text, "1.5 KiB");
 }
 
+static void an_error_shows_that_a_long_key_was_cut(void **state) {
+    char key[1026] = "x";
+    for (size_t at = 1; at < 1025; at += 4) memcpy(key + at, "\xf0\x9f\x99\x82", 5);
+    exd_place place = EXD_NOWHERE;
+    place.key = exd_span_of(key);
+    place.name = exd_span_of(key + 1);
+    exd_error *error = exd_error_at(place, EXD_MISSING_FEATURE, "odd");
+    assert_true(exd_span_equal(error->place.name, place.name));
+    assert_true(exd_span_equal(error->place.key,
+                               test_join((exd_span){place.key.data, 1021}, exd_span_of("..."))));
+    exd_error_free(error);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(quoting_keeps_text_and_defuses_the_rest),
@@ -67,6 +80,7 @@ int main(void) {
         cmocka_unit_test(only_shortest_scalar_values_are_utf8),
         cmocka_unit_test(the_nearest_name_is_offered_only_if_it_is_near),
         cmocka_unit_test(sizes_read_as_people_write_them),
+        cmocka_unit_test(an_error_shows_that_a_long_key_was_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
