@@ -82,7 +82,7 @@ static void put_count(table_cell *cell, uint64_t count) {
     if (count > 0) put(cell, "%" PRIu64, count);
 }
 
-static void put_range(table_cell *cell, exd_range range) {
+static void put_range(table_cell *cell, exd_int_range range) {
     if (range.count > 0) put(cell, "%" PRId64, range.min);
     if (range.count > 0 && range.max > range.min) put(cell, " to %" PRId64, range.max);
 }

@@ -54,6 +54,19 @@ size_t exd_utf8_encode(uint32_t code, uint8_t out[4]) {
     return size;
 }
 
+bool exd_has_controls(exd_span bytes) {
+    for (size_t i = 0; i < bytes.size; i++) {
+        const uint8_t byte = bytes.data[i];
+        if (byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r') return true;
+    }
+    return false;
+}
+
+bool exd_is_among(const char *name, const char *const *names) {
+    while (*names && strcmp(*names, name) != 0) names++;
+    return *names != NULL;
+}
+
 exd_span exd_without_byte_order_mark(exd_span text) {
     const exd_span mark = exd_span_of("\xef\xbb\xbf");
     if (exd_span_starts_with(text, mark)) exd_span_advance(&text, mark.size);

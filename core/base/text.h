@@ -11,6 +11,15 @@ bool exd_utf8_is_valid(exd_span bytes);
 size_t exd_utf8_prefix_size(exd_span bytes, size_t most);
 /* Writes a character and returns its length, which is 0 for a surrogate or a code too large. */
 size_t exd_utf8_encode(uint32_t code, uint8_t out[4]);
+/* Whether there is a byte below a space, other than a tab or a line break: a sign of binary data.
+ */
+bool exd_has_controls(exd_span bytes);
+static inline bool exd_is_one_of(uint8_t byte, const char *set) {
+    return byte != '\0' && strchr(set, byte) != NULL;
+}
+/* `names` ends with NULL. */
+bool exd_is_among(const char *name, const char *const *names);
+
 /* The text after its UTF-8 byte-order mark, if it has one. */
 exd_span exd_without_byte_order_mark(exd_span text);
 

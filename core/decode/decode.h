@@ -3,6 +3,7 @@
 #define EXD_DECODE_DECODE_H
 
 #include "base/cpu.h"
+#include "base/error.h"
 #include "decode/batch.h"
 
 /* Serialized records and where they came from. All of it is borrowed. */
@@ -18,6 +19,14 @@ typedef struct exd_records {
     exd_error *const *damage;
     size_t damage_count;
 } exd_records;
+
+static inline exd_place exd_record_place(const exd_records *records, size_t index) {
+    exd_place place = EXD_NOWHERE;
+    place.record = records->first + (int64_t)index;
+    if (records->offsets) place.offset = records->offsets[index];
+    if (records->names) place.name = records->names[index];
+    return place;
+}
 
 typedef struct exd_decode_options {
     bool skip_bad_records;

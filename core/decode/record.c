@@ -23,14 +23,6 @@ static exd_error *spend(exd_decoding *decoding, size_t steps) {
         "for; send fewer records at a time, or use fewer features");
 }
 
-static exd_place place_of(const exd_records *records, size_t index) {
-    exd_place place = EXD_NOWHERE;
-    place.record = records->first + (int64_t)index;
-    if (records->offsets) place.offset = records->offsets[index];
-    if (records->names) place.name = records->names[index];
-    return place;
-}
-
 size_t exd_next_damaged(const exd_decoding *decoding) {
     const exd_records *records = decoding->records;
     if (decoding->damage_seen == records->damage_count) return records->count;
@@ -85,7 +77,7 @@ exd_error *exd_decode_record(exd_decoding *decoding, size_t index, exd_fault_han
     exd_batch *batch = decoding->batch;
     const exd_plan *plan = batch->plan;
     const exd_span record = decoding->records->spans[index];
-    const exd_place place = place_of(decoding->records, index);
+    const exd_place place = exd_record_place(decoding->records, index);
     exd_cell *cells = memset(decoding->cells, 0, plan->slot_count * sizeof *cells);
     const exd_wire_fault damage = exd_locate(plan, record, cells);
     exd_error *error = spend(decoding, plan->slot_count);

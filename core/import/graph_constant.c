@@ -10,16 +10,11 @@ typedef struct source {
     const Tf__Node *node;
 } source;
 
-static bool is_op(const Tf__Node *node, const char *const *ops) {
-    while (*ops && strcmp(*ops, node->op) != 0) ops++;
-    return *ops != NULL;
-}
-
 /* Whether the node gives out the values of its first input, in their order. */
 static bool passes_values_on(const Tf__Node *node) {
     static const char *const ops[] = {"Identity",    "Reshape",      "ExpandDims", "Squeeze",
                                       "EnsureShape", "StopGradient", "Enter",      NULL};
-    return is_op(node, ops);
+    return exd_is_among(node->op, ops);
 }
 
 /* The input of the frame's call that becomes its argument. */
@@ -27,8 +22,8 @@ static exd_error *input_of_argument(const exd_frame *frame, size_t argument, siz
     static const char *const calls[] = {"PartitionedCall", "StatefulPartitionedCall", NULL};
     static const char *const branches[] = {"If", "StatelessIf", "Case", "StatelessCase", NULL};
     /* The first input of a branch is what chooses it. */
-    *input = is_op(frame->call, branches) ? argument + 1 : argument;
-    if (is_op(frame->call, calls) || is_op(frame->call, branches) ||
+    *input = exd_is_among(frame->call->op, branches) ? argument + 1 : argument;
+    if (exd_is_among(frame->call->op, calls) || exd_is_among(frame->call->op, branches) ||
         strcmp(frame->call->op, frame->scope->name) == 0) {
         return NULL;
     }
@@ -73,7 +68,7 @@ static exd_error *follow_input(exd_graph *graph, source *at, size_t input) {
 static exd_error *not_a_constant(const Tf__Node *node) {
     static const char *const variables[] = {"ReadVariableOp", "VariableV2", "Variable", NULL};
     exd_phrase name = exd_quote(exd_span_of(node->name));
-    if (is_op(node, variables)) {
+    if (exd_is_among(node->op, variables)) {
         return exd_error_new(EXD_INVALID_SPEC,
                              "it lives in a variable (node %s), whose value is not in the graph; "
                              "export it as a constant, or write the spec by hand",

@@ -25,11 +25,7 @@ static const struct {
 
 /* The tags of all our binary sources bring a control character early on. */
 static bool is_text(exd_span source) {
-    for (size_t i = 0; i < exd_size_min(source.size, EXD_KIB); i++) {
-        uint8_t byte = source.data[i];
-        if (byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r') return false;
-    }
-    return true;
+    return !exd_has_controls((exd_span){source.data, exd_size_min(source.size, EXD_KIB)});
 }
 
 /* Nodes and features are both field 1. A node has an op, and a feature a type. */

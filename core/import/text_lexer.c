@@ -5,12 +5,8 @@
 #include "base/size.h"
 #include "base/text.h"
 
-static bool is_one_of(uint8_t byte, const char *set) {
-    return byte != '\0' && strchr(set, byte) != NULL;
-}
-
 static bool starts_with_one_of(exd_span text, const char *set) {
-    return text.size > 0 && is_one_of(text.data[0], set);
+    return text.size > 0 && exd_is_one_of(text.data[0], set);
 }
 
 static void skip_space_and_comments(exd_lexer *lexer) {
@@ -18,7 +14,7 @@ static void skip_space_and_comments(exd_lexer *lexer) {
     while (lexer->rest.size > 0) {
         uint8_t byte = lexer->rest.data[0];
         in_comment = byte == '#' || (in_comment && byte != '\n' && byte != '\r');
-        if (!in_comment && !is_one_of(byte, " \n\r\t\v\f")) return;
+        if (!in_comment && !exd_is_one_of(byte, " \n\r\t\v\f")) return;
         exd_span_advance(&lexer->rest, 1);
         if (byte != '\n') continue;
         lexer->line++;
@@ -42,7 +38,7 @@ bool exd_lexer_take(exd_lexer *lexer, char symbol) {
 exd_span exd_lexer_peek_word(const exd_lexer *lexer) {
     exd_span word = {lexer->rest.data, 0};
     while (word.size < lexer->rest.size &&
-           (isalnum(word.data[word.size]) || is_one_of(word.data[word.size], "_.+-"))) {
+           (isalnum(word.data[word.size]) || exd_is_one_of(word.data[word.size], "_.+-"))) {
         word.size++;
     }
     return word;
@@ -82,16 +78,16 @@ static size_t take_escape(exd_span *text, uint8_t out[4]) {
         return value <= UINT8_MAX;
     }
     uint8_t letter = text->size > 0 ? *exd_span_take(text, 1).data : '\0';
-    if (is_one_of(letter, letters)) {
+    if (exd_is_one_of(letter, letters)) {
         out[0] = (uint8_t)meanings[strchr(letters, letter) - letters];
         return 1;
     }
-    if (is_one_of(letter, "xX") && take_digits(text, 16, 2, &value) > 0) {
+    if (exd_is_one_of(letter, "xX") && take_digits(text, 16, 2, &value) > 0) {
         out[0] = (uint8_t)value;
         return 1;
     }
     size_t digits = letter == 'u' ? 4 : 8;
-    if (!is_one_of(letter, "uU") || take_digits(text, 16, digits, &value) != digits) return 0;
+    if (!exd_is_one_of(letter, "uU") || take_digits(text, 16, digits, &value) != digits) return 0;
     return exd_utf8_encode(value, out);
 }
 

@@ -47,10 +47,6 @@ bool exd_looks_like_tfrecord(exd_span head) {
            exd_compression_of(head) != EXD_UNCOMPRESSED;
 }
 
-static bool is_one_of(uint8_t c, const char *set) {
-    return c != 0 && strchr(set, c);
-}
-
 static bool is_utf16(exd_span head) {
     for (size_t i = 0; i < EXD_COUNT_OF(utf16_starts); i++) {
         if (exd_span_starts_with(head, utf16_starts[i])) return true;
@@ -61,7 +57,7 @@ static bool is_utf16(exd_span head) {
 /* After any byte-order mark and white space; 0 if there is none. */
 static uint8_t first_character(exd_span text) {
     text = exd_without_byte_order_mark(text);
-    while (text.size > 0 && is_one_of(text.data[0], " \t\r\n")) exd_span_advance(&text, 1);
+    while (text.size > 0 && exd_is_one_of(text.data[0], " \t\r\n")) exd_span_advance(&text, 1);
     return text.size > 0 ? text.data[0] : 0;
 }
 
@@ -97,16 +93,9 @@ bool exd_looks_like_json(exd_span head) {
            !exd_looks_like_example(head) && !exd_looks_like_proto_request(head);
 }
 
-static bool is_text(exd_span head) {
-    for (size_t i = 0; i < head.size; i++) {
-        if (head.data[i] < ' ' && !is_one_of(head.data[i], "\t\r\n")) return false;
-    }
-    return true;
-}
-
 static size_t count_of(exd_span text, const char *set) {
     size_t count = 0;
-    for (size_t i = 0; i < text.size; i++) count += is_one_of(text.data[i], set);
+    for (size_t i = 0; i < text.size; i++) count += exd_is_one_of(text.data[i], set);
     return count;
 }
 
@@ -162,7 +151,7 @@ static const char *look_of(exd_span head, bool is_body) {
     if (is_utf16(head)) return "UTF-16 text; save it as UTF-8";
     const char *look = look_of_signature(head);
     if (look) return look;
-    return is_text(head) ? look_of_text(head) : NULL;
+    return exd_has_controls(head) ? NULL : look_of_text(head);
 }
 
 const char *exd_looks_like(exd_span head) {

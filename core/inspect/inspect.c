@@ -21,10 +21,7 @@ static exd_error *note_damage(exd_inspection *inspection, const char *file,
 
 static exd_error *profile_record(exd_inspection *inspection, const char *file,
                                  const exd_records *records, size_t index) {
-    exd_place place = EXD_NOWHERE;
-    place.record = records->first + (int64_t)index;
-    if (records->offsets) place.offset = records->offsets[index];
-    if (records->names) place.name = records->names[index];
+    const exd_place place = exd_record_place(records, index);
 
     exd_error *fault = exd_profile_add(&inspection->profile, records->spans[index], place);
     if (!fault || fault->code != EXD_MALFORMED_RECORD) return fault;

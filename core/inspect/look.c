@@ -8,11 +8,7 @@ enum { TENSOR_DTYPE = 1, TENSOR_SHAPE = 2 };
 
 /* Raw arrays of small numbers are valid UTF-8 too, but they are full of controls. */
 static bool is_text(exd_span bytes) {
-    for (size_t i = 0; i < bytes.size; i++) {
-        uint8_t byte = bytes.data[i];
-        if (byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r') return false;
-    }
-    return exd_utf8_is_valid(bytes);
+    return !exd_has_controls(bytes) && exd_utf8_is_valid(bytes);
 }
 
 /* TensorFlow writes the dtype and the shape first, even for a scalar. */

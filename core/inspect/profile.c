@@ -122,7 +122,7 @@ static exd_error *accept_drafts(exd_profile *profile) {
         exd_key_profile *key = &slot->profile;
         const key_draft *draft = &slot->draft;
         key->present++;
-        if (key->is_sequence) exd_range_add(&key->steps, draft->steps);
+        if (key->is_sequence) exd_int_range_add(&key->steps, draft->steps);
         exd_tally_merge(&key->tally, &draft->tally);
         if (key->sample.values.count > 0 || exd_tally_value_count(&draft->tally) == 0) continue;
         exd_error *error = exd_sample_take(draft->first_filled, &profile->arena, &key->sample);

@@ -12,9 +12,9 @@ enum { EXD_PROFILE_MAX_KEYS = 100000, EXD_PROFILE_MAX_KEY_BYTES = 16 << 20 };
 
 typedef struct exd_key_profile {
     exd_span key;
-    bool is_sequence; /* A key of the feature lists, whose tally is over all steps. */
-    uint64_t present; /* Records that have the key, with or without a kind. */
-    exd_range steps;  /* Of a feature list, in each of those records. */
+    bool is_sequence;    /* A key of the feature lists, whose tally is over all steps. */
+    uint64_t present;    /* Records that have the key, with or without a kind. */
+    exd_int_range steps; /* Of a feature list, in each of those records. */
     exd_tally tally;
     exd_sample sample;
 } exd_key_profile;

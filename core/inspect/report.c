@@ -21,7 +21,7 @@ static void write_text(exd_rope *out, const char *opening, const char *text) {
 }
 
 /* As [least, greatest], and not at all if it is empty. */
-static void write_range(exd_rope *out, const char *opening, exd_range range) {
+static void write_range(exd_rope *out, const char *opening, exd_int_range range) {
     if (range.count == 0) return;
     const int64_t ends[] = {range.min, range.max};
     exd_rope_text(out, opening);

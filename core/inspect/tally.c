@@ -4,7 +4,7 @@
 
 const exd_dtype exd_list_dtypes[EXD_LIST_DTYPE_COUNT] = {EXD_INT64, EXD_FLOAT, EXD_STRING};
 
-static void merge_range(exd_range *range, exd_range other) {
+static void merge_range(exd_int_range *range, exd_int_range other) {
     if (other.count == 0) return;
     if (range->count == 0 || other.min < range->min) range->min = other.min;
     if (range->count == 0 || other.max > range->max) range->max = other.max;
@@ -18,8 +18,8 @@ static void merge_float_range(exd_float_range *range, exd_float_range other) {
     range->count += other.count;
 }
 
-void exd_range_add(exd_range *range, int64_t number) {
-    merge_range(range, (exd_range){1, number, number});
+void exd_int_range_add(exd_int_range *range, int64_t number) {
+    merge_range(range, (exd_int_range){1, number, number});
 }
 
 static exd_wire_fault add_ints(exd_tally *tally, exd_span run) {
@@ -27,7 +27,7 @@ static exd_wire_fault add_ints(exd_tally *tally, exd_span run) {
         uint64_t value;
         exd_wire_fault fault = exd_take_varint(&run, &value);
         if (fault != EXD_WIRE_OK) return fault;
-        exd_range_add(&tally->ints, (int64_t)value);
+        exd_int_range_add(&tally->ints, (int64_t)value);
     }
     return EXD_WIRE_OK;
 }
@@ -45,7 +45,7 @@ static void add_floats(exd_tally *tally, exd_span run) {
 }
 
 static void add_string(exd_tally *tally, exd_span string) {
-    exd_range_add(&tally->string_sizes, (int64_t)string.size);
+    exd_int_range_add(&tally->string_sizes, (int64_t)string.size);
     if (string.size > 0) tally->looks[exd_look_of(string)]++;
 }
 
@@ -77,7 +77,7 @@ exd_wire_fault exd_tally_add(exd_tally *tally, exd_value feature) {
     uint64_t before = exd_tally_value_count(tally);
     exd_wire_fault fault = add_values(tally, &runs);
     uint64_t length = exd_tally_value_count(tally) - before;
-    exd_range_add(&tally->lengths, (int64_t)length);
+    exd_int_range_add(&tally->lengths, (int64_t)length);
     if (length == 0) tally->empty++;
     return fault;
 }

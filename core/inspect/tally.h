@@ -6,11 +6,11 @@
 #include "wire/example.h"
 
 /* Of `count` numbers. `min` and `max` mean nothing while it is 0. */
-typedef struct exd_range {
+typedef struct exd_int_range {
     uint64_t count;
     int64_t min;
     int64_t max;
-} exd_range;
+} exd_int_range;
 
 typedef struct exd_float_range {
     uint64_t count;
@@ -27,18 +27,18 @@ typedef struct exd_tally {
     /* Features */
     uint64_t of_dtype[EXD_LIST_DTYPE_COUNT]; /* In the order of exd_list_dtypes. */
     uint64_t no_kind;
-    uint64_t empty;    /* With a kind and no values. */
-    exd_range lengths; /* Of those with a kind. */
+    uint64_t empty;        /* With a kind and no values. */
+    exd_int_range lengths; /* Of those with a kind. */
 
     /* Their values */
-    exd_range ints;
+    exd_int_range ints;
     exd_float_range floats; /* Without NaN. */
     uint64_t nans;
-    exd_range string_sizes;
+    exd_int_range string_sizes;
     uint64_t looks[EXD_LOOK_COUNT]; /* Of strings that are not empty. */
 } exd_tally;
 
-void exd_range_add(exd_range *range, int64_t number);
+void exd_int_range_add(exd_int_range *range, int64_t number);
 
 /* Reads and checks every value. After a fault the tally holds part of the Feature. */
 exd_wire_fault exd_tally_add(exd_tally *tally, exd_value feature);

@@ -142,28 +142,12 @@ static void write_batches(exd_rope *rope, const exd_batch *batch, const exd_tabl
 
 /* ---- The stream ---- */
 
-/* The list of skipped records as JSON in one piece, which lives in the table. */
-static exd_span skipped_text(exd_rope *rope, const exd_batch *batch, exd_table *table) {
-    exd_rope json;
-    exd_rope_init(&json, table->arena.account, rope->limit);
-    exd_write_json_skipped(&json, batch);
-    exd_rope_fail(rope, exd_rope_finish(&json));
-    uint8_t *data = exd_arena_alloc(&table->arena, json.size, 1);
-    if (data) {
-        exd_rope_copy(&json, data);
-    } else {
-        exd_rope_fail(rope, exd_account_refusal(table->arena.account));
-    }
-    const exd_span text = {data, json.size};
-    exd_rope_clear(&json);
-    return text;
-}
-
 static void write_schema(exd_rope *rope, const exd_batch *batch, exd_table *table,
                          const exd_write_options *options) {
 
     const bool lists_skipped = batch->record_numbers && !options->is_streamed;
-    const exd_span skipped = lists_skipped ? skipped_text(rope, batch, table) : (exd_span){0};
+    const exd_span skipped =
+        lists_skipped ? exd_skipped_as_json(rope, batch, &table->arena) : (exd_span){0};
     exd_arrow_write_schema(rope, table, options->utf8_strings, skipped);
 }
 

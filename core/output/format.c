@@ -27,10 +27,3 @@ static const exd_output_format formats[] = {
 const exd_output_format *exd_output_format_at(size_t index) {
     return index < EXD_COUNT_OF(formats) ? &formats[index] : NULL;
 }
-
-const exd_output_format *exd_output_format_named(const char *name) {
-    for (size_t i = 0; i < EXD_COUNT_OF(formats); i++) {
-        if (strcmp(formats[i].name, name) == 0) return &formats[i];
-    }
-    return NULL;
-}

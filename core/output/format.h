@@ -33,7 +33,6 @@ typedef struct exd_output_format {
 
 /* NULL if there is none. Index 0 is the default. */
 const exd_output_format *exd_output_format_at(size_t index);
-const exd_output_format *exd_output_format_named(const char *name);
 
 /* Writes {"error": {...}}. */
 EXD_MUST_CHECK exd_error *exd_write_error_json(const exd_error *error, exd_rope *out);

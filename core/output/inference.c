@@ -95,21 +95,12 @@ static void write_output(exd_rope *rope, const exd_named_tensor *named) {
 
 /* A parameter cannot be a list, so this one is a string that holds the list's JSON. */
 static void write_skipped(exd_rope *rope, const exd_batch *batch) {
-    exd_rope list;
-    exd_rope_init(&list, rope->chunks.account, rope->limit);
-    exd_write_json_skipped(&list, batch);
-    exd_rope_fail(rope, exd_rope_finish(&list));
-
-    char *text = exd_arena_alloc(&list.chunks, list.size, 1);
-    if (text) {
-        exd_rope_copy(&list, text);
-        exd_rope_text(rope, ",\"parameters\":{\"skipped\":");
-        exd_write_json_string(rope, (exd_span){(const uint8_t *)text, list.size});
-        exd_rope_text(rope, "}");
-    } else {
-        exd_rope_fail(rope, exd_account_refusal(list.chunks.account));
-    }
-    exd_rope_clear(&list);
+    exd_arena arena = {.account = rope->chunks.account};
+    const exd_span list = exd_skipped_as_json(rope, batch, &arena);
+    exd_rope_text(rope, ",\"parameters\":{\"skipped\":");
+    if (list.data) exd_write_json_string(rope, list);
+    exd_rope_text(rope, "}");
+    exd_arena_clear(&arena);
 }
 
 static void write_json(exd_rope *rope, const exd_inference_response *response) {

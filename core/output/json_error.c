@@ -34,6 +34,22 @@ void exd_write_json_skipped(exd_rope *rope, const exd_batch *batch) {
     exd_rope_text(rope, "]");
 }
 
+exd_span exd_skipped_as_json(exd_rope *rope, const exd_batch *batch, exd_arena *arena) {
+    exd_rope json;
+    exd_rope_init(&json, arena->account, rope->limit);
+    exd_write_json_skipped(&json, batch);
+    exd_rope_fail(rope, exd_rope_finish(&json));
+    uint8_t *data = exd_arena_alloc(arena, json.size, 1);
+    if (data) {
+        exd_rope_copy(&json, data);
+    } else {
+        exd_rope_fail(rope, exd_account_refusal(arena->account));
+    }
+    const exd_span text = {data, data ? json.size : 0};
+    exd_rope_clear(&json);
+    return text;
+}
+
 exd_error *exd_write_error_json(const exd_error *error, exd_rope *out) {
     exd_rope_text(out, "{\"error\":");
     exd_write_json_error(out, error);

@@ -93,17 +93,12 @@ exd_error *exd_unknown_name(const char *what, exd_span found, const char *const 
                          exd_quote(found).text, all);
 }
 
-static bool is_among(const char *name, const char *const *known) {
-    while (*known && strcmp(*known, name) != 0) known++;
-    return *known != NULL;
-}
-
 exd_error *exd_json_check_members(json_t *object, const char *const *known) {
     if (!json_is_object(object)) return exd_json_unexpected(object, "an object");
     const char *name;
     json_t *value;
     json_object_foreach(object, name, value) {
-        if (!is_among(name, known)) return exd_unknown_name("member", exd_span_of(name), known);
+        if (!exd_is_among(name, known)) return exd_unknown_name("member", exd_span_of(name), known);
     }
     return NULL;
 }
