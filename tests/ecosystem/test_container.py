@@ -91,7 +91,7 @@ def test_sheds_load_that_would_not_fit_in_memory(image):
     with serving(image) as client, ThreadPoolExecutor(32) as clients:
         statuses = Counter(clients.map(post, range(96)))
         assert client.post(DEMO, DEMO_FILE).status == 200
-        assert metrics(client)["exampled_memory_budget_bytes"] == 128 * 2**20  # Half the limit.
+        assert metrics(client)["memory_budget_bytes"] == 128 * 2**20  # Half the limit.
     assert statuses[200] > 0
     assert statuses.keys() <= {200, 503}
 
