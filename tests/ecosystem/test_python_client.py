@@ -15,7 +15,7 @@ import tensorflow as tf
 from google.protobuf import descriptor_pb2
 
 import exampled
-from exampled import _arrow, _messages, _request
+from exampled import _arrow, _messages, _request, _spec, _tensors
 from support import ROOT
 from support.conformance import REAL_FILES, load_cases, real_spec
 from support.daemon import Daemon
@@ -101,10 +101,19 @@ def test_records_of_every_length_class_arrive_whole(client):
     assert batch["a"].tolist() == [b"none", *values]
 
 
-def test_numbers_are_aligned_wherever_they_lie_in_the_response(client):
+def test_numbers_are_views_of_the_response_wherever_they_lie(client):
     features = {"k" * size: exampled.FixedLenFeature([], "int64", 7) for size in range(1, 17)}
-    for array in client.parse(DEMO, features).values():
-        assert (array.flags.aligned, array.flags.writeable) == (True, False)
+    body = _request.of_records(DEMO, (), _spec.to_json(features))
+    response = client._transport.post("/v1/parse?format=proto", body)
+    for array in _tensors.read_batch(response).values():
+        assert (array * 2).tolist() == [14, 14, 14]
+        assert np.shares_memory(array, np.frombuffer(response, np.uint8))
+
+
+@pytest.mark.parametrize("body", [b"\x12\x05ab", b"\x08", b"\x0f", b"<html>"])
+def test_a_reply_that_is_no_response_is_an_error(body):
+    with pytest.raises(exampled.Error, match="not a valid ParseResponse"):
+        _tensors.read_batch(body)
 
 
 def test_arrow_columns_are_views_of_the_response(client):

@@ -71,4 +71,8 @@ def _build_classes() -> Any:
     return message_factory.GetMessages([file])
 
 
-ParseResponse = _build_classes()[f"{_PACKAGE}.ParseResponse"]
+_CLASSES = _build_classes()
+ParseResponse = _CLASSES[f"{_PACKAGE}.ParseResponse"]
+Tensor = _CLASSES[f"{_PACKAGE}.Tensor"]
+TensorShape = _CLASSES[f"{_PACKAGE}.TensorShape"]
+Error = _CLASSES[f"{_PACKAGE}.Error"]

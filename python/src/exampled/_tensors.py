@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exampled import _messages
+from exampled import _envelope, _messages
 from exampled._errors import DataError
 
 _NUMBER_TYPES: dict[int, np.dtype[Any]] = {
@@ -74,16 +75,15 @@ class Batch(dict[str, Any]):
 
 
 def read_batch(body: bytes) -> Batch:
-    response = _messages.ParseResponse.FromString(body)
-    batch = Batch(_outputs(response.outputs))
-    batch.batch_size = response.batch_size
-    batch.sequences = _outputs(response.sequence_outputs)
-    batch.lengths = {
-        _text(output.name): _array(output.lengths)
-        for output in response.sequence_outputs
-        if output.HasField("lengths")
-    }
-    batch.skipped = [_error(error) for error in response.skipped]
+    response = _envelope.grouped("ParseResponse", memoryview(body))
+    batch = Batch({name: _tensor(output) for name, output in _outputs(response["outputs"])})
+    batch.batch_size = sum(response["batch_size"][-1:])
+    batch.sequences, batch.lengths = {}, {}
+    for name, output in _outputs(response["sequence_outputs"]):
+        batch.sequences[name] = _tensor(output)
+        if output["lengths"]:
+            batch.lengths[name] = _array(*output["lengths"])
+    batch.skipped = [_error(_messages.Error.FromString(bytes(e))) for e in response["skipped"]]
     return batch
 
 
@@ -92,26 +92,38 @@ def _text(data: bytes) -> str:
     return data.decode(errors="surrogateescape")
 
 
-def _outputs(outputs: Iterable[Any]) -> dict[str, Any]:
-    return {_text(output.name): _output(output) for output in outputs}
+def _outputs(messages: Iterable[memoryview]) -> Iterator[tuple[str, dict[str, list[Any]]]]:
+    for message in messages:
+        output = _envelope.grouped("Output", message)
+        yield _text(b"".join(output["name"])), output
 
 
-def _output(output: Any) -> NDArray[Any] | SparseTensor | RaggedTensor:
-    values = _array(output.values)
-    if output.kind == _messages.SPARSE:
-        return SparseTensor(_array(output.indices), values, _array(output.dense_shape))
-    if output.kind == _messages.RAGGED:
-        return RaggedTensor(values, tuple(map(_array, output.nested_row_splits)))
+def _tensor(output: dict[str, list[Any]]) -> NDArray[Any] | SparseTensor | RaggedTensor:
+    values = _array(*output["values"])
+    if output["kind"] == [_messages.SPARSE]:
+        return SparseTensor(_array(*output["indices"]), values, _array(*output["dense_shape"]))
+    if output["kind"] == [_messages.RAGGED]:
+        return RaggedTensor(values, tuple(map(_array, output["nested_row_splits"])))
     return values
 
 
-def _array(tensor: Any) -> NDArray[Any]:
-    if tensor.dtype == _messages.DT_STRING:
-        flat = np.fromiter(tensor.string_val[:], object, len(tensor.string_val))
+def _array(message: memoryview) -> NDArray[Any]:
+    tensor: dict[str, Any] = {"tensor_shape": b"", "tensor_content": b""}
+    for name, value in _envelope.fields("Tensor", message):
+        if name == "string_val":  # There may be very many, which the library reads faster.
+            break
+        tensor[name] = value
+    if tensor["dtype"] == _messages.DT_STRING:
+        strings = _messages.Tensor.FromString(bytes(message)).string_val
+        flat = np.fromiter(strings[:], object, len(strings))
     else:
-        # The field's own bytes are aligned. Its place in the response, after varints, seldom is.
-        flat = np.frombuffer(tensor.tensor_content, _NUMBER_TYPES[tensor.dtype])
-    return flat.reshape([dim.size for dim in tensor.tensor_shape.dim])
+        flat = np.frombuffer(tensor["tensor_content"], _NUMBER_TYPES[tensor["dtype"]])
+    return flat.reshape(_shape(bytes(tensor["tensor_shape"])))
+
+
+@lru_cache(maxsize=256)
+def _shape(message: bytes) -> tuple[int, ...]:
+    return tuple(dim.size for dim in _messages.TensorShape.FromString(message).dim)
 
 
 def _error(error: Any) -> DataError:
