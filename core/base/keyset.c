@@ -62,9 +62,8 @@ static bool grow(exd_keyset *set) {
     memset(larger.table.data, 0, larger.capacity * sizeof(slot));
 
     const slot *slots = (const slot *)(void *)set->table.data;
-    for (size_t i = 0; i < set->capacity; i++) {
+    for (size_t i = 0; i < set->capacity; i++)
         if (slots[i].ordinal > 0) *probe(&larger, slots[i].key, slots[i].hash) = slots[i];
-    }
     exd_account_release(set->account, set->table);
     *set = larger;
     return true;

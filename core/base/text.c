@@ -18,9 +18,8 @@ size_t exd_utf8_length(exd_span bytes) {
     const unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
     const unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
     if (bytes.data[1] < low || bytes.data[1] > high) return 0;
-    for (size_t i = 2; i < length; i++) {
+    for (size_t i = 2; i < length; i++)
         if ((bytes.data[i] & 0xc0) != 0x80) return 0;
-    }
     return length;
 }
 

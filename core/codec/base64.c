@@ -57,9 +57,8 @@ static void encode_group(const uint8_t *bytes, uint8_t *out) {
 size_t exd_base64_encode(exd_cpu cpu, exd_span bytes, void *out) {
     uint8_t *text = out;
     size_t groups = encode_vectors(cpu, bytes, text);
-    for (; groups < bytes.size / 3; groups++) {
+    for (; groups < bytes.size / 3; groups++)
         encode_group(bytes.data + 3 * groups, text + 4 * groups);
-    }
     size_t left = bytes.size % 3;
     if (left == 0) return 4 * groups;
 

@@ -17,9 +17,8 @@ size_t exd_base64_encode_neon(exd_span bytes, uint8_t *out) {
             vsliq_n_u8(vshrq_n_u8(next.val[2], 6), next.val[1], 2),
             next.val[2],
         }};
-        for (size_t i = 0; i < 4; i++) {
+        for (size_t i = 0; i < 4; i++)
             text.val[i] = vqtbl4q_u8(digits, vandq_u8(text.val[i], six_bits));
-        }
         vst4q_u8(out + 4 * groups, text);
     }
     return groups;

@@ -72,9 +72,8 @@ bool exd_json_reject(exd_json_reader *reader, const char *format, ...) {
 static const char *name_of_token(exd_span text) {
     static const char *const words[] = {"true", "false", "null"};
     if (text.size == 0) return "the end of the text";
-    for (size_t i = 0; i < EXD_COUNT_OF(words); i++) {
+    for (size_t i = 0; i < EXD_COUNT_OF(words); i++)
         if (exd_span_starts_with(text, exd_span_of(words[i]))) return words[i];
-    }
     switch (text.data[0]) {
     case '{': return "an object";
     case '[': return "a list";
@@ -100,9 +99,8 @@ static const char *advice_for(exd_span token) {
         {"/", "; JSON has no comments"},
         {"#", "; JSON has no comments"},
     };
-    for (size_t i = 0; i < EXD_COUNT_OF(habits); i++) {
+    for (size_t i = 0; i < EXD_COUNT_OF(habits); i++)
         if (exd_span_starts_with(token, exd_span_of(habits[i].start))) return habits[i].advice;
-    }
     return "";
 }
 
@@ -143,9 +141,8 @@ static bool next_element(exd_json_reader *reader, uint8_t closer) {
         return false;
     }
     if (is_first) return !reader->error;
-    if (!take_token(reader, ',')) {
+    if (!take_token(reader, ','))
         return exd_json_expected(reader, closer == ']' ? "a comma or ]" : "a comma or }");
-    }
     return find_token(reader) != closer ||
            exd_json_reject(reader, "JSON allows no comma before %c", closer);
 }
@@ -198,9 +195,8 @@ bool exd_json_next_known_member(exd_json_reader *reader, exd_json_members *membe
     if (!next_name(reader, &name)) return false;
     for (size_t i = 0; i < members->count; i++) {
         if (!exd_span_is(name, members->names[i])) continue;
-        if (members->seen >> i & 1) {
+        if (members->seen >> i & 1)
             return exd_json_reject(reader, "member \"%s\" is repeated", members->names[i]);
-        }
         members->seen |= UINT64_C(1) << i;
         *index = i;
         return take_colon(reader);
@@ -215,9 +211,8 @@ bool exd_json_read_string(exd_json_reader *reader, exd_span *text) {
 
 /* `rest` starts at the fault, after `position` characters. */
 static bool reject_base64(exd_json_reader *reader, exd_span rest, size_t position) {
-    if (rest.size == 0) {
+    if (rest.size == 0)
         return exd_json_reject(reader, "the string is not base64: it ends part way through a byte");
-    }
     return exd_json_reject(reader, "the string is not base64: its character %zu is %s",
                            position + 1, quote_first_character(rest).text);
 }

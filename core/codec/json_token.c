@@ -29,9 +29,8 @@ static bool take_hex_unit(exd_json_reader *reader, uint32_t *unit) {
 
 static bool take_unicode_escape(exd_json_reader *reader, character *c) {
     uint32_t code, low;
-    if (!take_hex_unit(reader, &code)) {
+    if (!take_hex_unit(reader, &code))
         return exd_json_reject(reader, "\\u must be followed by four hexadecimal digits");
-    }
     if ((code & SURROGATE_MASK) == HIGH_SURROGATE && exd_json_take(reader, '\\') &&
         exd_json_take(reader, 'u') && take_hex_unit(reader, &low) &&
         (low & SURROGATE_MASK) == LOW_SURROGATE) {

@@ -13,9 +13,8 @@ static exd_error *index_nodes(exd_scope *scope, Tf__Node **nodes, size_t count) 
     scope->nodes = nodes;
     scope->node_count = count;
     exd_error *error = NULL;
-    for (size_t i = 0; !error && i < count; i++) {
+    for (size_t i = 0; !error && i < count; i++)
         error = add_name(&scope->names, "nodes", nodes[i]->name);
-    }
     return error;
 }
 
@@ -27,9 +26,8 @@ static exd_error *index_function(exd_graph *graph, const Tf__Function *function)
                          .argument_count = signature->n_input_arg,
                          .names.account = graph->function_names.account};
     exd_error *error = add_name(&graph->function_names, "functions", scope->name);
-    for (size_t i = 0; !error && i < signature->n_input_arg; i++) {
+    for (size_t i = 0; !error && i < signature->n_input_arg; i++)
         error = add_name(&scope->names, "arguments", signature->input_arg[i]->name);
-    }
     return error ? error : index_nodes(scope, function->node_def, function->n_node_def);
 }
 
@@ -41,9 +39,8 @@ exd_error *exd_graph_index(exd_graph *graph, const Tf__Graph *definition) {
     if (!graph->functions) return exd_importer_refusal(graph->importer);
 
     exd_error *error = index_nodes(&graph->main, definition->node, definition->n_node);
-    for (size_t i = 0; !error && i < count; i++) {
+    for (size_t i = 0; !error && i < count; i++)
         error = index_function(graph, definition->library->function[i]);
-    }
     return error;
 }
 
@@ -76,8 +73,7 @@ exd_error *exd_graph_find(exd_graph *graph, const exd_scope *scope, const char *
 
 const Tf__Attr *exd_node_attr(const Tf__Node *node, const char *name) {
     /* In a map, the last entry of a key is the one that counts. */
-    for (size_t i = node->n_attr; i-- > 0;) {
+    for (size_t i = node->n_attr; i-- > 0;)
         if (strcmp(node->attr[i]->key, name) == 0) return node->attr[i]->value;
-    }
     return NULL;
 }

@@ -110,9 +110,8 @@ static exd_error *split_string_content(tensor_reader *reader) {
 static exd_error *open_tensor(const Tf__Tensor *tensor, tensor_reader *reader, exd_dtype *dtype) {
     *reader =
         (tensor_reader){tensor, .count = 1, .content = exd_message_bytes(tensor->tensor_content)};
-    for (size_t i = 0; tensor->tensor_shape && i < tensor->tensor_shape->n_dim; i++) {
+    for (size_t i = 0; tensor->tensor_shape && i < tensor->tensor_shape->n_dim; i++)
         reader->count = exd_size_mul(reader->count, (size_t)tensor->tensor_shape->dim[i]->size);
-    }
     const struct {
         Tf__DataType type;
         exd_dtype dtype;
@@ -199,9 +198,8 @@ static exd_error *read_fill(exd_graph *graph, source fill, exd_arena *arena, exd
     if (error) return error;
     if (shape.dtype != EXD_INT64) return not_a_constant(fill.node);
     size_t count = 1;
-    for (size_t i = 0; i < shape.count; i++) {
+    for (size_t i = 0; i < shape.count; i++)
         count = exd_size_mul(count, (size_t)((const int64_t *)shape.data)[i]);
-    }
     if (count > 0) return read_const(graph, value.node, count, arena, out);
     *out = (exd_values){0};
     return NULL;

@@ -34,18 +34,16 @@ static message_type type_of_item(exd_span item) {
     exd_field field;
     while (item.size > 0 && exd_take_field(&item, &field) == EXD_WIRE_OK) {
         if (exd_field_is_delimited(&field, NODE_OP)) return &tf__graph__descriptor;
-        if (field.number == FEATURE_TYPE && field.type == EXD_WIRE_VARINT) {
+        if (field.number == FEATURE_TYPE && field.type == EXD_WIRE_VARINT)
             return &tfmd__schema__descriptor;
-        }
     }
     return NULL;
 }
 
 static message_type type_of_binary(exd_span source) {
     /* saved_model_schema_version = 1, and the tag of meta_graphs. */
-    if (exd_span_starts_with(source, exd_span_of("\x08\x01\x12"))) {
+    if (exd_span_starts_with(source, exd_span_of("\x08\x01\x12")))
         return &tf__saved_model__descriptor;
-    }
     /* Writers put fields in the order of their numbers. */
     message_type type = NULL;
     exd_field field;
@@ -57,9 +55,8 @@ static message_type type_of_binary(exd_span source) {
 }
 
 static message_type type_of_text(exd_span first_word) {
-    for (size_t i = 0; i < EXD_COUNT_OF(protobuf_sources); i++) {
+    for (size_t i = 0; i < EXD_COUNT_OF(protobuf_sources); i++)
         if (exd_text_field(protobuf_sources[i].type, first_word)) return protobuf_sources[i].type;
-    }
     return NULL;
 }
 
@@ -105,12 +102,10 @@ static exd_error *import_protobuf(exd_importer *importer, message_type type, exd
                            ? unpack_text(importer, type, source, &message)
                            : exd_message_unpack(type, source, &importer->scratch, &message);
     if (error) return error;
-    if (type == &tf__saved_model__descriptor) {
+    if (type == &tf__saved_model__descriptor)
         return exd_import_saved_model(importer, (Tf__SavedModel *)message, signature, source.size);
-    }
-    if (type == &tf__graph__descriptor) {
+    if (type == &tf__graph__descriptor)
         return exd_import_graph(importer, (Tf__Graph *)message, signature, source.size);
-    }
     return signature ? no_signatures() : exd_import_schema(importer, (Tfmd__Schema *)message);
 }
 
@@ -126,9 +121,8 @@ static exd_error *import_source(exd_importer *importer, exd_span source,
                               protobuf_sources[i].name);
     }
     /* The JSON reader explains an empty file, a list and a comment best. */
-    if (lexer.rest.size == 0 || (lexer.rest.data[0] != '\0' && strchr("{[/", lexer.rest.data[0]))) {
+    if (lexer.rest.size == 0 || (lexer.rest.data[0] != '\0' && strchr("{[/", lexer.rest.data[0])))
         return import_json(importer, source, options);
-    }
     return exd_error_new(
         EXD_UNSUPPORTED_MEDIA_TYPE,
         "it starts with %s, and is not a JSON spec, a SavedModel, a GraphDef, a "
@@ -140,8 +134,7 @@ exd_error *exd_spec_import(exd_spec *spec, exd_span source, exd_import_options o
     exd_importer importer = {.spec = spec, .scratch.account = spec->arena.account};
     exd_error *error = import_source(&importer, source, options);
     exd_arena_clear(&importer.scratch);
-    if (!error && spec->feature_count == 0 && spec->notes) {
+    if (!error && spec->feature_count == 0 && spec->notes)
         return exd_error_new(EXD_INVALID_SPEC, "it gives no features: %s", spec->notes->text);
-    }
     return error ? error : exd_spec_validate(spec);
 }

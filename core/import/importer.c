@@ -30,17 +30,15 @@ exd_error *exd_importer_repeat(exd_importer *importer, exd_values_builder *value
                                size_t count) {
     size_t each = value.size + (values->dtype == EXD_STRING ? sizeof(int64_t) : 0);
     exd_error *error = exd_importer_expand(importer, exd_size_mul(each, count));
-    for (size_t i = 0; !error && i < count; i++) {
+    for (size_t i = 0; !error && i < count; i++)
         error = exd_values_builder_add(values, value.data, value.size);
-    }
     return error;
 }
 
 exd_error *exd_importer_fill_default(exd_importer *importer, exd_feature *feature, exd_span value) {
     size_t count = 1;
-    for (size_t i = 0; i < feature->rank; i++) {
+    for (size_t i = 0; i < feature->rank; i++)
         count = feature->shape[i] > 0 ? exd_size_mul(count, (size_t)feature->shape[i]) : 0;
-    }
     /* An empty shape takes no default, and validation refuses a negative one. */
     if (count == 0) return NULL;
 

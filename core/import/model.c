@@ -81,9 +81,8 @@ static exd_error *read_sites(exd_graph *graph, site_list sites) {
         exd_spec spec = {.arena.account = account};
         exd_buffer json = {.account = account};
         error = read_site(graph, &sites.items[i], &spec, &json);
-        if (!error && !exd_span_equal(exd_buffer_span(&first), exd_buffer_span(&json))) {
+        if (!error && !exd_span_equal(exd_buffer_span(&first), exd_buffer_span(&json)))
             error = sites_differ(sites);
-        }
         exd_spec_clear(&spec);
         exd_buffer_clear(&json);
     }
@@ -109,9 +108,8 @@ static site_list sites_of(const model *m, const char *signature) {
 }
 
 static bool has_signature(const model *m, const char *name) {
-    for (size_t i = 0; i < m->meta->n_signature_def; i++) {
+    for (size_t i = 0; i < m->meta->n_signature_def; i++)
         if (strcmp(m->meta->signature_def[i]->key, name) == 0) return true;
-    }
     return false;
 }
 
@@ -140,9 +138,8 @@ static exd_error *import_choice(model *m, const char *choice) {
     exd_error *error = find_all_sites(m);
     if (error) return error;
     exd_site *items = (void *)m->all_sites.data;
-    for (size_t i = 0; i < sites_in(&m->all_sites).count; i++) {
+    for (size_t i = 0; i < sites_in(&m->all_sites).count; i++)
         if (strcmp(label_of(&items[i]).text, choice) == 0) items[sites.count++] = items[i];
-    }
     sites.items = items;
     return sites.count > 0 ? read_sites(&m->graph, sites) : bad_choice(m, choice);
 }
@@ -194,9 +191,8 @@ static exd_error *import_meta_graph(exd_importer *importer, const Tf__MetaGraph 
                .signed_sites.account = account,
                .all_sites.account = account};
     exd_error *error = exd_graph_index(&m.graph, meta->graph_def);
-    for (size_t i = 0; !error && i < meta->n_signature_def; i++) {
+    for (size_t i = 0; !error && i < meta->n_signature_def; i++)
         error = exd_sites_of_signature(&m.graph, meta->signature_def[i], &m.signed_sites);
-    }
     if (!error) error = choice ? import_choice(&m, choice) : import_usual(&m);
     exd_buffer_clear(&m.signed_sites);
     exd_buffer_clear(&m.all_sites);
@@ -205,9 +201,8 @@ static exd_error *import_meta_graph(exd_importer *importer, const Tf__MetaGraph 
 }
 
 static bool is_for_serving(const Tf__MetaGraph *meta) {
-    for (size_t i = 0; meta->meta_info_def && i < meta->meta_info_def->n_tags; i++) {
+    for (size_t i = 0; meta->meta_info_def && i < meta->meta_info_def->n_tags; i++)
         if (strcmp(meta->meta_info_def->tags[i], "serve") == 0) return true;
-    }
     return false;
 }
 
@@ -218,13 +213,11 @@ exd_error *exd_import_saved_model(exd_importer *importer, const Tf__SavedModel *
     while (chosen < count && !is_for_serving(saved->meta_graphs[chosen])) chosen++;
     const char *which = chosen < count ? "the first that is tagged \"serve\"" : "the first";
     if (chosen == count) chosen = 0;
-    if (count == 0 || !saved->meta_graphs[chosen]->graph_def) {
+    if (count == 0 || !saved->meta_graphs[chosen]->graph_def)
         return exd_error_new(EXD_INVALID_SPEC, "it has no graph");
-    }
     exd_error *error = NULL;
-    if (count > 1) {
+    if (count > 1)
         error = exd_importer_note(importer, "of the model's %zu graphs, this is %s", count, which);
-    }
     if (error) return error;
     return import_meta_graph(importer, saved->meta_graphs[chosen], choice, source_size);
 }

@@ -58,9 +58,8 @@ static const parse_op parse_ops[] = {
 };
 
 static const parse_op *find_op(const Tf__Node *node) {
-    for (size_t i = 0; i < EXD_COUNT_OF(parse_ops); i++) {
+    for (size_t i = 0; i < EXD_COUNT_OF(parse_ops); i++)
         if (strcmp(parse_ops[i].name, node->op) == 0) return &parse_ops[i];
-    }
     return NULL;
 }
 
@@ -136,9 +135,8 @@ static exd_error *open_group(const node_reader *r, const key_group *group, group
     if (lists->types->n_type == 0) return NULL;
     exd_error *error = locate_keys(r, lists);
     if (error || group->kind == EXD_VAR_LEN_FEATURE) return error;
-    if (group->kind == EXD_RAGGED_FEATURE) {
+    if (group->kind == EXD_RAGGED_FEATURE)
         return check_count(lists, lists->details->n_type, "splits type");
-    }
     error = check_count(lists, lists->details->n_shape, "shape");
     if (error || !group->is_sequence) return error;
     error = read_list_input(r, r->op->allow_missing_input, EXD_INT64, &lists->allow_missing);
@@ -208,9 +206,8 @@ static exd_error *read_feature(const node_reader *r, const group_lists *lists, s
     if (!error) error = read_key(r, lists, index, &feature.name);
     if (!error) error = exd_feature_blame(&feature, read_details(r, lists, index, &feature));
     if (error) return error;
-    if (r->spec->form == EXD_FEATURE_FORM && !exd_name_fits_feature_form(feature.name)) {
+    if (r->spec->form == EXD_FEATURE_FORM && !exd_name_fits_feature_form(feature.name))
         r->spec->form = EXD_OP_FORM;
-    }
     return exd_spec_add(r->spec, feature);
 }
 
@@ -227,9 +224,8 @@ exd_error *exd_parse_node_read(exd_graph *graph, const exd_frame *frame, const T
     for (const key_group *group = r.op->groups; !error && group->types; group++) {
         group_lists lists;
         error = open_group(&r, group, &lists);
-        for (size_t i = 0; !error && i < lists.types->n_type; i++) {
+        for (size_t i = 0; !error && i < lists.types->n_type; i++)
             error = read_feature(&r, &lists, i);
-        }
     }
     return error;
 }

@@ -39,9 +39,8 @@ static exd_error *visit_calls(search *s, const exd_frame *frame, const Tf__Node 
     for (size_t i = 0; !error && i < node->n_attr; i++) {
         const Tf__Attr *attr = node->attr[i]->value;
         if (attr && attr->func) error = visit_if_function(s, frame, node, attr->func->name, visit);
-        for (size_t j = 0; !error && attr && attr->list && j < attr->list->n_func; j++) {
+        for (size_t j = 0; !error && attr && attr->list && j < attr->list->n_func; j++)
             error = visit_if_function(s, frame, node, attr->list->func[j]->name, visit);
-        }
     }
     return error;
 }
@@ -56,9 +55,8 @@ static call_visitor search_function;
 
 static exd_error *search_node(search *s, const exd_frame *frame, const Tf__Node *node) {
     exd_site site = {s->signature, frame, node};
-    if (exd_is_parse_node(node) && !exd_buffer_append(s->sites, &site, sizeof site)) {
+    if (exd_is_parse_node(node) && !exd_buffer_append(s->sites, &site, sizeof site))
         return exd_importer_refusal(s->graph->importer);
-    }
     return visit_calls(s, frame, node, search_function);
 }
 
@@ -66,9 +64,8 @@ static exd_error *search_scope(search *s, exd_frame contents) {
     const exd_frame *frame = new_frame(s, contents);
     if (!frame) return exd_importer_refusal(s->graph->importer);
     exd_error *error = NULL;
-    for (size_t i = 0; !error && i < frame->scope->node_count; i++) {
+    for (size_t i = 0; !error && i < frame->scope->node_count; i++)
         error = search_node(s, frame, frame->scope->nodes[i]);
-    }
     return error;
 }
 
@@ -108,9 +105,8 @@ static exd_error *mark_called(search *s, const exd_frame *frame, const Tf__Node 
 
 static exd_error *mark_calls(search *s, const exd_scope *scope) {
     exd_error *error = NULL;
-    for (size_t i = 0; !error && i < scope->node_count; i++) {
+    for (size_t i = 0; !error && i < scope->node_count; i++)
         error = visit_calls(s, &(exd_frame){.scope = scope}, scope->nodes[i], mark_called);
-    }
     return error;
 }
 
@@ -118,13 +114,11 @@ exd_error *exd_sites_of_graph(exd_graph *graph, exd_buffer *sites) {
     search s = {.graph = graph, .sites = sites};
     exd_error *error = start_search(&s);
     if (!error) error = mark_calls(&s, &graph->main);
-    for (size_t i = 0; !error && i < graph->function_count; i++) {
+    for (size_t i = 0; !error && i < graph->function_count; i++)
         error = mark_calls(&s, &graph->functions[i]);
-    }
     if (!error) error = search_scope(&s, (exd_frame){.scope = &graph->main});
-    for (size_t i = 0; !error && i < graph->function_count; i++) {
+    for (size_t i = 0; !error && i < graph->function_count; i++)
         if (!s.functions[i].is_called) error = search_function(&s, NULL, NULL, i);
-    }
     return error;
 }
 
@@ -160,9 +154,8 @@ static exd_error *meet_tensor(trail *t, const Tf__TensorInfo *info) {
     if (!error && sparse) error = meet(t, sparse->indices_tensor_name);
     if (!error && sparse) error = meet(t, sparse->dense_shape_tensor_name);
     const Tf__CompositeTensor *composite = info->composite_tensor;
-    for (size_t i = 0; !error && composite && i < composite->n_components; i++) {
+    for (size_t i = 0; !error && composite && i < composite->n_components; i++)
         error = meet_tensor(t, composite->components[i]);
-    }
     return error;
 }
 

@@ -144,9 +144,8 @@ static exd_error *add_column(exd_section *section, const Tfmd__Feature *column, 
 
 static exd_error *add_unread_columns(exd_section *section, bool as_ragged) {
     exd_error *error = NULL;
-    for (size_t i = 0; !error && i < section->keys.count; i++) {
+    for (size_t i = 0; !error && i < section->keys.count; i++)
         if (!section->is_read[i]) error = add_column(section, section->columns[i], as_ragged);
-    }
     return error;
 }
 
@@ -155,9 +154,8 @@ static exd_error *add_unread_columns(exd_section *section, bool as_ragged) {
 static exd_error *add_features(exd_section *section, const Tfmd__Schema *schema) {
     exd_error *error = exd_section_index(section, schema->feature, schema->n_feature);
     if (!error) error = add_default_group(section, schema);
-    for (size_t i = 0; !error && i < schema->n_sparse_feature; i++) {
+    for (size_t i = 0; !error && i < schema->n_sparse_feature; i++)
         error = add_sparse_feature(section, schema->sparse_feature[i]);
-    }
     return error ? error : add_unread_columns(section, schema->represent_variable_length_as_ragged);
 }
 
@@ -186,9 +184,8 @@ exd_error *exd_import_schema(exd_importer *importer, const Tfmd__Schema *schema)
     exd_section lists = {.importer = importer, .is_sequence = true};
     exd_error *error = add_features(&features, schema);
     if (!error) error = add_feature_lists(&lists, schema);
-    if (!error && schema->generate_legacy_feature_spec) {
+    if (!error && schema->generate_legacy_feature_spec)
         error = exd_importer_note(importer, "ignored generate_legacy_feature_spec, as TFX does");
-    }
     importer->spec->form = lists.outputs.count > 0 ? EXD_SEQUENCE_FORM : EXD_FEATURE_FORM;
     exd_section_clear(&features);
     exd_section_clear(&lists);

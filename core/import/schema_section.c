@@ -12,9 +12,8 @@ exd_error *exd_section_index(exd_section *section, Tfmd__Feature **columns, size
         exd_span key = exd_message_bytes(columns[i]->name);
         size_t number = exd_keyset_add(&section->keys, key);
         if (number == EXD_NO_KEY) return exd_importer_refusal(section->importer);
-        if (!columns[i]->has_name) {
+        if (!columns[i]->has_name)
             return exd_error_new(EXD_INVALID_SPEC, "feature %zu has no name", i);
-        }
         if (number != i) {
             return exd_error_new(EXD_INVALID_SPEC, "two features are named %s",
                                  exd_quote(key).text);
@@ -147,9 +146,8 @@ static exd_error *read_ragged(exd_section *section, const Tfmd__RaggedTensor *te
         const Tfmd__Partition *given = tensor->partition[i];
         partitions[i].kind = given->has_row_length ? EXD_ROW_LENGTHS : EXD_UNIFORM_ROW_LENGTH;
         partitions[i].length = given->uniform_row_length;
-        if (given->has_row_length) {
+        if (given->has_row_length)
             error = read_integers(section, given->row_length, &partitions[i].key);
-        }
     }
     return error;
 }
@@ -185,8 +183,7 @@ exd_error *exd_section_add(exd_section *section, exd_span name,
                                   exd_quote(name).text, exd_quote(feature.name).text,
                                   exd_feature_kind_name(feature.kind));
     }
-    if (!error && exd_keyset_add(&section->outputs, feature.name) == EXD_NO_KEY) {
+    if (!error && exd_keyset_add(&section->outputs, feature.name) == EXD_NO_KEY)
         error = exd_importer_refusal(section->importer);
-    }
     return error ? error : exd_spec_add(section->importer->spec, feature);
 }

@@ -24,18 +24,16 @@ typedef const ProtobufCMessageDescriptor *message_type;
 /* ---- Writing the binary form ---- */
 
 static void store_varint(uint8_t *out, uint64_t value, size_t width) {
-    for (size_t i = 0; i < width; i++, value >>= 7) {
+    for (size_t i = 0; i < width; i++, value >>= 7)
         out[i] = (uint8_t)((value & 0x7f) | (i + 1 < width ? 0x80 : 0));
-    }
 }
 
 static exd_error *put_field(reader *r, field_type field, exd_wire_type type, const void *value,
                             size_t size) {
     uint8_t tag[TAG_WIDTH];
     store_varint(tag, field->id << 3 | type, sizeof tag);
-    if (exd_buffer_append(r->wire, tag, sizeof tag) && exd_buffer_append(r->wire, value, size)) {
+    if (exd_buffer_append(r->wire, tag, sizeof tag) && exd_buffer_append(r->wire, value, size))
         return NULL;
-    }
     return exd_account_refusal(r->wire->account);
 }
 
@@ -85,21 +83,18 @@ static exd_error *read_integer(reader *r, field_type field, const char *text) {
 static exd_error *read_real(reader *r, field_type field, const char *text) {
     char *end;
     double value = strtod(text, &end);
-    if (end == text || (*end != '\0' && strcmp(end, "f") != 0 && strcmp(end, "F") != 0)) {
+    if (end == text || (*end != '\0' && strcmp(end, "f") != 0 && strcmp(end, "F") != 0))
         return exd_lexer_unexpected(&r->lexer, "a number");
-    }
-    if (field->type == PROTOBUF_C_TYPE_DOUBLE) {
+    if (field->type == PROTOBUF_C_TYPE_DOUBLE)
         return put_field(r, field, EXD_WIRE_FIXED64, &value, sizeof value);
-    }
     float narrow = (float)value;
     return put_field(r, field, EXD_WIRE_FIXED32, &narrow, sizeof narrow);
 }
 
 static exd_error *read_bool(reader *r, field_type field, const char *text) {
     static const char *const spellings[] = {"false", "true", "False", "True", "f", "t", "0", "1"};
-    for (size_t i = 0; i < EXD_COUNT_OF(spellings); i++) {
+    for (size_t i = 0; i < EXD_COUNT_OF(spellings); i++)
         if (strcmp(text, spellings[i]) == 0) return put_integer(r, field, (int64_t)(i % 2));
-    }
     return exd_lexer_unexpected(&r->lexer, "true or false");
 }
 
@@ -110,9 +105,8 @@ static exd_error *read_enum(reader *r, field_type field, const char *text) {
     if (known || !r->notes) return put_integer(r, field, known ? known->value : 0);
 
     const char *names[16] = {0};
-    for (size_t i = 0; i < exd_size_min(type->n_values, EXD_COUNT_OF(names) - 1); i++) {
+    for (size_t i = 0; i < exd_size_min(type->n_values, EXD_COUNT_OF(names) - 1); i++)
         names[i] = type->values[i].name;
-    }
     return exd_unknown_name(field->name, exd_span_of(text), names);
 }
 
@@ -194,9 +188,8 @@ static exd_error *read_name(reader *r, message_type type, field_type *field) {
     }
     size_t line = r->lexer.line;
     exd_span name = exd_lexer_take_word(&r->lexer);
-    if (name.size == 0) {
+    if (name.size == 0)
         return exd_lexer_unexpected(&r->lexer, r->depth > 0 ? "a field or \"}\"" : "a field");
-    }
     if (!type || type->n_fields == 0) return NULL;
     *field = exd_text_field(type, name);
     if (*field || !r->notes) return NULL;

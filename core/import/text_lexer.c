@@ -122,9 +122,8 @@ exd_error *exd_lexer_take_strings(exd_lexer *lexer, exd_buffer *out) {
 }
 
 exd_error *exd_lexer_unexpected(const exd_lexer *lexer, const char *expected) {
-    if (lexer->rest.size == 0) {
+    if (lexer->rest.size == 0)
         return exd_error_new(EXD_INVALID_SPEC, "the text ends; expected %s", expected);
-    }
     exd_span token = exd_lexer_peek_word(lexer);
     if (token.size == 0) token.size = exd_size_max(1, exd_utf8_length(lexer->rest));
     return exd_error_new(EXD_INVALID_SPEC, "found %s; expected %s",

@@ -85,9 +85,8 @@ static exd_error *read_box(connector c) {
 /* Encoded as bytes. With several unknown dimensions, the shape is stored beside them. */
 static exd_error *read_encoded_tensor(connector c, const connector *shaped) {
     size_t unknown = 0;
-    for (size_t i = c.tensor.rank; i < shaped->tensor.rank; i++) {
+    for (size_t i = c.tensor.rank; i < shaped->tensor.rank; i++)
         unknown += shaped->tensor.shape[i] == -1;
-    }
     if (unknown < 2) return read_bytes(c);
     exd_error *error = store_member(c, exd_span_of("value"), "string");
     if (!error) error = add_dimension(&c, (int64_t)(shaped->tensor.rank - c.tensor.rank));
@@ -135,9 +134,8 @@ static exd_error *read_variable_translation(connector c) {
 }
 
 static exd_error *read_translation(connector c) {
-    if (json_is_true(json_object_get(c.content, "variableLanguagesPerExample"))) {
+    if (json_is_true(json_object_get(c.content, "variableLanguagesPerExample")))
         return read_variable_translation(c);
-    }
     const json_t *languages = json_object_get(c.content, "languages");
     if (!json_is_array(languages)) return exd_json_unexpected(languages, "a list of languages");
     exd_error *error = NULL;

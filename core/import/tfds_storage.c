@@ -29,9 +29,8 @@ static const stored_type *find_type(exd_span name) {
         {"object", EXD_STRING, 0},
         {"str", EXD_STRING, 0},
     };
-    for (size_t i = 0; i < EXD_COUNT_OF(types); i++) {
+    for (size_t i = 0; i < EXD_COUNT_OF(types); i++)
         if (exd_span_is(name, types[i].name)) return &types[i];
-    }
     return NULL;
 }
 
@@ -97,9 +96,8 @@ static exd_error *describe_dense(exd_importer *importer, const exd_tfds_tensor *
 
 /* Whether a dimension is unknown that neither padding nor row lengths can restore. */
 static bool has_inner_unknown(const exd_tfds_tensor *tensor) {
-    for (size_t i = exd_size_max(tensor->sequence_rank, 1); i < tensor->rank; i++) {
+    for (size_t i = exd_size_max(tensor->sequence_rank, 1); i < tensor->rank; i++)
         if (tensor->shape[i] == -1) return true;
-    }
     return false;
 }
 
@@ -109,9 +107,8 @@ exd_error *exd_tfds_add(exd_importer *importer, const exd_tfds_tensor *tensor) {
         return exd_error_new(EXD_INVALID_SPEC, "its dtype is %s, which an Example cannot hold",
                              exd_quote(tensor->dtype).text);
     }
-    if (!tensor->key.data) {
+    if (!tensor->key.data)
         return exd_error_new(EXD_INVALID_SPEC, "it has no name; expected a FeaturesDict around it");
-    }
     exd_error *error = NULL;
     exd_tfds_tensor stored = *tensor;
     if (has_inner_unknown(tensor)) {

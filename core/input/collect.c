@@ -34,9 +34,8 @@ static exd_error *add_damage(exd_input *input, exd_error *damage) {
 exd_error *exd_input_add_frame(exd_input *input, const exd_frame *frame, size_t max_records) {
     exd_error *error = frame->damage ? add_damage(input, frame->damage) : NULL;
     if (error) return error;
-    if (!exd_buffer_append(&input->offsets, &frame->offset, sizeof frame->offset)) {
+    if (!exd_buffer_append(&input->offsets, &frame->offset, sizeof frame->offset))
         return exd_account_refusal(input->account);
-    }
     return exd_input_add(&input->spans, frame->record, max_records);
 }
 

@@ -153,9 +153,8 @@ static bool take_frame(exd_framer *framer, exd_frame *frame) {
     }
     uint64_t length = exd_load64(window->bytes.data);
     if (length > framer->max_record_bytes) return refuse_length(framer, length);
-    if (!exd_window_has(window, exd_size_add(length, EXD_FRAME_OVERHEAD))) {
+    if (!exd_window_has(window, exd_size_add(length, EXD_FRAME_OVERHEAD)))
         return take_ending(framer, frame, (ending){.is_cut = true, .length = length});
-    }
     const uint8_t *data = window->bytes.data + EXD_FRAME_HEADER_SIZE;
     advance(framer, length + EXD_FRAME_OVERHEAD);
     if (exd_frame_checksum(data, length) == exd_load32(data + length)) {

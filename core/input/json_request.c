@@ -20,9 +20,8 @@ bool exd_read_json_record(exd_json_reader *json, exd_span *record) {
     static const char *const names[] = {"b64"};
     exd_json_type type = exd_json_peek(json);
     if (type == EXD_JSON_STRING) return exd_json_read_base64(json, record);
-    if (type != EXD_JSON_OBJECT) {
+    if (type != EXD_JSON_OBJECT)
         return exd_json_expected(json, "a record, as a base64 string or {\"b64\": \"...\"}");
-    }
     exd_json_members members = {.names = names, .count = EXD_COUNT_OF(names)};
     size_t index;
     exd_json_read_object(json);

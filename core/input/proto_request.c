@@ -49,9 +49,8 @@ exd_error *exd_read_proto_request(exd_input *input, exd_buffer *body,
                                   const exd_input_limits *limits) {
     const exd_span all = exd_buffer_span(body);
     /* These can pass for a request, and would then be misread without a word. */
-    if (exd_looks_like_example(all) || exd_starts_with_frame_header(all)) {
+    if (exd_looks_like_example(all) || exd_starts_with_frame_header(all))
         return refuse(all, 0, "an Example stands in place of the list of records");
-    }
     bool has_known_field = false;
     exd_span file = {0};
     for (exd_span rest = all; rest.size > 0;) {
@@ -60,9 +59,8 @@ exd_error *exd_read_proto_request(exd_input *input, exd_buffer *body,
         exd_wire_fault fault = exd_take_field(&rest, &field);
         if (fault != EXD_WIRE_OK) return refuse(all, position, exd_wire_fault_text(fault));
         if (field.number > TFRECORD) continue;
-        if (field.type != EXD_WIRE_DELIMITED) {
+        if (field.type != EXD_WIRE_DELIMITED)
             return refuse(all, position, "a number stands where bytes belong");
-        }
         has_known_field = true;
         if (field.number == TFRECORD) file = field.bytes;
         exd_error *error = read_field(input, &field, limits);

@@ -48,9 +48,8 @@ bool exd_looks_like_tfrecord(exd_span head) {
 }
 
 static bool is_utf16(exd_span head) {
-    for (size_t i = 0; i < EXD_COUNT_OF(utf16_starts); i++) {
+    for (size_t i = 0; i < EXD_COUNT_OF(utf16_starts); i++)
         if (exd_span_starts_with(head, utf16_starts[i])) return true;
-    }
     return false;
 }
 
@@ -112,9 +111,8 @@ static const char *look_of_text(exd_span text) {
     if (first == '<') return "HTML or XML, such as an error page saved in place of a download";
     if (first == '\'') return "text that has kept the shell's single quotes";
     if (first == '@') return "a file name; curl sends the file for --data-binary @FILE";
-    if (is_base64(text)) {
+    if (is_base64(text))
         return "base64 text; decode it, or send it in JSON as {\"serialized\": [\"...\"]}";
-    }
     size_t lines = count_of(text, "\n");
     return lines > 0 && count_of(text, ",;\t") >= lines ? "CSV or similar text" : "plain text";
 }

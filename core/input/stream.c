@@ -56,9 +56,8 @@ static exd_error *read_frames(exd_framer *framer, size_t max_records, size_t max
            exd_framer_next(framer, &frame)) {
         exd_error *error = exd_input_add_frame(input, &frame, max_records);
         if (error) return error;
-        if (!exd_buffer_append(storage, frame.record.data, frame.record.size)) {
+        if (!exd_buffer_append(storage, frame.record.data, frame.record.size))
             return exd_account_refusal(storage->account);
-        }
     }
     return exd_window_take_error(&framer->window);
 }
@@ -67,9 +66,8 @@ static exd_error *read_frames(exd_framer *framer, size_t max_records, size_t max
 static void point_into(exd_input *input, const exd_buffer *storage) {
     exd_span *spans = (exd_span *)input->spans.data;
     exd_span rest = exd_buffer_span(storage);
-    for (size_t i = 0; i < exd_input_count(input); i++) {
+    for (size_t i = 0; i < exd_input_count(input); i++)
         spans[i] = exd_span_take(&rest, spans[i].size);
-    }
 }
 
 exd_error *exd_stream_next(exd_stream *stream, size_t max_records, size_t max_bytes,
@@ -81,9 +79,8 @@ exd_error *exd_stream_next(exd_stream *stream, size_t max_records, size_t max_by
 
     /* Batches are much alike, so this spares the copies that growing would make. */
     size_t likely = exd_size_min(stream->last_batch_bytes, max_bytes);
-    if (!exd_buffer_reserve(storage, likely + likely / 8 + 1)) {
+    if (!exd_buffer_reserve(storage, likely + likely / 8 + 1))
         return exd_account_refusal(storage->account);
-    }
     exd_error *error = read_frames(&stream->framer, max_records, max_bytes, storage, input);
     if (error) return error;
     stream->last_batch_bytes = storage->size;

@@ -13,9 +13,8 @@ void exd_findings_init(exd_findings *findings, exd_account *account) {
 
 exd_error *exd_findings_add(exd_findings *findings, const char *file, const exd_error *fault) {
     exd_account *account = findings->storage.account;
-    if (!exd_buffer_reserve(&findings->storage, sizeof(exd_finding))) {
+    if (!exd_buffer_reserve(&findings->storage, sizeof(exd_finding)))
         return exd_account_refusal(account);
-    }
     findings->items = (const exd_finding *)findings->storage.data;
 
     exd_error *copy = exd_error_copy(fault);
@@ -40,9 +39,8 @@ exd_error *exd_findings_group(exd_findings *findings, const char *file, const ex
         return NULL;
     }
     name = exd_arena_copy(&findings->arena, name);
-    if (!name.data || exd_keyset_add(&findings->groups, name) == EXD_NO_KEY) {
+    if (!name.data || exd_keyset_add(&findings->groups, name) == EXD_NO_KEY)
         return exd_account_refusal(findings->arena.account);
-    }
     return exd_findings_add(findings, file, fault);
 }
 

@@ -135,9 +135,8 @@ exd_error *exd_profile_add(exd_profile *profile, exd_span record, exd_place plac
     exd_error *error = draft_map(profile, record, EXD_FEATURES, place);
     if (!error) error = draft_map(profile, record, EXD_FEATURE_LISTS, place);
     if (!error) error = accept_drafts(profile);
-    for (; profile->pending; profile->pending = profile->pending->next_pending) {
+    for (; profile->pending; profile->pending = profile->pending->next_pending)
         profile->pending->is_pending = false;
-    }
     return error;
 }
 

@@ -76,9 +76,8 @@ static bool prepend_note(exd_spec *spec, const exd_key_profile *key, const char 
 exd_error *exd_infer_spec(const exd_profile *profile, exd_spec *spec) {
     for (size_t i = profile->key_count; i-- > 0;) {
         const char *omission = exd_propose_omission(profile->keys[i]);
-        if (omission && !prepend_note(spec, profile->keys[i], omission)) {
+        if (omission && !prepend_note(spec, profile->keys[i], omission))
             return exd_account_refusal(spec->arena.account);
-        }
     }
     exd_error *error = exd_propose_spec(profile, spec);
     if (error || spec->feature_count > 0) return error;

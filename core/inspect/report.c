@@ -48,9 +48,8 @@ static void write_dtypes(exd_rope *out, const exd_tally *tally) {
     write_text(out, ",\"dtype\":", dtype == EXD_NO_DTYPE ? NULL : exd_dtype_name(dtype));
     exd_rope_text(out, ",\"dtype_counts\":{");
     size_t written = 0;
-    for (size_t i = 0; i < EXD_LIST_DTYPE_COUNT; i++) {
+    for (size_t i = 0; i < EXD_LIST_DTYPE_COUNT; i++)
         write_share(out, exd_dtype_name(exd_list_dtypes[i]), tally->of_dtype[i], &written);
-    }
     exd_rope_text(out, "}");
 }
 
@@ -62,9 +61,8 @@ static void write_values(exd_rope *out, const exd_tally *tally) {
     write_range(out, ",\"bytes_range\":", tally->string_sizes);
     exd_rope_text(out, ",\"looks_like\":{");
     size_t written = 0;
-    for (size_t i = 0; i < EXD_LOOK_COUNT; i++) {
+    for (size_t i = 0; i < EXD_LOOK_COUNT; i++)
         write_share(out, exd_look_name((exd_look)i), tally->looks[i], &written);
-    }
     exd_rope_text(out, "}");
 }
 

@@ -32,9 +32,8 @@ exd_error *exd_sample_take(exd_value feature, exd_arena *arena, exd_sample *out)
     exd_values_builder builder = exd_values_builder_start(runs.dtype, arena->account);
     exd_error *error = NULL;
     exd_span run = {0};
-    while (!error && builder.count < EXD_SAMPLE_VALUES && find_value(&runs, &run)) {
+    while (!error && builder.count < EXD_SAMPLE_VALUES && find_value(&runs, &run))
         error = take_value(&builder, &run);
-    }
     out->has_more = builder.count == EXD_SAMPLE_VALUES && find_value(&runs, &run);
     if (!error) error = exd_values_builder_finish(&builder, arena, &out->values);
     exd_values_builder_clear(&builder);

@@ -71,9 +71,8 @@ exd_wire_fault exd_tally_add(exd_tally *tally, exd_value feature) {
         tally->no_kind++;
         return EXD_WIRE_OK;
     }
-    for (size_t i = 0; i < EXD_LIST_DTYPE_COUNT; i++) {
+    for (size_t i = 0; i < EXD_LIST_DTYPE_COUNT; i++)
         if (exd_list_dtypes[i] == runs.dtype) tally->of_dtype[i]++;
-    }
     uint64_t before = exd_tally_value_count(tally);
     exd_wire_fault fault = add_values(tally, &runs);
     uint64_t length = exd_tally_value_count(tally) - before;
@@ -100,9 +99,8 @@ uint64_t exd_tally_value_count(const exd_tally *tally) {
 
 exd_dtype exd_tally_dtype(const exd_tally *tally) {
     if (tally->lengths.count == 0) return EXD_NO_DTYPE;
-    for (size_t i = 0; i < EXD_LIST_DTYPE_COUNT; i++) {
+    for (size_t i = 0; i < EXD_LIST_DTYPE_COUNT; i++)
         if (tally->of_dtype[i] == tally->lengths.count) return exd_list_dtypes[i];
-    }
     return EXD_NO_DTYPE;
 }
 

@@ -18,9 +18,8 @@ static const char *format_of(const exd_node *node) {
 }
 
 static void release_schema(struct ArrowSchema *schema) {
-    for (int64_t i = 0; i < schema->n_children; i++) {
+    for (int64_t i = 0; i < schema->n_children; i++)
         if (schema->children[i]->release) schema->children[i]->release(schema->children[i]);
-    }
     free(schema->private_data);
     schema->release = NULL;
 }
@@ -58,9 +57,8 @@ typedef struct array_storage {
 } array_storage;
 
 static void release_array(struct ArrowArray *array) {
-    for (int64_t i = 0; i < array->n_children; i++) {
+    for (int64_t i = 0; i < array->n_children; i++)
         if (array->children[i]->release) array->children[i]->release(array->children[i]);
-    }
     array_storage *storage = array->private_data;
     exd_batch_free(storage->batch);
     free(storage);

@@ -47,9 +47,8 @@ void exd_arrow_put_offsets(void *out, const exd_node *node, exd_range items, siz
 bool exd_arrow_fits(const exd_node *node, exd_range items, size_t max_offset) {
     const exd_range contents = exd_node_contents(node, items);
     if (exd_range_size(contents) > max_offset) return false;
-    for (size_t i = 0; i < node->child_count; i++) {
+    for (size_t i = 0; i < node->child_count; i++)
         if (!exd_arrow_fits(&node->children[i], contents, max_offset)) return false;
-    }
     return true;
 }
 

@@ -29,9 +29,8 @@ static size_t row_of_value(const exd_rows *rows, size_t index) {
 
 /* SIZE_MAX if all strings are UTF-8. */
 static size_t first_binary_row(const exd_rows *rows) {
-    for (size_t i = 0; rows->values.dtype == EXD_STRING && i < rows->values.count; i++) {
+    for (size_t i = 0; rows->values.dtype == EXD_STRING && i < rows->values.count; i++)
         if (!exd_utf8_is_valid(exd_values_string(&rows->values, i))) return row_of_value(rows, i);
-    }
     return SIZE_MAX;
 }
 

@@ -26,9 +26,8 @@ static bool is_utf16(exd_span text) {
 exd_error *exd_json_document_load(exd_json_document *document, exd_span text) {
     text = exd_without_byte_order_mark(text);
     if (text.size == 0) return exd_error_new(EXD_INVALID_SPEC, "it is empty; expected JSON");
-    if (is_utf16(text)) {
+    if (is_utf16(text))
         return exd_error_new(EXD_INVALID_SPEC, "the text looks like UTF-16; save it as UTF-8");
-    }
     size_t cost = estimate_memory(text);
     if (!exd_account_charge(document->account, cost)) return exd_account_refusal(document->account);
     document->charged = cost;

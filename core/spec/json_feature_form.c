@@ -9,12 +9,10 @@ static exd_error *in_member(const char *member, exd_error *error) {
 static exd_error *read_kind(const json_t *object, const char *const *names, size_t *kind) {
     if (!json_is_object(object)) return exd_json_unexpected(object, "an object with a \"kind\"");
     const json_t *name = json_object_get(object, "kind");
-    if (!json_is_string(name)) {
+    if (!json_is_string(name))
         return in_member("kind", exd_json_unexpected(name, "the name of a class of tf.io"));
-    }
-    for (*kind = 0; names[*kind]; ++*kind) {
+    for (*kind = 0; names[*kind]; ++*kind)
         if (exd_span_is(exd_json_span(name), names[*kind])) return NULL;
-    }
     return exd_unknown_name("kind", exd_json_span(name), names);
 }
 
@@ -31,9 +29,8 @@ static exd_error *read_key(const json_t *object, const char *member, exd_arena *
 }
 
 static bool has_zero_dimension(const exd_feature *feature) {
-    for (size_t i = 0; i < feature->rank; i++) {
+    for (size_t i = 0; i < feature->rank; i++)
         if (feature->shape[i] == 0) return true;
-    }
     return false;
 }
 
@@ -44,9 +41,8 @@ static exd_error *read_dense(const json_t *object, exd_arena *arena, exd_feature
     if (error) return in_member("default_value", error);
 
     /* The empty default of an empty shape reaches TensorFlow's op as "required". */
-    if (feature->default_value.count == 0 && has_zero_dimension(feature)) {
+    if (feature->default_value.count == 0 && has_zero_dimension(feature))
         feature->has_default = false;
-    }
     return read_flag(object, "allow_missing", &feature->allow_missing);
 }
 
@@ -66,18 +62,16 @@ static exd_error *read_indices(const json_t *object, exd_arena *arena, exd_featu
     feature->index_count = count;
 
     if (!json_is_array(keys)) return read_index(keys, sizes, arena, indices);
-    if (!json_is_array(sizes)) {
+    if (!json_is_array(sizes))
         return in_member("size", exd_json_unexpected(sizes, "a list, since index_key is one"));
-    }
     if (json_array_size(sizes) != count) {
         return exd_error_new(EXD_INVALID_SPEC, "index_key has %s, but size has %s",
                              exd_count_of(count, "key").text,
                              exd_count_of(json_array_size(sizes), "item").text);
     }
     exd_error *error = NULL;
-    for (size_t i = 0; !error && i < count; i++) {
+    for (size_t i = 0; !error && i < count; i++)
         error = read_index(json_array_get(keys, i), json_array_get(sizes, i), arena, &indices[i]);
-    }
     return error;
 }
 
@@ -120,14 +114,12 @@ static exd_error *read_partitions(const json_t *list, exd_arena *arena, exd_feat
 static exd_error *read_ragged(const json_t *object, exd_arena *arena, exd_feature *feature) {
     bool validate; /* Changes nothing: partitions are always checked. */
     exd_error *error = read_flag(object, "validate", &validate);
-    if (!error && exd_json_optional(object, "value_key")) {
+    if (!error && exd_json_optional(object, "value_key"))
         error = read_key(object, "value_key", arena, &feature->value_key);
-    }
     const json_t *splits = exd_json_optional(object, "row_splits_dtype");
     feature->splits_dtype = EXD_INT32;
-    if (!error && splits) {
+    if (!error && splits)
         error = in_member("row_splits_dtype", exd_read_splits_type(splits, &feature->splits_dtype));
-    }
     return error ? error : read_partitions(exd_json_optional(object, "partitions"), arena, feature);
 }
 

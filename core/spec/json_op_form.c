@@ -14,9 +14,8 @@ typedef struct key_group {
 
 static exd_error *check_list(const json_t *root, const char *member, const char *keys) {
     const json_t *list = exd_json_optional(root, member);
-    if (list && !json_is_array(list)) {
+    if (list && !json_is_array(list))
         return exd_error_wrap(exd_json_unexpected(list, "a list"), "%s", member);
-    }
     size_t key_count = json_array_size(json_object_get(root, keys));
     if (json_array_size(list) == key_count) return NULL;
     return exd_error_new(EXD_INVALID_SPEC, "%s has %s, but %s has %s; expected one for each key",
@@ -86,9 +85,8 @@ static exd_error *read_key(exd_spec *spec, const json_t *root, const key_group *
 
     error = exd_error_wrap(exd_read_value_type(item(root, group->types, index), &feature.dtype),
                            "%s[%zu]", group->types, index);
-    if (!error && group->kind == EXD_FIXED_LEN_FEATURE) {
+    if (!error && group->kind == EXD_FIXED_LEN_FEATURE)
         error = read_dense(root, index, &spec->arena, &feature);
-    }
     if (!error && group->kind == EXD_RAGGED_FEATURE) error = read_ragged(root, index, &feature);
     return error ? exd_feature_blame(&feature, error) : exd_spec_add(spec, feature);
 }
@@ -123,8 +121,7 @@ exd_error *exd_read_op_form(exd_spec *spec, json_t *root) {
          .optional_lists = {"ragged_split_types"}},
     };
     exd_error *error = NULL;
-    for (size_t i = 0; !error && i < EXD_COUNT_OF(groups); i++) {
+    for (size_t i = 0; !error && i < EXD_COUNT_OF(groups); i++)
         error = read_group(spec, root, &groups[i]);
-    }
     return error;
 }

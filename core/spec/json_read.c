@@ -25,18 +25,16 @@ static const char *const members[] = {
 
 static exd_spec_form form_of_member(const char *name) {
     if (strcmp(name, "features") == 0) return EXD_FEATURE_FORM;
-    if (strcmp(name, "context_features") == 0 || strcmp(name, "sequence_features") == 0) {
+    if (strcmp(name, "context_features") == 0 || strcmp(name, "sequence_features") == 0)
         return EXD_SEQUENCE_FORM;
-    }
     return EXD_OP_FORM;
 }
 
 static exd_error *check_members(json_t *root) {
     exd_error *error = exd_json_check_members(root, members);
     void *first = json_object_iter(root);
-    if (!error || !json_is_string(json_object_get(json_object_iter_value(first), "kind"))) {
+    if (!error || !json_is_string(json_object_get(json_object_iter_value(first), "kind")))
         return error;
-    }
     exd_error_free(error);
     return exd_error_new(EXD_INVALID_SPEC,
                          "unknown member %s; features go inside {\"features\": {...}}",
@@ -59,9 +57,8 @@ static exd_error *find_form(json_t *root, exd_spec_form *form) {
 }
 
 exd_error *exd_spec_read_json_value(exd_spec *spec, json_t *value) {
-    if (!json_is_object(value)) {
+    if (!json_is_object(value))
         return exd_json_unexpected(value, "a spec, such as {\"features\": {...}}");
-    }
     exd_error *error = check_members(value);
     if (!error) error = find_form(value, &spec->form);
     if (error) return error;

@@ -15,9 +15,8 @@ static exd_error *view_bytes(const json_t *value, exd_buffer *scratch, exd_span 
         return NULL;
     }
     const json_t *base64 = json_object_get(value, "b64");
-    if (!json_is_string(base64) || json_object_size(value) != 1) {
+    if (!json_is_string(base64) || json_object_size(value) != 1)
         return exd_json_unexpected(value, "a string or {\"b64\": \"...\"}");
-    }
     exd_span text = exd_json_span(base64);
     if (!exd_buffer_reserve(scratch, text.size + 1)) return exd_account_refusal(scratch->account);
     out->data = scratch->data;
@@ -82,9 +81,8 @@ exd_error *exd_read_shape(const json_t *value, exd_arena *arena, exd_feature *fe
     if (!value) return NULL;
     /* TensorFlow takes the number n for the shape [n]. */
     bool is_number = json_is_integer(value);
-    if (!is_number && !json_is_array(value)) {
+    if (!is_number && !json_is_array(value))
         return exd_json_unexpected(value, "a list of dimensions, such as [] or [2, 3]");
-    }
     size_t rank = is_number ? 1 : json_array_size(value);
     int64_t *shape = exd_arena_alloc(arena, rank, sizeof *shape);
     if (!shape) return exd_account_refusal(arena->account);
@@ -146,9 +144,8 @@ static exd_error *add_nested(exd_values_builder *values, const json_t *value, in
                              EXD_MAX_RANK);
     }
     exd_error *error = NULL;
-    for (size_t i = 0; !error && i < json_array_size(value); i++) {
+    for (size_t i = 0; !error && i < json_array_size(value); i++)
         error = add_nested(values, json_array_get(value, i), depth + 1);
-    }
     return error;
 }
 

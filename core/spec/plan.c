@@ -96,9 +96,8 @@ static bool compile(exd_plan *plan) {
     if (!plan->slots) return false;
     plan->bindings = exd_arena_alloc(&spec->arena, spec->feature_count, sizeof *plan->bindings);
     if (!plan->bindings) return false;
-    for (size_t i = 0; i < spec->feature_count; i++) {
+    for (size_t i = 0; i < spec->feature_count; i++)
         if (!bind_feature(plan, &spec->features[i], &plan->bindings[i])) return false;
-    }
     return build_keymaps(plan);
 }
 

@@ -19,9 +19,8 @@ exd_error *exd_spec_reserve(exd_spec *spec, size_t count) {
     size_t capacity = exd_size_max(count, doubled);
     exd_feature *features = exd_arena_alloc(&spec->arena, capacity, sizeof *features);
     if (!features) return exd_account_refusal(spec->arena.account);
-    if (spec->feature_count > 0) {
+    if (spec->feature_count > 0)
         memcpy(features, spec->features, spec->feature_count * sizeof *features);
-    }
     spec->features = features;
     spec->feature_capacity = capacity;
     return NULL;

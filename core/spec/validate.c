@@ -61,9 +61,8 @@ static exd_error *check_shape(const exd_feature *feature, exd_spec_form form) {
         /* A dimension of 0 does not excuse the others, since strides are made of them. */
         if (dimension > 0) size = exd_size_mul(size, (size_t)dimension);
     }
-    if (size > INT64_MAX) {
+    if (size > INT64_MAX)
         return exd_error_new(EXD_INVALID_SPEC, "the size of the shape overflows int64");
-    }
     return check_rank(feature->rank, "dimensions");
 }
 
@@ -111,9 +110,8 @@ static exd_error *check_dense(const exd_feature *feature, exd_spec_form form) {
 
 static exd_error *check_sparse(const exd_feature *feature) {
     if (feature->value_key.size == 0) return exd_error_new(EXD_INVALID_SPEC, "value_key is empty");
-    if (feature->index_count == 0) {
+    if (feature->index_count == 0)
         return exd_error_new(EXD_INVALID_SPEC, "index_key lists no keys; expected at least one");
-    }
     for (size_t i = 0; i < feature->index_count; i++) {
         const exd_index *index = &feature->indices[i];
         if (index->key.size == 0) return exd_error_new(EXD_INVALID_SPEC, "index_key is empty");
@@ -220,14 +218,12 @@ static exd_error *note_feature(section *seen, const exd_feature *feature) {
     size_t known = seen->names.count;
     size_t number = exd_keyset_add(&seen->names, feature->name);
     if (number == EXD_NO_KEY) return exd_account_refusal(seen->names.account);
-    if (number != known) {
+    if (number != known)
         return exd_error_new(EXD_INVALID_SPEC, "it is listed twice; each may be listed only once");
-    }
     const key_use as_index = {feature, EXD_INT64};
     exd_error *error = note_key(seen, feature->value_key, (key_use){feature, feature->dtype});
-    for (size_t i = 0; !error && i < feature->index_count; i++) {
+    for (size_t i = 0; !error && i < feature->index_count; i++)
         error = note_key(seen, feature->indices[i].key, as_index);
-    }
     for (size_t i = 0; !error && i < feature->partition_count; i++) {
         const exd_partition *partition = &feature->partitions[i];
         if (partition->kind == EXD_UNIFORM_ROW_LENGTH) continue;
@@ -255,9 +251,8 @@ static exd_error *check_section(const exd_spec *spec, bool is_sequence) {
 }
 
 exd_error *exd_spec_validate(const exd_spec *spec) {
-    if (spec->feature_count == 0) {
+    if (spec->feature_count == 0)
         return exd_error_new(EXD_INVALID_SPEC, "the spec has no features; expected at least one");
-    }
     exd_error *error = check_section(spec, false);
     return error ? error : check_section(spec, true);
 }

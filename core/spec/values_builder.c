@@ -1,13 +1,11 @@
 #include "spec/values_builder.h"
 
 exd_error *exd_values_builder_add(exd_values_builder *builder, const void *bytes, size_t size) {
-    if (!exd_buffer_append(&builder->data, bytes, size)) {
+    if (!exd_buffer_append(&builder->data, bytes, size))
         return exd_account_refusal(builder->data.account);
-    }
     int64_t end = (int64_t)builder->data.size;
-    if (builder->dtype == EXD_STRING && !exd_buffer_append(&builder->ends, &end, sizeof end)) {
+    if (builder->dtype == EXD_STRING && !exd_buffer_append(&builder->ends, &end, sizeof end))
         return exd_account_refusal(builder->ends.account);
-    }
     builder->count++;
     return NULL;
 }
