@@ -1,12 +1,12 @@
 #include "output/format.h"
 
-#include "output/table.h"
 #include "output/writers.h"
 
 static const exd_output_format formats[] = {
     {.name = "json",
      .media_type = "application/json",
      .needs_tensors = true,
+     .check = exd_check_json,
      .write = exd_write_json},
     {.name = "proto",
      .media_type = "application/x-protobuf",
@@ -20,7 +20,7 @@ static const exd_output_format formats[] = {
      .end = exd_end_arrow},
     {.name = "jsonl",
      .media_type = "application/x-ndjson",
-     .check = exd_table_check_names,
+     .check = exd_check_jsonl,
      .write = exd_write_jsonl},
 };
 

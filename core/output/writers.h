@@ -4,6 +4,8 @@
 
 #include "output/format.h"
 
+exd_error *exd_check_json(const exd_spec *spec, bool is_skipping, exd_account *account);
+exd_error *exd_check_jsonl(const exd_spec *spec, bool is_skipping, exd_account *account);
 exd_error *exd_write_json(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
 exd_error *exd_write_proto(const exd_batch *batch, const exd_write_options *options, exd_rope *out);
 exd_error *exd_write_jsonl(const exd_batch *batch, const exd_write_options *options, exd_rope *out);

@@ -32,6 +32,7 @@ exd_error *exd_spec_add(exd_spec *spec, exd_feature feature) {
     feature.name = exd_arena_copy(&spec->arena, feature.name);
     if (!feature.name.data) return exd_account_refusal(spec->arena.account);
     if (!feature.value_key.data) feature.value_key = feature.name;
+    spec->has_binary_name |= !exd_utf8_is_valid(feature.name);
     spec->features[spec->feature_count++] = feature;
     return NULL;
 }

@@ -81,6 +81,7 @@ typedef struct exd_spec {
     size_t feature_count;
     exd_feature *features; /* In output order, feature lists last. */
     size_t feature_capacity;
+    bool has_binary_name; /* One that is not UTF-8, which only the op form allows. */
     const exd_note *notes;
     exd_arena arena;
 } exd_spec;

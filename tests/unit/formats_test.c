@@ -217,6 +217,16 @@ static void bad_options_list_the_choices(void **state) {
     assert_int_equal(test_job_options("max_errors=120").decode.max_errors, 120);
 }
 
+static void names_that_json_would_spell_alike_are_refused(void **state) {
+    const exd_span records[] = {test_example("{}")};
+    check_text("{'sparse_keys': [{'b64': '/w=='}, 'xff'], 'sparse_types': ['i64', 'i64']}",
+               TEST_RECORDS(records), "format=jsonl", "{'\\\\xff':null,'xff':null}\n");
+    const char *spec =
+        "{'sparse_keys': [{'b64': '/w=='}, '\\\\xff'], 'sparse_types': ['i64', 'i64']}";
+    check_refusal(spec, TEST_RECORDS(records), "format=json", EXD_INVALID_REQUEST, "format=proto");
+    check_refusal(spec, TEST_RECORDS(records), "format=jsonl", EXD_INVALID_REQUEST, "format=proto");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_has_each_kind_of_tensor),
@@ -230,6 +240,7 @@ int main(void) {
         cmocka_unit_test(writers_give_back_all_memory_when_refused),
         cmocka_unit_test(error_shows_only_what_applies),
         cmocka_unit_test(bad_options_list_the_choices),
+        cmocka_unit_test(names_that_json_would_spell_alike_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
