@@ -14,7 +14,7 @@ static inline exd_span exd_trim(exd_span text) {
 }
 
 /* Takes what stands before the next `separator`, or all that is left, and drops the separator. */
-static inline exd_span exd_take_field(exd_span *text, char separator) {
+static inline exd_span exd_take_until(exd_span *text, char separator) {
     const uint8_t *end = memchr(text->data, separator, text->size);
     const exd_span field = exd_span_take(text, end ? (size_t)(end - text->data) : text->size);
     if (end) exd_span_advance(text, 1);

@@ -81,8 +81,8 @@ static int closeness(exd_span range, const char *media_type) {
 /* The spans lie in a string, whose end stops strtod(). */
 static double quality_in(exd_span parameters) {
     while (parameters.size > 0) {
-        exd_span value = exd_trim(exd_take_field(&parameters, ';'));
-        if (exd_is_word(exd_take_field(&value, '='), "q")) {
+        exd_span value = exd_trim(exd_take_until(&parameters, ';'));
+        if (exd_is_word(exd_take_until(&value, '='), "q")) {
             return strtod((const char *)value.data, NULL);
         }
     }
@@ -94,8 +94,8 @@ static double rank_in(exd_span accept, const char *media_type) {
     int closest = 0;
     double quality = 0;
     while (accept.size > 0) {
-        exd_span item = exd_take_field(&accept, ',');
-        const int close = closeness(exd_trim(exd_take_field(&item, ';')), media_type);
+        exd_span item = exd_take_until(&accept, ',');
+        const int close = closeness(exd_trim(exd_take_until(&item, ';')), media_type);
         if (close <= closest) continue;
         closest = close;
         quality = quality_in(item);

@@ -55,7 +55,7 @@ static bool matches(const char *pattern, exd_span path, exd_span *parameters) {
     for (; *pattern && path.size > 0; pattern++) {
         if (*pattern == '{') {
             exd_span rest = path;
-            *parameters = exd_take_field(&rest, '/');
+            *parameters = exd_take_until(&rest, '/');
             if (parameters->size == 0) return false;
             exd_span_advance(&path, parameters++->size);
             while (*pattern != '}') pattern++;

@@ -67,7 +67,7 @@ static const char *flag_for(const exd_config *config, const char *flag, exd_span
     for (size_t i = 0; i < config->flag_count; i++) {
         exd_span value = exd_span_of(config->flags[i].value);
         if (strcmp(config->flags[i].name, flag) != 0) continue;
-        if (exd_span_equal(exd_take_field(&value, '='), name)) return (const char *)value.data;
+        if (exd_span_equal(exd_take_until(&value, '='), name)) return (const char *)value.data;
     }
     return NULL;
 }
@@ -111,7 +111,7 @@ static exd_error *add_flag(const loader *load, exd_given_flag flag) {
     const bool is_spec = strcmp(flag.name, "spec") == 0;
     if (!is_spec && strcmp(flag.name, "signature") != 0) return NULL;
     exd_span rest = exd_span_of(flag.value);
-    const exd_span name = exd_take_field(&rest, '=');
+    const exd_span name = exd_take_until(&rest, '=');
     const char *value = (const char *)rest.data;
 
     exd_error *error = NULL;
