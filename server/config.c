@@ -9,17 +9,6 @@
 
 static const size_t max_file_bytes = 256 * EXD_MIB;
 
-exd_error *exd_config_read_file(const exd_config *config, exd_json_document *document) {
-    exd_buffer text = {0};
-    exd_error *error = exd_whole_file_read(config->path, max_file_bytes, &text);
-    if (!error) error = exd_json_document_load(document, exd_buffer_span(&text));
-    if (!error && !json_is_object(document->root)) {
-        error = exd_json_unexpected(document->root, "an object of settings and \"specs\"");
-    }
-    exd_buffer_clear(&text);
-    return exd_error_wrap(error, "%s", exd_quote_path(config->path).text);
-}
-
 static bool is_plain_string(const json_t *value) {
     return json_is_string(value) && strlen(json_string_value(value)) == json_string_length(value);
 }
@@ -35,22 +24,22 @@ exd_error *exd_config_resolve(const exd_config *config, const json_t *member, ch
     return exd_error_out_of_memory();
 }
 
-static exd_error *set_from_json(exd_config *config, const exd_setting *setting,
-                                const json_t *value) {
+static exd_error *set_from_json(const exd_config *config, const exd_setting *setting,
+                                const json_t *value, exd_settings *settings) {
     if (exd_setting_is_path(setting)) {
         char *path;
         exd_error *error = exd_config_resolve(config, value, &path);
-        if (!error) error = exd_settings_set(&config->settings, setting, path);
+        if (!error) error = exd_settings_set(settings, setting, path);
         free(path);
         return error;
     }
     if (is_plain_string(value)) {
-        return exd_settings_set(&config->settings, setting, json_string_value(value));
+        return exd_settings_set(settings, setting, json_string_value(value));
     }
     if (!json_is_number(value)) return exd_json_unexpected(value, setting->value);
     char number[32];
     snprintf(number, sizeof number, "%.16g", json_number_value(value));
-    return exd_settings_set(&config->settings, setting, number);
+    return exd_settings_set(settings, setting, number);
 }
 
 static exd_error *unknown_member(const char *name) {
@@ -70,26 +59,36 @@ static exd_error *unknown_member(const char *name) {
                          exd_quote(nearest.wanted).text);
 }
 
-static exd_error *apply_members(exd_config *config, json_t *root) {
+static exd_error *apply_members(const exd_config *config, json_t *root, exd_settings *settings) {
+    if (!json_is_object(root)) {
+        return exd_json_unexpected(root, "an object of settings and \"specs\"");
+    }
     const char *name;
     json_t *value;
     json_object_foreach(root, name, value) {
         if (strcmp(name, "specs") == 0) continue;
         const exd_setting *setting = exd_setting_named(name);
         if (!setting) return unknown_member(name);
-        exd_error *error = json_is_null(value) ? NULL : set_from_json(config, setting, value);
+        exd_error *error =
+            json_is_null(value) ? NULL : set_from_json(config, setting, value, settings);
         if (error) return exd_error_wrap(error, "\"%s\"", name);
     }
     return NULL;
 }
 
+exd_error *exd_config_read_file(const exd_config *config, exd_json_document *document,
+                                exd_settings *settings) {
+    exd_buffer text = {0};
+    exd_error *error = exd_whole_file_read(config->path, max_file_bytes, &text);
+    if (!error) error = exd_json_document_load(document, exd_buffer_span(&text));
+    if (!error) error = apply_members(config, document->root, settings);
+    exd_buffer_clear(&text);
+    return exd_error_wrap(error, "%s", exd_quote_path(config->path).text);
+}
+
 static exd_error *apply_file(exd_config *config) {
     exd_json_document document = {0};
-    exd_error *error = exd_config_read_file(config, &document);
-    if (!error) {
-        error = exd_error_wrap(apply_members(config, document.root), "%s",
-                               exd_quote_path(config->path).text);
-    }
+    exd_error *error = exd_config_read_file(config, &document, &config->settings);
     exd_json_document_clear(&document);
     return error;
 }

@@ -16,9 +16,10 @@ typedef struct exd_config {
 /* Finds the path and every setting. Clear the settings even after a failure. */
 EXD_MUST_CHECK exd_error *exd_config_load(exd_config *config);
 
-/* Reads the file as it is now; the root is an object. Clear the document even after a failure. */
+/* Reads and checks the file as it is now, and applies it to `settings`. The root is an object.
+ * Clear the document and the settings even after a failure. */
 EXD_MUST_CHECK exd_error *exd_config_read_file(const exd_config *config,
-                                               exd_json_document *document);
+                                               exd_json_document *document, exd_settings *settings);
 
 /* The path that a member of the file names, relative to that file. The caller frees it. */
 EXD_MUST_CHECK exd_error *exd_config_resolve(const exd_config *config, const json_t *member,

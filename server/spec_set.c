@@ -157,14 +157,16 @@ static exd_error *add_all(const loader *load, json_t *specs) {
 
 exd_error *exd_spec_set_load(exd_spec_set *set, const exd_config *config, exd_watch *watch) {
     exd_json_document document = {0};
+    exd_settings next_settings = {0}; /* Only checked: they wait for a restart. */
     exd_error *error = NULL;
     if (config->path) {
         error = exd_watch_add(watch, config->path);
-        if (!error) error = exd_config_read_file(config, &document);
+        if (!error) error = exd_config_read_file(config, &document, &next_settings);
     }
     if (!error) {
         error = add_all(&(loader){set, config, watch}, json_object_get(document.root, "specs"));
     }
+    exd_settings_clear(&next_settings);
     exd_json_document_clear(&document);
     return error;
 }

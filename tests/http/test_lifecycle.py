@@ -117,6 +117,19 @@ def test_a_bad_spec_keeps_all_the_old_ones_until_it_is_mended(serve, spec_file, 
         wait_for_metric(daemon, "last_reload_successful", 1)
 
 
+@pytest.mark.parametrize(
+    ("members", "words"),
+    [({"spec": {"people": "people.json"}}, "did you mean"), ({"threads": 0}, "whole number")],
+)
+def test_a_file_that_would_stop_a_restart_fails_the_reload(binary, spec_file, members, words):
+    config = save(spec_file.with_name("config.json"), {"specs": {"people": "people.json"}})
+    with Daemon(binary, "--config", config) as daemon:
+        save(config, members)
+        wait_for_metric(daemon, "last_reload_successful", 0)
+        assert words in daemon.log
+        assert ages(daemon.post(PARSE, BODY)) == [31, -1]
+
+
 def test_a_swapped_config_map_is_noticed(binary, tmp_path):
     def publish(version, names):
         (tmp_path / str(version)).mkdir()
