@@ -72,6 +72,7 @@ static bool log_failure(exd_error *error) {
 void exd_server_reload(exd_server *server) {
     exd_metrics *metrics = &server->metrics;
     exd_watch_clear(&server->watch);
+    server->watch.is_rereading = true;
     /* A bad spec must not keep a withdrawn token alive, so each is tried. */
     const bool token_failed = log_failure(load_token(server));
     const bool failed = log_failure(load_specs(server)) || token_failed;

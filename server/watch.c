@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/text.h"
 #include "server/spec_file.h"
 
 /* All zero for a file that is missing, or that cannot be read twice, such as a pipe. */
@@ -31,7 +32,18 @@ static bool is_same(version a, version b) {
            a.changed.tv_sec == b.changed.tv_sec && a.changed.tv_nsec == b.changed.tv_nsec;
 }
 
+static bool is_pipe(const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISFIFO(file.st_mode);
+}
+
 exd_error *exd_watch_add(exd_watch *watch, const char *path) {
+    if (watch->is_rereading && is_pipe(path)) {
+        return exd_error_new(
+            EXD_INVALID_REQUEST,
+            "%s is a pipe, which is read only at start-up; name a file, or restart",
+            exd_quote_path(path).text);
+    }
     const size_t size = strlen(path) + 1;
     watched_file *file = malloc(sizeof *file + size);
     if (!file) return exd_error_out_of_memory();

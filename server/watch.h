@@ -8,6 +8,7 @@
 /* Start with {0}. */
 typedef struct exd_watch {
     struct exd_watched_file *files;
+    bool is_rereading; /* Refuses pipes, which are spent, and may keep a reader waiting for ever. */
 } exd_watch;
 
 /* Call it before reading the file, so that no change falls between the two. */

@@ -1,5 +1,7 @@
 """Draining, reloading, and `exampled health`."""
 
+import json
+import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -127,6 +129,16 @@ def test_a_file_that_would_stop_a_restart_fails_the_reload(binary, spec_file, me
         save(config, members)
         wait_for_metric(daemon, "last_reload_successful", 0)
         assert words in daemon.log
+        assert ages(daemon.post(PARSE, BODY)) == [31, -1]
+
+
+def test_a_reload_does_not_wait_on_a_pipe(binary, tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    threading.Thread(target=pipe.write_text, args=[json.dumps(spec())], daemon=True).start()
+    with Daemon(binary, "--spec", f"people={pipe}") as daemon:
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.wait_for_log("is a pipe")
         assert ages(daemon.post(PARSE, BODY)) == [31, -1]
 
 
