@@ -81,7 +81,6 @@ static void log_start(const exd_server *server) {
 }
 
 exd_error *exd_server_run(exd_server *server) {
-    exd_log_configure(server->settings->log_level, server->settings->log_format);
     /* Blocked before any thread starts, so that only this one takes them. */
     const sigset_t signals = handled_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL);

@@ -36,6 +36,7 @@ static exd_error *load_specs(exd_server *server) {
 exd_error *exd_server_init(exd_server *server, exd_config *config) {
     exd_settings *settings = &config->settings;
     const size_t budget = settings->memory_budget_bytes;
+    exd_log_configure(settings->log_level, settings->log_format);
     settings->max_connections = connections_allowed(settings);
     *server = (exd_server){
         .config = config,

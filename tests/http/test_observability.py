@@ -79,3 +79,11 @@ def test_the_json_log_is_json_and_holds_nothing_of_a_body(serve):
     assert entries["good"].items() >= {"level": "debug", "status": 200, "records": 2}.items()
     assert entries["bad"].items() >= {"level": "info", "code": "type_mismatch", "record": 2}.items()
     assert "secret" not in daemon.log
+
+
+@pytest.mark.parametrize(("level", "logged"), [("warning", ["importing a spec"]), ("error", [])])
+def test_the_log_keeps_its_format_and_level_from_the_first_line(serve, tmp_path, level, logged):
+    records = tmp_path / "conflict.tfrecord"
+    records.write_bytes(WITH_SECRET + tfrecord([example(name=strings("a"))]))
+    with serve("--spec", f"a={records}", "--log-format", "json", "--log-level", level) as daemon:
+        assert [json.loads(line)["message"] for line in daemon.log.splitlines()] == logged
