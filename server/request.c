@@ -109,9 +109,11 @@ exd_error *exd_request_compile_spec(exd_request *request, exd_span json) {
     /* The plan may outlive the request, so it has an account of its own. */
     exd_account *account = exd_account_new(server->budget, PATIENCE_MS);
     if (!account) return exd_error_out_of_memory();
+    exd_account_set_aside(account, exd_account_held(request->account));
     exd_account_before_waiting(account, make_way, request);
     exd_error *error = exd_plan_from_json(json, account, &request->plan);
     exd_account_before_waiting(account, NULL, NULL);
+    exd_account_set_aside(request->account, exd_account_held(account));
     if (!error) exd_plan_cache_offer(&server->plans, json, request->plan, account);
     exd_account_free(account);
     server->metrics.specs_compiled++;

@@ -34,6 +34,7 @@ struct exd_account {
     void *context;
 
     size_t held;
+    size_t aside;
     size_t wanted; /* In all, if its latest charge is granted. */
     exd_account *next_waiting;
     exd_code refusal;
@@ -105,6 +106,10 @@ void exd_account_set_intake(exd_account *account, bool is_intake) {
 void exd_account_before_waiting(exd_account *account, void (*action)(void *), void *context) {
     account->before_waiting = action;
     account->context = context;
+}
+
+void exd_account_set_aside(exd_account *account, size_t bytes) {
+    account->aside = bytes;
 }
 
 size_t exd_account_held(const exd_account *account) {
@@ -193,7 +198,7 @@ static void hold(exd_account *account, size_t bytes) {
 static bool charge(exd_account *account, size_t bytes, exd_block *reused) {
     exd_budget *budget = account->budget;
     account->wanted = exd_size_add(account->held, bytes);
-    if (account->wanted > budget->limit) {
+    if (account->wanted > budget->limit - account->aside) {
         account->refusal = EXD_LIMIT_EXCEEDED;
         return false;
     }
@@ -238,7 +243,7 @@ exd_error *exd_account_refusal(const exd_account *account) {
         return exd_error_new(EXD_LIMIT_EXCEEDED,
                              "this needs at least %s of memory, but memory_budget_bytes is %s; "
                              "send fewer records at a time, or raise the setting",
-                             exd_bytes_text(account->wanted).text,
+                             exd_bytes_text(exd_size_add(account->wanted, account->aside)).text,
                              exd_bytes_text(account->budget->limit).text);
     }
     if (account && account->refusal == EXD_OVERLOADED)

@@ -37,6 +37,9 @@ void exd_account_free(exd_account *account);
 void exd_account_set_intake(exd_account *account, bool is_intake);
 /* Has `action` called, with no lock held, before each wait. NULL undoes it. */
 void exd_account_before_waiting(exd_account *account, void (*action)(void *), void *context);
+/* Its job also needs `bytes` on another account: a charge that leaves them no room can never fit.
+ */
+void exd_account_set_aside(exd_account *account, size_t bytes);
 size_t exd_account_held(const exd_account *account);
 
 /* For memory that something else allocates. */

@@ -26,6 +26,7 @@ from support.serving import (
     spec,
     wait_for_metric,
 )
+from support.wire import delimited
 
 GZIP_BOMB = gzip.compress(BODY * 20_000) * 100
 PADDED = {"dense_keys": ["x"], "dense_types": ["int64"], "dense_shapes": [[-1]]}
@@ -67,6 +68,21 @@ def test_a_limit_names_its_setting_and_leaves_nothing_held(serve, setting, value
         assert failure(reply) == (413, "limit_exceeded")
         assert setting in reply.error["message"]
         assert metrics(daemon)["memory_used_bytes"] < 64 * KIB  # A cached plan at most.
+
+
+def test_a_request_that_its_own_spec_crowds_out_is_not_told_to_retry(serve):
+    def answer(body, default_size):
+        text = {"kind": "FixedLenFeature", "dtype": "string", "default_value": "x" * default_size}
+        inline = json.dumps({"features": {"photo": text}}).encode()
+        return daemon.post("/v1/parse?format=proto", body + delimited(3, inline), PROTOBUF).status
+
+    # Some of these leave no room for the plan, and some none for the tensors beside it.
+    with serve("--memory-budget-bytes", "8MiB") as daemon:
+        statuses = set()
+        for size in range(2 * MIB, 7 * MIB, MIB // 4):
+            statuses.add(answer(photos(size), 600 * KIB))
+            wait_for_metric(daemon, "memory_used_bytes", 0)
+    assert statuses == {200, 413}
 
 
 def test_a_body_of_exactly_the_limit_is_taken(serve):
