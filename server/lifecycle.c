@@ -96,6 +96,7 @@ exd_error *exd_server_run(exd_server *server) {
     log_start(server);
     serve(server);
     drain(server, &listener);
+    server->is_stopping = true;
     exd_listener_stop(&listener);
     exd_log(EXD_LOG_INFO, "stopped", NULL);
     return NULL;

@@ -82,6 +82,8 @@ exd_error *exd_request_take_turn(exd_request *request) {
     if (!request->has_turn) {
         return exd_error_new(EXD_OVERLOADED, "other requests kept every thread busy; retry soon");
     }
+    if (request->server->is_stopping)
+        return exd_error_new(EXD_OVERLOADED, "the daemon is stopping");
     exd_account_before_waiting(request->account, make_way, request);
     return NULL;
 }

@@ -26,6 +26,7 @@ typedef struct exd_server {
     exd_plan_cache plans;
     exd_connections connections;
     atomic_bool is_draining;
+    atomic_bool is_stopping; /* The drain is over, and no reply will be sent. */
 
     exd_metrics metrics;
     exd_spec_metrics *unnamed_metrics;

@@ -1,10 +1,12 @@
 """Draining, reloading, and `exampled health`."""
 
+import gzip
 import json
 import os
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
@@ -91,6 +93,17 @@ def test_the_drain_timeout_bounds_the_wait(serve):
         wait_for_metric(daemon, "requests_in_flight", 1)
         daemon.stop()
         assert "abandoning requests count=1" in daemon.log
+
+
+def test_abandoned_requests_are_not_decoded(serve):
+    costly = gzip.compress(BODY * 20_000) * 20
+    with serve("--drain-timeout-seconds", "0", "--threads", "1") as daemon, ExitStack() as stack:
+        for wire in [stack.enter_context(Wire(daemon)) for _ in range(60)]:
+            wire.begin_post(len(costly), content_type=TFRECORD)
+            wire.send(costly)
+        wait_until(lambda: metrics(daemon)["requests_in_flight"] >= 30, "a queue")
+        daemon.stop()
+        assert "the daemon is stopping" in daemon.log
 
 
 def test_health_fails_without_a_daemon(binary):
