@@ -1,81 +1,25 @@
 #include "server/machine.h"
 
-#include <limits.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/size.h"
+#include "server/cgroup.h"
 
-/* The number that is word `index` of a file; 0 if there is none, as for "max" and "-1". */
-static size_t read_number(const char *folder, const char *name, unsigned index) {
-    char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path) return 0;
-    FILE *file = fopen(path, "re");
-    if (!file) return 0;
-    char words[2][32] = {"", ""};
-    const int count = fscanf(file, "%31s %31s", words[0], words[1]);
-    fclose(file);
-    const long long number = count > 0 ? strtoll(words[index], NULL, 10) : 0;
-    return number > 0 ? (size_t)number : 0;
-}
-
-/* Both of these try the file of cgroup v2, then those of v1. */
-
-static size_t memory_limit(const char *folder) {
-    size_t limit = read_number(folder, "memory.max", 0);
-    if (!limit) limit = read_number(folder, "memory.limit_in_bytes", 0);
-    return limit ? limit : SIZE_MAX;
-}
-
-static size_t core_limit(const char *folder) {
-    size_t quota = read_number(folder, "cpu.max", 0);
-    size_t period = read_number(folder, "cpu.max", 1);
-    if (!period) {
-        quota = read_number(folder, "cpu.cfs_quota_us", 0);
-        period = read_number(folder, "cpu.cfs_period_us", 0);
-    }
-    return quota && period ? (quota + period - 1) / period : SIZE_MAX;
-}
-
-/* The least limit on each of our groups and on their parents. Without a cgroup namespace, a
- * container finds its own group at the root of the mount, which the walk up also reaches. */
-static size_t least_limit(size_t (*limit_in)(const char *folder), size_t least) {
-    FILE *groups = fopen("/proc/self/cgroup", "re");
-    if (!groups) return least;
-    char line[PATH_MAX];
-    while (fgets(line, sizeof line, groups)) { /* ID:CONTROLLERS:PATH */
-        char *rest = line;
-        strsep(&rest, ":");
-        const char *controllers = strsep(&rest, ":");
-        char *path = strsep(&rest, "\n");
-        while (path) {
-            char folder[2 * PATH_MAX];
-            snprintf(folder, sizeof folder, "/sys/fs/cgroup/%s%s", controllers, path);
-            least = exd_size_min(least, limit_in(folder));
-            char *slash = strrchr(path, '/');
-            if (!slash) break;
-            *slash = '\0';
-        }
-    }
-    fclose(groups);
-    return least;
-}
+static const exd_cgroup_paths own_groups = {"/proc/self/cgroup", "/sys/fs/cgroup"};
 
 size_t exd_machine_cores(void) {
     cpu_set_t allowed;
     const long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                            ? CPU_COUNT(&allowed)
                            : sysconf(_SC_NPROCESSORS_ONLN);
-    return least_limit(core_limit, cores > 1 ? (size_t)cores : 1);
+    return exd_size_min(exd_cgroup_cores(own_groups), cores > 1 ? (size_t)cores : 1);
 }
 
 size_t exd_machine_memory(void) {
-    return least_limit(memory_limit,
-                       (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE));
+    return exd_size_min(exd_cgroup_memory(own_groups),
+                        (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE));
 }
 
 size_t exd_machine_claim_descriptors(void) {

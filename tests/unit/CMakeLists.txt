@@ -17,3 +17,6 @@ endforeach()
 
 target_link_options(allocation_failure_test PRIVATE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=free,--wrap=mmap,--wrap=mremap,--wrap=munmap)
+
+target_sources(cgroup_test PRIVATE ${PROJECT_SOURCE_DIR}/server/cgroup.c)
+target_include_directories(cgroup_test PRIVATE ${PROJECT_SOURCE_DIR})
