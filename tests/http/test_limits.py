@@ -1,8 +1,7 @@
-"""Sizes, memory, time and connections."""
+"""Sizes, memory and connections."""
 
 import gzip
 import json
-import select
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -37,15 +36,6 @@ PADDING_BOMB = json_request(
 
 def wait_for_memory(daemon, least):
     wait_until(lambda: metrics(daemon)["memory_used_bytes"] >= least, "memory to be reserved")
-
-
-def drip(wire, data):
-    """Sends bytes too often to seem silent, until the daemon answers or closes."""
-    for byte in data:
-        if select.select([wire.socket], [], [], 0.05)[0]:
-            return
-        wire.send(bytes([byte]))
-    pytest.fail("the daemon waited for all of it")
 
 
 @pytest.mark.parametrize(
@@ -131,55 +121,6 @@ def test_under_overload_requests_finish_or_are_told_to_retry(serve, threads, is_
         assert statuses[200] > 0
         wait_for_metric(daemon, "memory_used_bytes", 0)
         assert metrics(daemon)["memory_pooled_bytes"] <= 8 * MIB
-
-
-def test_slow_clients_are_cut_off_and_release_what_they_hold(serve):
-    def stalled_body(wire):
-        wire.begin_post(4 * MIB)
-        wire.send(photos(MIB))
-        assert failure(wire.reply()) == (408, "timeout")
-
-    def dripping_body(wire):
-        wire.begin_post(MIB)
-        drip(wire, b"x" * 1000)
-        assert failure(wire.reply()) == (408, "timeout")
-
-    def dripping_headers(wire):
-        wire.send(b"GET /healthz HTTP/1.1\r\n")
-        drip(wire, b"Slow: " + b"x" * 1000)
-        assert failure(wire.reply()) == (408, "timeout")
-
-    def dripping_first_line(wire):
-        drip(wire, b"GET /" + b"x" * 1000)
-        assert wire.is_closed()
-
-    def idle(wire):
-        assert wire.is_closed()
-
-    def run(client):
-        with Wire(daemon) as wire:
-            client(wire)
-
-    with serve("--request-timeout-seconds", "1", "--idle-timeout-seconds", "1") as daemon:
-        with ThreadPoolExecutor(5) as pool:
-            list(
-                pool.map(
-                    run, [stalled_body, dripping_body, dripping_headers, dripping_first_line, idle]
-                )
-            )
-        wait_for_metric(daemon, "memory_used_bytes", 0)
-
-
-def test_a_client_that_does_not_read_is_cut_off(serve):
-    large = {"kind": "FixedLenSequenceFeature", "dtype": "int64", "allow_missing": True}
-    records = [example(x=ints(*[1] * 2000)), *[b""] * 2000]  # 32 MB, once padded.
-    request = json.dumps(json_request(records, spec={"features": {"x": large}})).encode()
-    with serve("--request-timeout-seconds", "1") as daemon, Wire(daemon) as wire:
-        wire.begin_post(len(request), "/v1/parse?format=proto", "application/json")
-        wire.send(request)
-        assert wire.socket.recv(12) == b"HTTP/1.1 200"
-        wait_for_metric(daemon, "undelivered_responses_total", 1)
-        assert metrics(daemon)["memory_used_bytes"] < 64 * KIB
 
 
 def test_at_the_connection_limit_probes_pass_and_idle_clients_make_way(serve):

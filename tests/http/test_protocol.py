@@ -6,7 +6,7 @@ import pytest
 
 from support.client import PROTOBUF, TFRECORD
 from support.process import run
-from support.serving import BODY, MIB, PARSE, Wire, ages, failure, photos
+from support.serving import BODY, MIB, PARSE, Wire, ages, failure, photos, wait_for_metric
 
 NODE_CLIENT = """
 const [url, size] = process.argv.slice(1);
@@ -48,6 +48,28 @@ def test_expect_is_answered_with_continue(daemon):
         assert wire.socket.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
         wire.send(BODY)
         assert ages(wire.reply()) == [31, -1]
+
+
+def test_an_offer_of_http_2_is_passed_over(daemon):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}
+    assert ages(daemon.post(PARSE, BODY, None, offer)) == [31, -1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"POST {PARSE} HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n1\r\nx\r\nzz\r\n",
+        f"POST {PARSE} HTTP/1.1\r\nHost: a\r\nContent-Length: five\r\n\r\n",
+        "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
+    ],
+    ids=["chunk", "length", "version"],
+)
+def test_what_the_library_refuses_itself_leaves_nothing_behind(daemon, text):
+    with Wire(daemon) as wire:
+        wire.send(text.encode())
+        assert wire.socket.recv(10) in (b"HTTP/1.1 4", b"HTTP/1.1 5")
+        wait_for_metric(daemon, "requests_in_flight", 0)
+        wait_for_metric(daemon, "memory_used_bytes", 0)
 
 
 def test_a_body_on_a_get_is_ignored(daemon):
