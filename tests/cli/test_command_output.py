@@ -55,10 +55,13 @@ def test_a_failure_leaves_the_former_file(parse):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_signal_leaves_nothing(binary, id_spec, number):
+    # ThreadSanitizer holds a signal back while its thread waits for a mutex, as a worker may.
+    needs_one_worker = b"__tsan_init" in binary.read_bytes()
+
     def prepare():
         signal.signal(number, signal.SIG_DFL)
-        # One worker, since ThreadSanitizer keeps signals from a thread that waits for a mutex.
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+        if needs_one_worker:
+            os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
     command = [binary, "parse", "--spec", id_spec, "--output", "out", "-"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, preexec_fn=prepare) as process:
