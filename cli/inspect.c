@@ -6,7 +6,6 @@
 #include "cli/key_table.h"
 #include "cli/paths.h"
 #include "cli/scan.h"
-#include "cli/sink.h"
 #include "cli/spec_flags.h"
 #include "inspect/propose.h"
 #include "inspect/report.h"
@@ -80,14 +79,13 @@ static void print_violations(const exd_inspection *inspection) {
     }
 }
 
-static exd_error *print_text(const exd_inspection *inspection, exd_file_list files) {
+static void print_text(const exd_inspection *inspection, exd_file_list files) {
     print_overview(inspection, files);
     exd_print_key_table(&inspection->profile, false);
     exd_print_key_table(&inspection->profile, true);
     print_omissions(&inspection->profile);
     print_damage(inspection);
     if (inspection->plan) print_violations(inspection);
-    return exd_flush_standard_output();
 }
 
 static exd_error *print_json(const exd_inspection *inspection) {
@@ -98,7 +96,7 @@ static exd_error *print_json(const exd_inspection *inspection) {
         fwrite(json.pieces[i].data, 1, json.pieces[i].size, stdout);
     }
     exd_rope_clear(&json);
-    return error ? error : exd_flush_standard_output();
+    return error;
 }
 
 static int run(const exd_arguments *arguments) {
@@ -110,9 +108,10 @@ static int run(const exd_arguments *arguments) {
     exd_inspection inspection;
     exd_inspection_init(&inspection, plan, NULL);
     error = exd_scan_files(files, &inspection);
-    if (!error) {
-        error = exd_flag_value(arguments, "json") ? print_json(&inspection)
-                                                  : print_text(&inspection, files);
+    if (!error && exd_flag_value(arguments, "json")) {
+        error = print_json(&inspection);
+    } else if (!error) {
+        print_text(&inspection, files);
     }
     bool has_bad_data = inspection.damaged_count > 0 || inspection.violating_count > 0;
     exd_inspection_clear(&inspection);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/sink.h"
 
 static const exd_command *const commands[] = {
     &exd_serve_command, &exd_parse_command,  &exd_inspect_command,
@@ -35,7 +36,7 @@ static int run_command(exd_span name, size_t count, char *const *words) {
         EXD_INVALID_REQUEST, "unknown command %s; see \"exampled --help\"", exd_quote(name).text));
 }
 
-int main(int argc, char **argv) {
+static int run(int argc, char **argv) {
     if (argc < 2) {
         print_help(stderr);
         return EXD_EXIT_USAGE;
@@ -50,4 +51,10 @@ int main(int argc, char **argv) {
         return EXD_EXIT_DONE;
     }
     return run_command(first, (size_t)argc - 2, argv + 2);
+}
+
+int main(int argc, char **argv) {
+    const int status = run(argc, argv);
+    exd_error *error = exd_flush_standard_output();
+    return error ? exd_report(error) : status;
 }

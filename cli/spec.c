@@ -4,7 +4,6 @@
 #include "cli/commands.h"
 #include "cli/paths.h"
 #include "cli/scan.h"
-#include "cli/sink.h"
 #include "cli/spec_flags.h"
 #include "server/spec_records.h"
 #include "spec/json.h"
@@ -14,7 +13,7 @@ static exd_error *print_spec(const exd_spec *spec) {
     exd_error *error = exd_spec_write_json(spec, &json);
     if (!error) fwrite(json.data, 1, json.size, stdout);
     exd_buffer_clear(&json);
-    return error ? error : exd_flush_standard_output();
+    return error;
 }
 
 static exd_error *print_imported(const exd_arguments *arguments) {

@@ -82,11 +82,14 @@ def test_a_file_that_cannot_grow_is_an_error(parse):
     assert new_files() == set()
 
 
-@pytest.mark.parametrize("command", [["parse"], ["spec"], ["inspect"], ["inspect", "--json"]])
+@pytest.mark.parametrize(
+    "command",
+    ["parse in", "spec in", "inspect in", "inspect --json in", "serve --check", "--version"],
+)
 def test_a_full_disk_is_an_error(exampled, command):
     Path("in").write_bytes(GOOD)
     with open("/dev/full", "wb") as full:
-        assert "No space left" in exampled(*command, "in", stdout=full, status=1).stderr
+        assert "No space left" in exampled(*command.split(), stdout=full, status=1).stderr
 
 
 def test_a_missing_folder_is_an_error(parse):
