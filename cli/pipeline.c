@@ -13,7 +13,8 @@
 #include "cli/progress.h"
 
 enum {
-    /* However many cores there are, reading pauses while this many full batches are unwritten. */
+    /* However many cores there are, reading pauses while this many full batches are unwritten.
+     * Batches with no limit in bytes are bounded only by the number of workers. */
     MAX_BATCHES_AHEAD = 8,
     POOL_BYTES = 48 << 20,
 };
