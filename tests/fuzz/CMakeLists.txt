@@ -11,5 +11,4 @@ target_sources(record_fuzzer PRIVATE ../unit/support/outcome.c)
 
 foreach(name json_request_fuzzer proto_request_fuzzer tfrecord_fuzzer)
     target_sources(${name} PRIVATE ../unit/support/readings.c)
-    target_include_directories(${name} PRIVATE ../unit)
 endforeach()

@@ -1,10 +1,10 @@
 /* JSON bodies, with jansson as a second opinion on what is JSON. */
 #include <jansson.h>
 
+#include "../unit/support/readings.h"
 #include "base/text.h"
 #include "codec/json_reader.h"
 #include "fuzzer.h"
-#include "support/readings.h"
 
 static bool reader_accepts(exd_span text) {
     exd_json_reader reader = exd_json_reader_of((uint8_t *)text.data, text.size);

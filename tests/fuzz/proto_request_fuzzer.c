@@ -1,7 +1,7 @@
 /* Protobuf bodies, with protobuf-c as a second opinion on their records. */
+#include "../unit/support/readings.h"
 #include "exampled.pb-c.h"
 #include "fuzzer.h"
-#include "support/readings.h"
 
 /* protobuf-c refuses some valid messages, such as those with groups. */
 static void compare_with_protobuf_c(exd_span body, const exd_records *records) {

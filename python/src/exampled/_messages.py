@@ -75,4 +75,4 @@ _CLASSES = _build_classes()
 ParseResponse = _CLASSES[f"{_PACKAGE}.ParseResponse"]
 Tensor = _CLASSES[f"{_PACKAGE}.Tensor"]
 TensorShape = _CLASSES[f"{_PACKAGE}.TensorShape"]
-Error = _CLASSES[f"{_PACKAGE}.Error"]
+ErrorMessage = _CLASSES[f"{_PACKAGE}.Error"]

@@ -83,7 +83,9 @@ def read_batch(body: bytes) -> Batch:
         batch.sequences[name] = _tensor(output)
         if output["lengths"]:
             batch.lengths[name] = _array(*output["lengths"])
-    batch.skipped = [_error(_messages.Error.FromString(bytes(e))) for e in response["skipped"]]
+    batch.skipped = [
+        _error(_messages.ErrorMessage.FromString(bytes(e))) for e in response["skipped"]
+    ]
     return batch
 
 

@@ -1,4 +1,4 @@
-#include "support/readings.h"
+#include "readings.h"
 
 #include "input/stream.h"
 
