@@ -47,10 +47,17 @@ static exd_error *read_piece(void *context, uint8_t *bytes, size_t capacity, siz
     return NULL;
 }
 
+/* Only a request is told which header would mend it, so that advice may differ. */
+static bool is_same_message(const char *a, const char *b) {
+    const char *advice = strstr(a, "it looks like ");
+    if (!advice) return strcmp(a, b) == 0;
+    return strncmp(a, b, (size_t)(advice - a) + strlen("it looks like ")) == 0;
+}
+
 static bool is_same_damage(const exd_error *a, const exd_error *b) {
     return a->code == b->code && a->place.record == b->place.record &&
            a->place.offset == b->place.offset && a->place.size == b->place.size &&
-           strcmp(a->message, b->message) == 0;
+           is_same_message(a->message, b->message);
 }
 
 /* Takes the batch off the front of `expected`. */
