@@ -25,11 +25,11 @@ exd_error *exd_answer_inspect(exd_request *request) {
     exd_rope *report = &request->reply.rope;
     exd_rope_init(report, request->account, request->server->settings->max_output_bytes);
 
-    exd_input input = {.account = request->account};
-    exd_error *error = exd_input_read(&input, request->input_format, &request->body, &limits);
-    if (!error) error = exd_request_compile_spec(request, input.spec_json);
-    if (!error) error = exd_inspect_input(&input, request->plan, report);
-    exd_input_clear(&input);
+    exd_input *input = &request->input;
+    exd_error *error = exd_input_read(input, request->input_format, &request->body, &limits);
+    if (!error) error = exd_request_compile_spec(request, input->spec_json);
+    if (!error) error = exd_inspect_input(input, request->plan, report);
+    exd_input_clear(input);
     if (!error) exd_reply_rope(&request->reply, EXD_JSON_TYPE, report);
     return error;
 }

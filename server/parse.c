@@ -62,11 +62,11 @@ void exd_parse_reply(exd_request *request, const char *media_type) {
 
 exd_error *exd_answer_parse(exd_request *request) {
     const exd_input_limits limits = exd_request_input_limits(request);
-    exd_input input = {.account = request->account};
-    exd_error *error = exd_input_read(&input, request->input_format, &request->body, &limits);
-    if (!error) error = require_plan(request, input.spec_json);
-    if (!error) error = exd_parse_decode(request, &input.records);
-    exd_input_clear(&input);
+    exd_input *input = &request->input;
+    exd_error *error = exd_input_read(input, request->input_format, &request->body, &limits);
+    if (!error) error = require_plan(request, input->spec_json);
+    if (!error) error = exd_parse_decode(request, &input->records);
+    exd_input_clear(input);
     if (!error) error = exd_job_write(&request->job, &request->options);
     if (!error) exd_parse_reply(request, request->options.format->media_type);
     return error;

@@ -30,6 +30,7 @@ void exd_request_release(exd_request *request) {
     exd_reply_clear(&request->reply);
     request->reply.text.account = NULL;
     exd_job_clear(&request->job);
+    exd_input_clear(&request->input);
     exd_buffer_clear(&request->body);
     exd_plan_free(request->plan);
     request->plan = NULL;
@@ -56,7 +57,7 @@ void exd_request_choose_id(exd_request *request) {
 
 exd_error *exd_request_open_account(exd_request *request) {
     request->account = exd_account_new(request->server->budget, PATIENCE_MS);
-    request->body.account = request->account;
+    request->body.account = request->input.account = request->account;
     return request->account ? NULL : exd_error_out_of_memory();
 }
 

@@ -29,6 +29,7 @@ struct exd_request {
 
     /* For the routes that decode. */
     const exd_input_format *input_format;
+    exd_input input;
     exd_job_options options;
     exd_plan *plan;
     exd_job job;

@@ -66,6 +66,15 @@ static bool make_room(exd_buffer *body, size_t declared, size_t needed) {
         body, needed > EARNEST_BYTES ? declared : exd_size_min(declared, EARNEST_BYTES));
 }
 
+/* Only once the body has all its room, since the records point into it. */
+static exd_error *preview(exd_request *request) {
+    const bool is_settled = request->head.body_size > 0 && request->body.size > EARNEST_BYTES;
+    if (!is_settled || request->head.is_gzip || !request->input_format) return NULL;
+    const exd_input_limits limits = exd_request_input_limits(request);
+    return exd_input_preview(&request->input, request->input_format,
+                             exd_buffer_span(&request->body), &limits);
+}
+
 exd_error *exd_upload_add(exd_request *request, exd_span bytes) {
     const size_t received = request->outcome.bytes_in += bytes.size;
     const size_t declared = request->head.body_size;
@@ -74,9 +83,11 @@ exd_error *exd_upload_add(exd_request *request, exd_span bytes) {
     if (received != declared && is_late(request, received)) return exd_upload_timeout(request);
     if (request->route->method != EXD_POST) return NULL;
 
-    const bool is_kept = make_room(&request->body, declared, received) &&
-                         exd_buffer_append(&request->body, bytes.data, bytes.size);
-    return is_kept ? NULL : exd_account_refusal(request->account);
+    if (!make_room(&request->body, declared, received) ||
+        !exd_buffer_append(&request->body, bytes.data, bytes.size)) {
+        return exd_account_refusal(request->account);
+    }
+    return preview(request);
 }
 
 void exd_upload_linger(const exd_request *request) {

@@ -3,8 +3,8 @@
 #include "base/text.h"
 
 void exd_input_begin(exd_input *input) {
-    const exd_buffer empty = {.account = input->account};
-    input->spans = input->names = input->offsets = input->damage = empty;
+    input->spans.account = input->names.account = input->account;
+    input->offsets.account = input->damage.account = input->account;
 }
 
 exd_error *exd_input_add(exd_buffer *list, exd_span bytes, size_t max_records) {

@@ -10,6 +10,11 @@ typedef exd_error *exd_body_reader(exd_input *input, exd_buffer *body,
 
 exd_body_reader exd_read_json_request, exd_read_proto_request, exd_read_tfrecord_request;
 
+typedef exd_error *exd_body_previewer(exd_input *input, exd_span arrived,
+                                      const exd_input_limits *limits);
+
+exd_body_previewer exd_preview_proto_request;
+
 /* A string of base64, or {"b64": "..."}. */
 bool exd_read_json_record(exd_json_reader *json, exd_span *record);
 

@@ -11,6 +11,7 @@
 struct exd_input_format {
     const char *media_type;
     exd_body_reader *read;
+    exd_body_previewer *preview; /* May be NULL. */
 };
 
 static exd_error *read_undeclared(exd_input *input, exd_buffer *body,
@@ -31,13 +32,14 @@ static exd_error *read_undeclared(exd_input *input, exd_buffer *body,
 }
 
 static const exd_input_format formats[] = {
-    {"application/json", exd_read_json_request},
-    {"application/x-protobuf", exd_read_proto_request},
-    {"application/protobuf", exd_read_proto_request},
-    {"application/x-tfrecord", exd_read_tfrecord_request},
-    {"", read_undeclared},
-    {"application/octet-stream", read_undeclared},
-    {"application/x-www-form-urlencoded", read_undeclared}, /* curl's default */
+    {"application/json", .read = exd_read_json_request},
+    {"application/x-protobuf", .read = exd_read_proto_request,
+     .preview = exd_preview_proto_request},
+    {"application/protobuf", .read = exd_read_proto_request, .preview = exd_preview_proto_request},
+    {"application/x-tfrecord", .read = exd_read_tfrecord_request},
+    {"", .read = read_undeclared},
+    {"application/octet-stream", .read = read_undeclared},
+    {"application/x-www-form-urlencoded", .read = read_undeclared}, /* curl's default */
 };
 
 exd_error *exd_input_format_for(const char *content_type, const exd_input_format **out) {
@@ -52,6 +54,13 @@ exd_error *exd_input_format_for(const char *content_type, const exd_input_format
     *out = NULL;
     return exd_error_new(EXD_UNSUPPORTED_MEDIA_TYPE, "Content-Type %s is not supported; send %s",
                          exd_quote((exd_span){(const uint8_t *)type, size}).text, SUPPORTED_TYPES);
+}
+
+exd_error *exd_input_preview(exd_input *input, const exd_input_format *format, exd_span arrived,
+                             const exd_input_limits *limits) {
+    if (!format->preview) return NULL;
+    exd_input_begin(input);
+    return format->preview(input, arrived, limits);
 }
 
 exd_error *exd_input_read(exd_input *input, const exd_input_format *format, exd_buffer *body,

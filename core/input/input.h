@@ -19,6 +19,7 @@ typedef struct exd_input {
     exd_span spec_json;      /* `data` is NULL if the request has no spec. */
     const char *compression; /* Of a TFRecord file: "none", "gzip" or "zlib". Else NULL. */
     exd_buffer spans, names, offsets, damage; /* The arrays behind `records`. */
+    size_t previewed; /* The bytes at the start of the body whose records are in `spans`. */
 } exd_input;
 
 typedef struct exd_input_format exd_input_format;
@@ -30,6 +31,11 @@ EXD_MUST_CHECK exd_error *exd_input_format_for(const char *content_type,
 
 /* Undoes Content-Encoding: gzip, replacing the contents of `body`. */
 EXD_MUST_CHECK exd_error *exd_input_inflate(exd_buffer *body, const exd_input_limits *limits);
+
+/* Gets ahead with the part of a body that has arrived, while it is still in the cache. This is
+ * optional, and may be repeated as more arrives, but the body must not move afterwards. */
+EXD_MUST_CHECK exd_error *exd_input_preview(exd_input *input, const exd_input_format *format,
+                                            exd_span arrived, const exd_input_limits *limits);
 
 /* Reads `body`, which it may overwrite or replace, and into which the records then point.
  * Damage in a TFRecord file is not a failure: it is listed in the records. */

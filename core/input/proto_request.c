@@ -3,7 +3,7 @@
 #include "input/formats.h"
 #include "input/sniff.h"
 #include "input/tfrecord.h"
-#include "wire/field.h"
+#include "wire/usual.h"
 
 enum { SERIALIZED = 1, NAMES = 2, SPEC_JSON = 3, TFRECORD = 4 };
 
@@ -45,15 +45,32 @@ static exd_error *read_file(exd_input *input, exd_span file, const exd_input_lim
     return error;
 }
 
+/* Hopping from record to record in a cold body waits for memory at each hop. That costs nothing
+ * once records are short, so those, like all else, are left to the reader. */
+exd_error *exd_preview_proto_request(exd_input *input, exd_span arrived,
+                                     const exd_input_limits *limits) {
+    enum { CACHE_LINE = 64 };
+    exd_span rest = arrived;
+    exd_span_advance(&rest, input->previewed);
+    for (exd_span record; exd_take_usual(&rest, EXD_TAG_1, &record) && record.size >= CACHE_LINE;) {
+        exd_error *error = exd_input_add(&input->spans, record, limits->max_records);
+        if (error) return error;
+        input->previewed = arrived.size - rest.size;
+    }
+    return NULL;
+}
+
 exd_error *exd_read_proto_request(exd_input *input, exd_buffer *body,
                                   const exd_input_limits *limits) {
     const exd_span all = exd_buffer_span(body);
     /* These can pass for a request, and would then be misread without a word. */
     if (exd_looks_like_example(all) || exd_starts_with_frame_header(all))
         return refuse(all, 0, "an Example stands in place of the list of records");
-    bool has_known_field = false;
+    bool has_known_field = input->previewed > 0;
     exd_span file = {0};
-    for (exd_span rest = all; rest.size > 0;) {
+    exd_span rest = all;
+    if (input->previewed > 0) exd_span_advance(&rest, input->previewed);
+    while (rest.size > 0) {
         size_t position = all.size - rest.size;
         exd_field field;
         exd_wire_fault fault = exd_take_field(&rest, &field);

@@ -16,6 +16,21 @@ static void compare_with_protobuf_c(exd_span body, const exd_records *records) {
     exampled__v1__parse_request__free_unpacked(request, NULL);
 }
 
+static void compare_with_previewed(exd_span body, const exd_error *error,
+                                   const exd_records *records) {
+    test_reading previewed;
+    exd_error *other =
+        test_read_arriving(TEST_PROTO, body, 1 + body.size % 97, &test_no_limits, &previewed);
+    require(error ? other && strcmp(error->message, other->message) == 0 : !other,
+            "a preview changes no error");
+    require(error || previewed.input.records.count == records->count, "a preview changes no count");
+    for (size_t i = 0; !error && i < records->count; i++)
+        require(exd_span_equal(previewed.input.records.spans[i], records->spans[i]),
+                "a preview changes no record");
+    exd_error_free(other);
+    test_reading_clear(&previewed);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const exd_span body = {data, size};
     test_reading reading;
@@ -25,6 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         bool holds_file = reading.input.records.offsets != NULL;
         if (!holds_file) compare_with_protobuf_c(body, &reading.input.records);
     }
+    compare_with_previewed(body, error, &reading.input.records);
     exd_error_free(error);
     test_reading_clear(&reading);
     return 0;

@@ -7,7 +7,7 @@ import zlib
 import pytest
 
 from support.client import JSON, PROTOBUF, TFRECORD, json_request
-from support.records import example, floats
+from support.records import example, floats, ints, strings
 from support.serving import BODY, MIB, PARSE, RECORDS, ages, failure, metrics, photos, spec
 from support.tfrecord import tfrecord
 from support.wire import delimited
@@ -79,6 +79,18 @@ def test_a_bad_record_is_located(daemon):
 )
 def test_accept_chooses_the_format(daemon, accept, chosen):
     assert daemon.post(PARSE, BODY, None, {"Accept": accept}).headers["Content-Type"] == chosen
+
+
+@pytest.mark.parametrize("headers", [{}, {"Content-Encoding": "gzip"}])
+def test_a_large_protobuf_body_keeps_its_records_in_order(daemon, headers):
+    """Long records are found while the body arrives, and those after a short one at its end."""
+    sizes = [300] * 3000 + [0] + [300] * 1000
+    records = (
+        example(age=ints(age), unread=strings(b"x" * size)) for age, size in enumerate(sizes)
+    )
+    body = b"".join(delimited(1, record) for record in records)
+    sent = gzip.compress(body, 0) if headers else body
+    assert ages(daemon.post(PARSE, sent, PROTOBUF, headers)) == list(range(len(sizes)))
 
 
 def test_the_format_option_beats_accept(daemon):

@@ -4,8 +4,8 @@
 
 const exd_input_limits test_no_limits = {SIZE_MAX, SIZE_MAX, SIZE_MAX, SIZE_MAX};
 
-exd_error *test_read(const char *content_type, exd_span body, const exd_input_limits *limits,
-                     test_reading *out) {
+exd_error *test_read_arriving(const char *content_type, exd_span body, size_t piece_size,
+                              const exd_input_limits *limits, test_reading *out) {
     *out = (test_reading){0};
     if (!exd_buffer_set_capacity(&out->body, body.size) ||
         !exd_buffer_append(&out->body, body.data, body.size)) {
@@ -13,7 +13,14 @@ exd_error *test_read(const char *content_type, exd_span body, const exd_input_li
     }
     const exd_input_format *format;
     exd_error *error = exd_input_format_for(content_type, &format);
+    for (size_t size = piece_size; !error && size <= body.size; size += piece_size)
+        error = exd_input_preview(&out->input, format, (exd_span){out->body.data, size}, limits);
     return error ? error : exd_input_read(&out->input, format, &out->body, limits);
+}
+
+exd_error *test_read(const char *content_type, exd_span body, const exd_input_limits *limits,
+                     test_reading *out) {
+    return test_read_arriving(content_type, body, SIZE_MAX, limits, out);
 }
 
 void test_reading_clear(test_reading *reading) {

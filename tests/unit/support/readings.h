@@ -18,6 +18,9 @@ typedef struct test_reading {
 /* Reads a copy of exactly the body's size. Clear `out` even after a failure. */
 exd_error *test_read(const char *content_type, exd_span body, const exd_input_limits *limits,
                      test_reading *out);
+/* The same, with a preview after each `piece_size` bytes. */
+exd_error *test_read_arriving(const char *content_type, exd_span body, size_t piece_size,
+                              const exd_input_limits *limits, test_reading *out);
 void test_reading_clear(test_reading *reading);
 
 /* Whether every record, name and spec lies inside the body. */
