@@ -24,6 +24,16 @@ exd_cpu exd_cpu_best(void) {
     return best;
 }
 
+bool exd_cpu_has_fast_pext(exd_cpu cpu) {
+    if (cpu != EXD_CPU_AVX2) return false;
+#if defined(__x86_64__)
+    if (__builtin_cpu_is("amd"))
+        return !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");
+    if (__builtin_cpu_is("intel")) return true;
+#endif
+    return false;
+}
+
 const char *exd_cpu_name(exd_cpu cpu) {
     switch (cpu) {
     case EXD_CPU_AVX2: return "avx2";

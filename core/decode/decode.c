@@ -28,8 +28,8 @@ exd_decode_options exd_decode_defaults(void) {
     };
 }
 
+/* The cells start as zeros. */
 static bool locate(const exd_plan *plan, exd_span record, exd_cell *cells) {
-    memset(cells, 0, plan->slot_count * sizeof *cells);
     return exd_locate_usual(plan, record, cells) || !exd_locate(plan, record, cells);
 }
 
@@ -54,6 +54,7 @@ static bool try_chunk(exd_decoding *decoding, size_t first, size_t count) {
     const exd_plan *plan = batch->plan;
     const exd_span *records = decoding->records->spans + first;
     const size_t slots = plan->slot_count;
+    memset(decoding->cells, 0, count * slots * sizeof(exd_cell));
     for (size_t i = 0; i < count; i++) {
         if (!locate(plan, records[i], decoding->cells + i * slots)) return false;
     }
@@ -65,6 +66,7 @@ static bool try_chunk(exd_decoding *decoding, size_t first, size_t count) {
             .count = count,
             .row = batch->size,
             .read_varints = decoding->read_varints,
+            .has_fast_pext = decoding->has_fast_pext,
         };
         if (!fill_strip(&plan->slots[i], &batch->columns[i], &strip)) return false;
     }
@@ -132,6 +134,7 @@ static exd_error *check_string_defaults(const run *self) {
     if (exd_size_mul(plan->default_string_size, records->count) <= quota.limit) return NULL;
 
     for (size_t i = 0; i < records->count; i++) {
+        memset(self->decoding.cells, 0, plan->slot_count * sizeof(exd_cell));
         if (!locate(plan, records->spans[i], self->decoding.cells)) continue;
         for (size_t j = 0; j < plan->slot_count; j++) {
             const exd_slot *slot = &plan->slots[j];
@@ -217,7 +220,8 @@ exd_error *exd_decode_records(exd_plan *plan, const exd_records *records,
                               const exd_decode_options *options, exd_account *account,
                               exd_batch **out) {
     run self = {
-        .decoding = {records, .read_varints = exd_varint_reader_for(options->cpu)},
+        .decoding = {records, .read_varints = exd_varint_reader_for(options->cpu),
+                     .has_fast_pext = exd_cpu_has_fast_pext(options->cpu)},
         .options = options,
         .quota.limit = exd_size_min(options->max_output_bytes, PTRDIFF_MAX),
     };

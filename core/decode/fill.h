@@ -29,6 +29,7 @@ typedef struct exd_strip {
     size_t count;
     size_t row; /* That the first becomes. */
     exd_varint_reader read_varints;
+    bool has_fast_pext;
 } exd_strip;
 
 /* The fast paths: each appends rows until one is unusual, faulty or needs the column to grow, and

@@ -24,7 +24,7 @@ static EXD_INLINE uint64_t wrong_high_bits(uint64_t word) {
     return (word & EXD_HIGH_BITS) ^ EXD_HIGH_BITS >> 8;
 }
 
-static EXD_INLINE bool read_int64(exd_cell cell, uint8_t *out) {
+static EXD_INLINE bool read_int64(bool has_fast_pext, exd_cell cell, uint8_t *out) {
     const size_t size = cell.size - 4;
     int64_t value;
     if (EXD_LIKELY(size - 1 < EXD_COUNT_OF(int64_forms))) {
@@ -32,7 +32,7 @@ static EXD_INLINE bool read_int64(exd_cell cell, uint8_t *out) {
         const uint64_t word = exd_load64(cell.data + cell.size - 8);
         if (exd_load32(cell.data) != form->header || wrong_high_bits(word) >> form->shift)
             return false;
-        value = (int64_t)exd_join_septets(word >> form->shift);
+        value = (int64_t)exd_join_septets_with(has_fast_pext, word >> form->shift);
     } else if (size == 9 || size == 10) { /* A hash, or a negative number. */
         if (exd_load32(cell.data) != INT64_HEADER(size) || !(cell.data[4] & cell.data[5] & 0x80) ||
             wrong_high_bits(exd_load64(cell.data + cell.size - 8)))
@@ -45,8 +45,8 @@ static EXD_INLINE bool read_int64(exd_cell cell, uint8_t *out) {
     return true;
 }
 
-static EXD_INLINE size_t fill(exd_dtype dtype, const exd_slot *slot, exd_buffer *data,
-                              const exd_strip *strip) {
+static EXD_INLINE size_t fill(exd_dtype dtype, bool has_fast_pext, const exd_slot *slot,
+                              exd_buffer *data, const exd_strip *strip) {
     const size_t width = exd_dtype_width(dtype);
     if (exd_buffer_room(data) < strip->count * width) return 0;
     const size_t stride = strip->stride;
@@ -56,7 +56,8 @@ static EXD_INLINE size_t fill(exd_dtype dtype, const exd_slot *slot, exd_buffer 
     uint8_t *out = start;
     for (size_t at = 0; out < end; out += width, at += stride) {
         const exd_cell cell = strip->cells[at];
-        if (dtype == EXD_FLOAT ? read_float(cell, out) : read_int64(cell, out)) continue;
+        if (dtype == EXD_FLOAT ? read_float(cell, out) : read_int64(has_fast_pext, cell, out))
+            continue;
         if (!exd_takes_default(slot, cell)) break;
         memcpy(out, default_value, width);
     }
@@ -66,6 +67,7 @@ static EXD_INLINE size_t fill(exd_dtype dtype, const exd_slot *slot, exd_buffer 
 
 size_t exd_fill_scalars(const exd_slot *slot, exd_column *column, const exd_strip *strip) {
     const exd_strip rows = *strip;
-    if (slot->dtype == EXD_FLOAT) return fill(EXD_FLOAT, slot, &column->data, &rows);
-    return fill(EXD_INT64, slot, &column->data, &rows);
+    if (slot->dtype == EXD_FLOAT) return fill(EXD_FLOAT, false, slot, &column->data, &rows);
+    if (rows.has_fast_pext) return fill(EXD_INT64, true, slot, &column->data, &rows);
+    return fill(EXD_INT64, false, slot, &column->data, &rows);
 }

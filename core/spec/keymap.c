@@ -61,6 +61,7 @@ bool exd_keymap_build(exd_keymap *map, const exd_span *keys, exd_arena *arena) {
         if (keys[i].size < EXD_QUICK_KEY_SIZES) known[count++] = describe(keys[i], i);
     }
 
+    for (size_t i = 0; i < count; i++) map->has_long_keys |= known[i].key.size > 16;
     unsigned bits = FEWEST_BITS;
     while (bits < MOST_BITS && (size_t)1 << bits < count * BUCKETS_PER_KEY) bits++;
     map->shift = 64 - bits;

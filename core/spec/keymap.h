@@ -33,6 +33,7 @@ typedef struct exd_known_key {
 typedef struct exd_keymap {
     uint64_t multiplier;
     unsigned shift;
+    bool has_long_keys; /* Longer than their first and last words. */
     const exd_known_key **buckets;
     exd_keyset set;
 } exd_keymap;
@@ -59,9 +60,11 @@ static EXD_INLINE size_t exd_keymap_find(const exd_keymap *map, exd_span key) {
     if (EXD_UNLIKELY(known->covered_size != key.size))
         return exd_keymap_find_uncovered(map, known, key);
 
-    const uint64_t middle = (exd_load64(key.data + cover->second) ^ known->second) |
-                            (exd_load64(key.data + cover->third) ^ known->third);
-    if (first != known->first || last != known->last || middle & cover->mask) return EXD_NO_KEY;
+    if (first != known->first || last != known->last) return EXD_NO_KEY;
+    if (map->has_long_keys && ((exd_load64(key.data + cover->second) ^ known->second) |
+                               (exd_load64(key.data + cover->third) ^ known->third)) &
+                                  cover->mask)
+        return EXD_NO_KEY;
     if (known->number == EXD_NO_KEY) __builtin_unreachable(); /* Spares the caller its test. */
     return known->number;
 }

@@ -6,6 +6,7 @@
 #ifndef EXD_WIRE_VARINTS_H
 #define EXD_WIRE_VARINTS_H
 
+#include "base/compiler.h"
 #include "base/cpu.h"
 #include "wire/field.h"
 
@@ -31,6 +32,19 @@ static inline uint64_t exd_join_septets(uint64_t word) {
     return (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
 }
 
+/* The same, in one instruction if exd_cpu_has_fast_pext(). As assembly, it needs no second build
+ * of its caller. */
+static EXD_INLINE uint64_t exd_join_septets_with(bool has_fast_pext, uint64_t word) {
+#ifdef __x86_64__
+    if (has_fast_pext) {
+        __asm__ volatile("pext %1, %0, %0" : "+r"(word) : "rm"(~EXD_HIGH_BITS));
+        return word;
+    }
+#endif
+    (void)has_fast_pext;
+    return exd_join_septets(word);
+}
+
 /* The value of a varint that is known to take the `size` bytes, 1 to 10, before `end`. */
 static inline int64_t exd_varint_before(const uint8_t *end, size_t size) {
     if (size <= 8) return (int64_t)exd_join_septets(exd_load64(end - 8) >> (64 - 8 * size));
@@ -40,7 +54,7 @@ static inline int64_t exd_varint_before(const uint8_t *end, size_t size) {
 }
 
 /* A reader for a run of 1 to 8 bytes. */
-static inline size_t exd_read_varint_word(exd_span run, int64_t *out) {
+static EXD_INLINE size_t exd_read_varint_word(exd_span run, int64_t *out) {
     const uint8_t *end = run.data + run.size;
     if (end[-1] >= 0x80) return EXD_BAD_VARINTS;
     uint64_t word = exd_load64(end - 8) >> (64 - 8 * run.size);
