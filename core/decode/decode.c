@@ -10,6 +10,8 @@
 /* A chunk's records and cells should still be in the cache when its columns are filled. */
 enum { CHUNK_RECORDS = 32, CHUNK_BYTES = 256 * 1024, CHUNK_CELLS = 16 * 1024 };
 
+enum { CACHE_LINE = 64 };
+
 typedef struct run {
     exd_decoding decoding;
     const exd_decode_options *options;
@@ -49,6 +51,14 @@ static bool fill_strip(const exd_slot *slot, exd_column *column, exd_strip *stri
     }
 }
 
+/* Locating hops over long values, which the processor's own prefetching cannot follow. */
+static void prefetch(const exd_records *records, size_t index) {
+    if (index >= records->count) return;
+    const exd_span record = records->spans[index];
+    const size_t size = exd_size_min(record.size, 8 * EXD_KIB);
+    for (size_t at = 0; at < size; at += CACHE_LINE) __builtin_prefetch(record.data + at);
+}
+
 static bool try_chunk(exd_decoding *decoding, size_t first, size_t count) {
     const exd_batch *batch = decoding->batch;
     const exd_plan *plan = batch->plan;
@@ -56,6 +66,7 @@ static bool try_chunk(exd_decoding *decoding, size_t first, size_t count) {
     const size_t slots = plan->slot_count;
     memset(decoding->cells, 0, count * slots * sizeof(exd_cell));
     for (size_t i = 0; i < count; i++) {
+        if (decoding->has_long_values) prefetch(decoding->records, first + i + 2);
         if (!locate(plan, records[i], decoding->cells + i * slots)) return false;
     }
     for (size_t i = 0; i < slots; i++) {
@@ -167,8 +178,11 @@ static exd_error *fill_columns(run *self) {
         if (error) return error;
 
         self->quota = unfilled;
-        if (!exd_quota_spend(&self->quota, size_of_columns(batch)))
+        const size_t size_filled = size_of_columns(batch);
+        if (!exd_quota_spend(&self->quota, size_filled))
             return exd_quota_refusal(&self->quota, NULL);
+        self->decoding.has_long_values =
+            size_filled / CACHE_LINE > batch->size * batch->column_count;
         /* Forecast the columns' sizes from the share of input read, again as that share grows. */
         if (size_read > next_forecast && end < records->count) {
             const double factor =

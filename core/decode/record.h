@@ -12,7 +12,8 @@ typedef struct exd_decoding {
     exd_cell *cells; /* Scratch: one for each slot, for each record in hand. */
     exd_varint_reader read_varints;
     bool has_fast_pext;
-    size_t damage_seen; /* How many of the records' damaged ones have been passed. */
+    bool has_long_values; /* In the rows so far. */
+    size_t damage_seen;   /* How many of the records' damaged ones have been passed. */
     /* Steps that may still be taken. Features that share keys, and records that are dropped, take
      * time that the size of the columns does not show. */
     size_t work_left;
