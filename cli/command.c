@@ -108,12 +108,14 @@ static bool asks_for_help(size_t count, char *const *words) {
     return false;
 }
 
-int exd_command_run(const exd_command *command, size_t count, char *const *words) {
+int exd_command_run(const exd_command *command, const exd_io_context *io, size_t count,
+                    char *const *words) {
     if (asks_for_help(count, words)) {
         print_help(command);
         return EXD_EXIT_DONE;
     }
     exd_arguments arguments = {.command = command,
+                               .io = io,
                                .flags = calloc(count + 1, sizeof *arguments.flags),
                                .operands = calloc(count + 1, sizeof *arguments.operands)};
     exd_error *error = arguments.flags && arguments.operands

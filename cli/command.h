@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/flag.h"
+#include "io/fs/context.h"
 
 enum {
     EXD_EXIT_DONE = 0,
@@ -14,6 +15,7 @@ enum {
 /* A command line, in the order typed. Flags and operands may be mixed, and "--" ends the flags. */
 typedef struct exd_arguments {
     const struct exd_command *command;
+    const exd_io_context *io; /* What its paths are read through. NULL has only the local disk. */
     size_t flag_count;
     exd_given_flag *flags;
     size_t operand_count;
@@ -31,7 +33,8 @@ typedef struct exd_command {
 } exd_command;
 
 /* Runs the command on the words after its name, or prints its help. Returns the exit status. */
-int exd_command_run(const exd_command *command, size_t count, char *const *words);
+int exd_command_run(const exd_command *command, const exd_io_context *io, size_t count,
+                    char *const *words);
 
 /* The value that the flag was given last, or NULL. */
 const char *exd_flag_value(const exd_arguments *arguments, const char *name);

@@ -1,61 +1,6 @@
-#include <stdio.h>
-
-#include "base/text.h"
+/* The exampled program, which reads only local files. */
 #include "cli/commands.h"
-#include "cli/sink.h"
-
-static const exd_command *const commands[] = {
-    &exd_serve_command, &exd_parse_command, &exd_inspect_command, &exd_validate_command,
-    &exd_spec_command,  &exd_count_command, &exd_show_command,    &exd_write_command,
-    &exd_copy_command,  &exd_index_command, &exd_health_command,  NULL,
-};
-
-static void print_help(FILE *out) {
-    fputs("Usage: exampled COMMAND [FLAGS]\n\n"
-          "Decodes tf.Example records into tensors, without TensorFlow.\n\nCommands:\n",
-          out);
-    for (const exd_command *const *command = commands; *command; command++) {
-        fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
-    }
-    fputs("\n\"exampled COMMAND --help\" lists a command's flags, and \"exampled --version\" "
-          "prints the version.\n"
-          "Exit status: 0 done, 1 bad data or failure, 2 bad usage or configuration.\n",
-          out);
-}
-
-static int run_command(exd_span name, size_t count, char *const *words) {
-    exd_nearest nearest = {.wanted = name};
-    for (const exd_command *const *command = commands; *command; command++) {
-        if (exd_span_is(name, (*command)->name)) return exd_command_run(*command, count, words);
-        exd_nearest_offer(&nearest, exd_span_of((*command)->name));
-    }
-    if (nearest.best.data) {
-        return exd_report(exd_error_new(EXD_INVALID_REQUEST, "unknown command %s; did you mean %s?",
-                                        exd_quote(name).text, exd_quote(nearest.best).text));
-    }
-    return exd_report(exd_error_new(
-        EXD_INVALID_REQUEST, "unknown command %s; see \"exampled --help\"", exd_quote(name).text));
-}
-
-static int run(int argc, char **argv) {
-    if (argc < 2) {
-        print_help(stderr);
-        return EXD_EXIT_USAGE;
-    }
-    exd_span first = exd_span_of(argv[1]);
-    if (exd_span_is(first, "--help") || exd_span_is(first, "-h") || exd_span_is(first, "help")) {
-        print_help(stdout);
-        return EXD_EXIT_DONE;
-    }
-    if (exd_span_is(first, "--version")) {
-        printf("exampled %s\n", exd_version());
-        return EXD_EXIT_DONE;
-    }
-    return run_command(first, (size_t)argc - 2, argv + 2);
-}
 
 int main(int argc, char **argv) {
-    const int status = run(argc, argv);
-    exd_error *error = exd_flush_standard_output();
-    return error ? exd_report(error) : status;
+    return exd_commands_run(NULL, argc > 0 ? (size_t)argc - 1 : 0, argv + 1);
 }

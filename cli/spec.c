@@ -87,12 +87,13 @@ static int run(const exd_arguments *arguments) {
     const char *first = arguments->operands[0];
     const bool may_import =
         !is_schema && arguments->operand_count == 1 && !exd_flag_value(arguments, "split");
-    if (may_import && !exd_path_is_stream(first) && !exd_spec_path_is_records(first)) {
+    if (may_import && !exd_path_is_stream(first) &&
+        !exd_spec_path_is_records(arguments->io, first)) {
         return exd_report(print_imported(arguments));
     }
     exd_file_set set = {0};
     error = exd_resolve_operands(arguments, &set);
-    if (may_import) error = exd_spec_explain_folder(NULL, first, error);
+    if (may_import) error = exd_spec_explain_folder(arguments->io, first, error);
     if (!error && exd_flag_value(arguments, "signature"))
         error = exd_error_new(EXD_INVALID_REQUEST, "--signature needs one SavedModel, not records");
     if (!error) error = is_schema ? print_schema(&set) : print_inferred(arguments, &set);

@@ -25,9 +25,9 @@ exd_error *exd_read_job_flags(const exd_arguments *arguments, exd_job_options *o
     return error;
 }
 
-exd_error *exd_resolve_names(const char *const *names, size_t count, exd_search_options options,
-                             exd_file_set *set) {
-    exd_error *error = exd_resolve(set, NULL, names, count, options);
+exd_error *exd_resolve_names(const exd_arguments *arguments, const char *const *names, size_t count,
+                             exd_search_options options, exd_file_set *set) {
+    exd_error *error = exd_resolve(set, arguments->io, names, count, options);
     print_notes(set->warnings);
     return error;
 }
@@ -37,7 +37,8 @@ exd_error *exd_resolve_operands(const exd_arguments *arguments, exd_file_set *se
     const exd_search_options options = {.split = exd_flag_value(arguments, "split"),
                                         .skips_missing_shards =
                                             on_error && strcmp(on_error, "skip") == 0};
-    return exd_resolve_names(arguments->operands, arguments->operand_count, options, set);
+    return exd_resolve_names(arguments, arguments->operands, arguments->operand_count, options,
+                             set);
 }
 
 exd_error *exd_list_inputs(const exd_arguments *arguments, const exd_file_set *set,
@@ -67,7 +68,7 @@ exd_error *exd_load_spec(const exd_arguments *arguments, const char *path, exd_s
     const exd_import_options options = {exd_flag_value(arguments, "signature"),
                                         EXD_MAX_OWN_SPEC_BYTES,
                                         .decodes = exd_flag_value(arguments, "decode") != NULL};
-    exd_error *error = exd_spec_load(NULL, path, options, spec);
+    exd_error *error = exd_spec_load(arguments->io, path, options, spec);
     print_notes(spec->notes);
     return error;
 }

@@ -33,7 +33,8 @@ EXD_MUST_CHECK exd_error *exd_read_job_flags(const exd_arguments *arguments,
  * the set after a failure too. */
 EXD_MUST_CHECK exd_error *exd_resolve_operands(const exd_arguments *arguments, exd_file_set *set);
 /* The same for any names. */
-EXD_MUST_CHECK exd_error *exd_resolve_names(const char *const *names, size_t count,
+EXD_MUST_CHECK exd_error *exd_resolve_names(const exd_arguments *arguments,
+                                            const char *const *names, size_t count,
                                             exd_search_options options, exd_file_set *set);
 /* Adds the set's files, and those that --spec reads. */
 EXD_MUST_CHECK exd_error *exd_list_inputs(const exd_arguments *arguments, const exd_file_set *set,

@@ -122,7 +122,7 @@ static exd_error *load_rules(const exd_arguments *arguments, exd_rules *rules) {
                              "validate needs --schema; `exampled spec --format "
                              "schema FILE...` writes one to start from");
     }
-    return exd_rules_load(rules, NULL, path,
+    return exd_rules_load(rules, arguments->io, path,
                           environment ? exd_span_of(environment) : (exd_span){0});
 }
 
@@ -155,9 +155,9 @@ static exd_error *resolve_baseline(const exd_arguments *arguments, inputs *given
     }
     given->baseline_names = names;
     given->baseline_name_count = count;
-    exd_error *error =
-        count > 0 ? exd_resolve_names(names, count, (exd_search_options){0}, &given->baseline)
-                  : NULL;
+    exd_error *error = count > 0 ? exd_resolve_names(arguments, names, count,
+                                                     (exd_search_options){0}, &given->baseline)
+                                 : NULL;
     return exd_error_wrap(error, "--baseline");
 }
 

@@ -192,8 +192,8 @@ exd_error *exd_spec_infer(const exd_file_set *set, exd_file_list files, exd_scan
     return error;
 }
 
-bool exd_spec_path_is_records(const char *path) {
-    spec_source source = {0};
+bool exd_spec_path_is_records(const exd_io_context *io, const char *path) {
+    spec_source source = {.io = io};
     exd_error *error = find_source(&source, path);
     const bool is_records = !error && source.is_records;
     exd_error_free(error);

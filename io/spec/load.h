@@ -22,8 +22,8 @@ EXD_MUST_CHECK exd_error *exd_spec_infer(const exd_file_set *set, exd_file_list 
                                          exd_scan_options options, exd_spec *spec,
                                          exd_unread *unread);
 
-/* Whether loading would infer the spec of a local path from records, and not import it. */
-bool exd_spec_path_is_records(const char *path);
+/* Whether loading would infer the spec of a path from records, and not import it. */
+bool exd_spec_path_is_records(const exd_io_context *io, const char *path);
 /* Adds to the error of resolving such a path that, if it is a folder, it holds no model either. */
 exd_error *exd_spec_explain_folder(const exd_io_context *io, const char *path, exd_error *error);
 
