@@ -20,6 +20,12 @@ static inline uint64_t exd_block_start(const exd_block_index *index, size_t reco
     return record > 0 ? index->ends[record - 1] : 0;
 }
 
+/* The bytes that lie before a record, or before the end, once decompressed. The order of a block
+ * shuffle depends on this, so its value for a file may never change. */
+static inline uint64_t exd_bytes_before(const exd_block_index *index, size_t record) {
+    return exd_block_start(index, record);
+}
+
 EXD_MUST_CHECK exd_error *exd_block_index_add(exd_block_index *index, uint64_t size);
 /* Adds the damaged bytes that the error describes, and takes the error. */
 EXD_MUST_CHECK exd_error *exd_block_index_add_damage(exd_block_index *index, exd_error *damage);

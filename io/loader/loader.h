@@ -37,7 +37,7 @@ const char *exd_loader_option_name(exd_loader_option option);
 
 /* Whether the files are read forward, and not by index. */
 static inline bool exd_loader_is_sequential(const exd_loader *loader) {
-    return exd_dataset_unseekable_shard(loader->dataset) || loader->batch_size == 0;
+    return exd_dataset_shards(loader->dataset)->unseekable || loader->batch_size == 0;
 }
 
 /* Where the next pass starts. */

@@ -35,7 +35,7 @@ static void list_files(exd_sequential_order *self, const exd_permutation *order,
     size_t first = 0;
     for (; start > 0; first = (first + 1) % count) {
         const uint64_t held =
-            exd_record_map_count(self->map, order ? exd_permute(order, first) : first);
+            exd_record_map_count(*self->map, order ? exd_permute(order, first) : first);
         if (start < held) break;
         start -= held;
     }
@@ -48,7 +48,7 @@ static void list_files(exd_sequential_order *self, const exd_permutation *order,
 }
 
 static void choose_range(exd_sequential_order *self, exd_sequential_options options) {
-    const uint64_t total = exd_record_map_total(self->map);
+    const uint64_t total = exd_record_map_total(*self->map);
     const uint64_t start = exd_share_start(total, options.world_size, options.rank);
     self->left = exd_share(total, options.world_size, options.rank);
     if (!options.shuffles || total == 0) {
@@ -121,7 +121,7 @@ static exd_error *read_frame(exd_sequential_order *self, exd_frame *frame, int64
         if (has_frame) *index = (int64_t)self->read_count++;
         return NULL;
     }
-    if (has_frame == (self->read_count == exd_record_map_count(self->map, file))) {
+    if (has_frame == (self->read_count == exd_record_map_count(*self->map, file))) {
         /* The file has more or fewer records than when it was counted. */
         error = exd_file_change_error(&self->set->files[file], EXD_REWRITTEN, EXD_NOWHERE);
         return has_frame ? exd_error_first(error, frame->damage) : error;

@@ -37,13 +37,14 @@ typedef struct state {
 } state;
 
 static exd_error *current_state(const exd_loader *loader, state *out) {
-    const exd_record_map *map;
-    exd_error *error = exd_dataset_map(loader->dataset, &map);
+    exd_shard_set *shards = exd_dataset_shards(loader->dataset);
+    exd_record_map map;
+    exd_error *error = exd_shard_set_map(shards, &map);
     uint64_t fingerprint;
-    if (!error) error = exd_dataset_fingerprint(loader->dataset, &fingerprint);
+    if (!error) error = exd_shard_set_fingerprint(shards, &fingerprint);
     if (error) return error;
     EXD_ARRAY(uint64_t) counts = {0};
-    for (size_t i = 0; !error && i < map->file_count; i++)
+    for (size_t i = 0; !error && i < map.shard_count; i++)
         if (!exd_array_push(&counts, exd_record_map_count(map, i)))
             error = exd_error_out_of_memory();
     const bool shuffles = exd_loader_value(loader, EXD_LOADER_SHUFFLE);

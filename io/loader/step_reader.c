@@ -27,6 +27,7 @@ typedef struct step_group {
 struct exd_step_reader {
     exd_dataset *dataset;
     const exd_record_map *map; /* NULL if the records need not be counted. */
+    exd_record_map counted;
     exd_decoder decoder;
     uint64_t rank;
     bool shuffles;
@@ -124,7 +125,7 @@ static exd_error *load_group(const exd_step_reader *self, exd_task *task) {
     if (!self->sequential) {
         for (size_t i = 0; self->shuffles && i < count; i++)
             indices[i] = (int64_t)exd_permute(&self->permutation, (uint64_t)indices[i]);
-        error = exd_fetch(self->dataset, self->map, indices, count, &task->batch);
+        error = exd_fetch(exd_dataset_shards(self->dataset), indices, count, &task->batch);
     }
     const exd_records all = exd_record_list_view(&task->batch.list);
     for (size_t i = 0, begin = 0; !error && i < exd_array_count(&group->steps); i++) {
@@ -172,11 +173,11 @@ static void size_groups(exd_step_reader *self) {
     self->group_limits = (exd_batch_limits){
         .records = exd_job_records_within(self->decoder.plan, bytes), .bytes = bytes};
     if (total_bytes > 0)
-        self->mean_record_bytes = total_bytes / exd_size_max(exd_record_map_total(self->map), 1);
+        self->mean_record_bytes = total_bytes / exd_size_max(exd_record_map_total(*self->map), 1);
 }
 
 static void plan_steps(exd_step_reader *self, const exd_loader *loader, uint64_t position) {
-    const uint64_t total = self->map ? exd_record_map_total(self->map) : UINT64_MAX;
+    const uint64_t total = self->map ? exd_record_map_total(*self->map) : UINT64_MAX;
     self->schedule = exd_loader_schedule(loader, position, total);
     self->step_bytes = SIZE_MAX;
     if (loader->batch_size > 0) return;
@@ -194,12 +195,13 @@ static exd_error *choose_order(exd_step_reader *self, const exd_loader *loader,
     const bool is_sequential = exd_loader_is_sequential(loader);
     /* One rank that reads all the records forward need not count them first. */
     if (!is_sequential || self->shuffles || ranks > 1 || start.position > 0) {
-        exd_error *error = exd_dataset_map(self->dataset, &self->map);
+        exd_error *error = exd_shard_set_map(exd_dataset_shards(self->dataset), &self->counted);
         if (error) return error;
+        self->map = &self->counted;
     }
     if (!is_sequential) {
         exd_prng prng = exd_prng_for(seed, start.epoch, EXD_PURPOSE_RECORD_ORDER);
-        self->permutation = exd_permutation_of(exd_record_map_total(self->map), &prng);
+        self->permutation = exd_permutation_of(exd_record_map_total(*self->map), &prng);
         return NULL;
     }
     const exd_sequential_options options = {

@@ -5,7 +5,7 @@
 #include "io/format/index_file.h"
 #include "io/read/sequential.h"
 
-enum { RECORDS_PER_UPDATE = 64 };
+enum { RECORDS_PER_UPDATE = 64, EXTENT_BYTES = 1 << 20 };
 
 /* ---- A file as a container reads it ---- */
 
@@ -83,15 +83,28 @@ uint64_t exd_fingerprint_append(uint64_t files, const exd_fingerprint *next) {
 typedef exd_error *frame_visitor(exd_record_count *count, const exd_frame *frame,
                                  const exd_sequential_reader *reader);
 
-static exd_error *fingerprint_frame(exd_record_count *count, const exd_frame *frame,
-                                    const exd_sequential_reader *reader) {
+static exd_error *add_to_extents(exd_record_count *count, uint64_t size) {
+    const size_t extents = exd_array_count(&count->extents);
+    exd_extent *last = extents > 0 ? &count->extents.items[extents - 1] : NULL;
+    if (last && last->bytes < EXTENT_BYTES) {
+        *last = (exd_extent){.end = last->end + 1, .bytes = last->bytes + size};
+        return NULL;
+    }
+    return exd_array_push(&count->extents, (exd_extent){.end = count->total + 1, .bytes = size})
+               ? NULL
+               : exd_error_out_of_memory();
+}
+
+static exd_error *measure_frame(exd_record_count *count, const exd_frame *frame,
+                                const exd_sequential_reader *reader) {
     const exd_container *container = exd_sequential_format(reader).container;
     const uint64_t size =
         frame->damage ? (uint64_t)frame->damage->location.size : container->frame_size(frame);
     const uint32_t checksum = frame->damage ? 0 : container->frame_checksum(frame);
     add_to_fingerprint(&count->fingerprint, count->total, size, checksum);
-    if (frame->damage) exd_error_free(frame->damage);
-    return NULL;
+    const bool is_good = !frame->damage;
+    if (!is_good) exd_error_free(frame->damage);
+    return add_to_extents(count, is_good ? size : 0);
 }
 
 static exd_error *index_frame(exd_record_count *count, const exd_frame *frame,
@@ -129,7 +142,7 @@ static EXD_INLINE exd_error *read_through(const exd_file *file, const exd_count_
 exd_error *exd_count_sequential(const exd_file *file, const exd_count_options *options,
                                 exd_record_count *out) {
     *out = (exd_record_count){0};
-    return read_through(file, options, fingerprint_frame, out);
+    return read_through(file, options, measure_frame, out);
 }
 
 /* ---- Indexes ---- */
@@ -215,5 +228,6 @@ exd_error *exd_count_records(const exd_file *file, exd_count_options *options,
 void exd_record_count_clear(exd_record_count *count) {
     exd_error_free(count->first_damage);
     exd_block_index_clear(&count->index);
+    exd_array_clear(&count->extents);
     *count = (exd_record_count){0};
 }

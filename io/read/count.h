@@ -30,6 +30,13 @@ typedef struct exd_fingerprint {
     uint32_t checksums[3];
 } exd_fingerprint;
 
+/* Consecutive records that take about 1 MiB once inflated. They tell the sizes of a file's records
+ * without an index. The order of a block shuffle depends on them, so they may never change. */
+typedef struct exd_extent {
+    uint64_t end; /* The number of the record after its last. */
+    uint64_t bytes;
+} exd_extent;
+
 typedef struct exd_record_count {
     uint64_t total; /* A damaged region counts as one. */
     uint64_t good;
@@ -37,9 +44,13 @@ typedef struct exd_record_count {
     exd_losses damaged;
     exd_error *first_damage;
 
-    exd_block_index index;       /* Of a seekable file. */
-    bool needs_verifying;        /* It comes from an index file, and may be stale. */
-    exd_fingerprint fingerprint; /* Of any other file. */
+    /* Of a seekable file. */
+    exd_block_index index;
+    bool needs_verifying; /* The index comes from an index file, and may be stale. */
+
+    /* Of any other file. */
+    exd_fingerprint fingerprint;
+    EXD_ARRAY(exd_extent) extents;
 } exd_record_count;
 
 /* Counts any file by reading it through. Damage is no failure. Clear `out` after a failure too. */

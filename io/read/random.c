@@ -2,12 +2,6 @@
  * together. They are read straight to where the decoder finds them, and verified there. */
 #include "io/read/random.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-
-#include "io/fs/path.h"
-#include "job/run.h"
-
 /* A record to read, and its position in the batch. */
 typedef struct wanted {
     uint64_t index;
@@ -21,8 +15,8 @@ typedef struct range_contents {
 } range_contents;
 
 typedef struct fetch {
-    exd_dataset *dataset;
-    const exd_record_map *map;
+    exd_shard_set *set;
+    exd_record_map map;
     exd_cancel cancel;
     exd_frame *frames; /* By position. Until it is read, a frame has the size of its block. */
     size_t range_count;
@@ -53,17 +47,20 @@ static const wanted *sort(wanted *items, wanted *spare, size_t count) {
     return items;
 }
 
-/* Plans the ranges of the records that start at `item` and are in one file. Returns their end. */
-static const wanted *plan_file(fetch *self, const wanted *item, const wanted *end) {
-    const size_t number = exd_record_map_find(self->map, item->index);
-    const exd_block_index *index = &self->map->indexes[number];
-    exd_shard *shard = exd_dataset_shard(self->dataset, number);
+/* Plans the ranges of the records that start at `item` and are in one shard. Returns their end. */
+static const wanted *plan_shard(fetch *self, size_t number, const exd_block_index *index,
+                                const wanted *item, const wanted *end) {
+    exd_shard *shard = &self->set->shards[number];
     const exd_fs *fs = shard->file->fs;
     exd_byte_range *range = NULL;
-    for (; item < end && item->index < self->map->firsts[number + 1]; item++) {
-        const size_t record = item->index - self->map->firsts[number];
-        const uint64_t start = exd_block_start(index, record);
+    for (; item < end && item->index < self->map.firsts[number + 1]; item++) {
+        const size_t record = item->index - self->map.firsts[number];
         exd_frame *frame = &self->frames[item->position];
+        if (record >= index->count) {
+            *frame = (exd_frame){.damage = exd_shard_lost_record(shard, record)};
+            continue;
+        }
+        const uint64_t start = exd_block_start(index, record);
         *frame = (exd_frame){.record.size = index->ends[record] - start,
                              .origin = {.file = shard->file->path,
                                         .record = (int64_t)record,
@@ -89,6 +86,18 @@ static const wanted *plan_file(fetch *self, const wanted *item, const wanted *en
     return item;
 }
 
+static exd_error *plan_ranges(fetch *self, const wanted *item, const wanted *end) {
+    exd_error *error = exd_shard_set_map(self->set, &self->map);
+    while (!error && item < end) {
+        const size_t number = exd_record_map_find(self->map, item->index);
+        const exd_record_count *scan;
+        error = exd_shard_set_scan(self->set, number, &scan);
+        if (!error) item = plan_shard(self, number, &scan->index, item, end);
+    }
+    for (; item < end; item++) self->frames[item->position] = (exd_frame){0};
+    return error;
+}
+
 static bool allocate_ranges(const fetch *self, exd_buffer *storage) {
     size_t total = 1;
     for (size_t i = 0; i < self->range_count; i++)
@@ -105,10 +114,10 @@ static bool allocate_ranges(const fetch *self, exd_buffer *storage) {
 
 /* A record that fails where an index file puts it may be damaged, or the index may be stale. */
 static exd_error *verify_index_once(const fetch *self, size_t file) {
-    exd_shard *shard = exd_dataset_shard(self->dataset, file);
+    exd_shard *shard = &self->set->shards[file];
     if (shard->is_index_verified) return NULL;
     exd_error *error = exd_verify_index(shard->file, shard->format.container, &shard->index_file,
-                                        &self->map->indexes[file], self->cancel);
+                                        &shard->scan->index, self->cancel);
     shard->is_index_verified = !error;
     return error;
 }
@@ -117,8 +126,7 @@ static exd_error *verify_index_once(const fetch *self, size_t file) {
 static exd_error *verify_range(const fetch *self, size_t number) {
     const exd_byte_range *range = &self->ranges[number];
     const range_contents *contents = &self->contents[number];
-    const exd_container *container =
-        exd_dataset_shard(self->dataset, contents->file)->format.container;
+    const exd_container *container = self->set->shards[contents->file].format.container;
     bool are_good = true;
     for (const wanted *item = contents->begin; item < contents->end; item++) {
         exd_frame *frame = &self->frames[item->position];
@@ -171,14 +179,13 @@ static exd_error *list_frames(const exd_frame *frames, size_t count, exd_record_
     return error;
 }
 
-exd_error *exd_fetch(exd_dataset *dataset, const exd_record_map *map, const int64_t *indices,
-                     size_t count, exd_record_batch *batch) {
+exd_error *exd_fetch(exd_shard_set *set, const int64_t *indices, size_t count,
+                     exd_record_batch *batch) {
     exd_arena scratch = {.account = batch->storage.account};
     wanted *items = exd_arena_alloc(&scratch, count, 2 * sizeof *items);
     fetch self = {
-        .dataset = dataset,
-        .map = map,
-        .cancel = exd_cancel_of(exd_dataset_files(dataset)->io),
+        .set = set,
+        .cancel = exd_cancel_of(set->files.io),
         .frames = exd_arena_alloc(&scratch, count, sizeof *self.frames),
         .ranges = exd_arena_alloc(&scratch, count, sizeof *self.ranges),
         .contents = exd_arena_alloc(&scratch, count, sizeof *self.contents),
@@ -187,111 +194,16 @@ exd_error *exd_fetch(exd_dataset *dataset, const exd_record_map *map, const int6
     if (items && self.frames && self.ranges && self.contents) {
         for (size_t i = 0; i < count; i++)
             items[i] = (wanted){.index = (uint64_t)indices[i], .position = i};
-        const wanted *item = sort(items, items + count, count), *end = item + count;
-        while (item < end) item = plan_file(&self, item, end);
-        error = allocate_ranges(&self, &batch->storage) ? read_ranges(&self)
-                                                        : exd_account_error(scratch.account);
+        const wanted *sorted = sort(items, items + count, count);
+        error = plan_ranges(&self, sorted, sorted + count);
+        if (!error) {
+            error = allocate_ranges(&self, &batch->storage) ? read_ranges(&self)
+                                                            : exd_account_error(scratch.account);
+        }
         error = list_frames(self.frames, count, &batch->list, error);
     } else {
         error = exd_account_error(scratch.account);
     }
     exd_arena_clear(&scratch);
-    return error;
-}
-
-/* ---- Decoding ---- */
-
-static bool attach_indices(exd_batch *batch, const int64_t *indices, size_t count) {
-    int64_t *kept = exd_arena_array(&batch->arena, batch->size, sizeof *kept);
-    for (size_t i = 0, skipped = 0; kept && i < count; i++) {
-        if (skipped < batch->skipped_count && batch->skipped[skipped]->location.position == i) {
-            skipped++;
-        } else {
-            kept[i - skipped] = indices[i];
-        }
-    }
-    batch->indices = kept;
-    return kept != NULL;
-}
-
-exd_error *exd_decode_indexed(const exd_decoder *decoder, const exd_records *records,
-                              const int64_t *indices, exd_batch **out) {
-    exd_error *error = exd_decoder_run(decoder, records, out);
-    if (error || attach_indices(*out, indices, records->count)) return error;
-    error = exd_account_error((*out)->arena.account);
-    exd_batch_free(*out);
-    *out = NULL;
-    return error;
-}
-
-const int64_t *exd_batch_indices(const exd_batch *batch) {
-    return batch->indices;
-}
-
-/* ---- The functions of exampled/reader.h ---- */
-
-static exd_error *fetch_checked(exd_dataset *dataset, const int64_t *indices, size_t count,
-                                exd_record_batch *batch, uint64_t *total) {
-    *total = 0;
-    const exd_shard *unseekable = exd_dataset_unseekable_shard(dataset);
-    if (unseekable) {
-        return exd_error_new(EXD_INVALID_REQUEST,
-                             "%s is compressed with %s, so records cannot be read at random; read "
-                             "them in batches, or make a plain file with \"exampled copy\"",
-                             exd_path_text(unseekable->file->path).text,
-                             exd_compression_name(unseekable->format.compression));
-    }
-    const exd_record_map *map;
-    exd_error *error = exd_dataset_map(dataset, &map);
-    if (error) return error;
-    *total = exd_record_map_total(map);
-    for (size_t i = 0; i < count; i++) {
-        if (indices[i] >= 0 && (uint64_t)indices[i] < *total) continue;
-        return exd_error_new(EXD_INVALID_REQUEST, "there is no index %" PRId64 " among %s",
-                             indices[i], exd_count_text(*total, "record").text);
-    }
-    return exd_fetch(dataset, map, indices, count, batch);
-}
-
-static exd_error *copy_out(const exd_records *one, uint8_t **out, size_t *size) {
-    if (one->damage_count > 0) return exd_error_copy(one->damage[0]);
-    *out = malloc(one->spans->size + 1);
-    if (!*out) return exd_error_out_of_memory();
-    memcpy(*out, one->spans->data, one->spans->size);
-    *size = one->spans->size;
-    return NULL;
-}
-
-exd_error *exd_dataset_read(exd_dataset *dataset, int64_t index, uint8_t **out, size_t *size) {
-    *out = NULL;
-    *size = 0;
-    exd_record_batch batch;
-    exd_record_batch_init(&batch, NULL);
-    uint64_t total;
-    exd_error *error = fetch_checked(dataset, &index, 1, &batch, &total);
-    const exd_records records = exd_record_list_view(&batch.list);
-    if (!error) error = copy_out(&records, out, size);
-    exd_record_batch_clear(&batch);
-    return error;
-}
-
-exd_error *exd_dataset_decode(exd_dataset *dataset, exd_decoder *decoder, const int64_t *indices,
-                              size_t count, exd_batch **out) {
-    *out = NULL;
-    exd_account *account = exd_account_new(decoder->budget);
-    if (!account) return exd_error_out_of_memory();
-    exd_record_batch batch;
-    exd_record_batch_init(&batch, account);
-    uint64_t total;
-    exd_error *error = fetch_checked(dataset, indices, count, &batch, &total);
-    const exd_records records = exd_record_list_view(&batch.list);
-    if (!error) error = exd_decode_indexed(decoder, &records, indices, out);
-    /* Fewer records are only a part of the caller's run, in which others may be good. */
-    if (!error && count >= total && (error = exd_run_finish_batch(*out))) {
-        exd_batch_free(*out);
-        *out = NULL;
-    }
-    exd_record_batch_clear(&batch);
-    exd_account_free(account);
     return error;
 }

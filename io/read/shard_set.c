@@ -1,0 +1,205 @@
+#include "io/read/shard_set.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "io/format/detect.h"
+#include "io/format/index_file.h"
+#include "io/fs/local.h"
+#include "io/fs/path.h"
+
+/* ---- Scanning ---- */
+
+static void free_scan(exd_record_count *scan) {
+    if (scan) exd_record_count_clear(scan);
+    free(scan);
+}
+
+static exd_error *check_unchanged(const exd_file *file) {
+    if (!file->fs->has_cheap_reads) return NULL;
+    exd_file_status now;
+    exd_error *error = file->fs->stat(file->fs->self, file->path, &now);
+    return error ? error : exd_file_change_error(file, exd_file_change(file, now), EXD_NOWHERE);
+}
+
+static exd_error *scan_shard(const exd_shard_set *set, exd_shard *shard,
+                             exd_count_options *options) {
+    if (shard->scan) return NULL;
+    exd_record_count *scan = malloc(sizeof *scan), *none = NULL;
+    if (!scan) return exd_error_out_of_memory();
+    exd_error *error = set->unseekable ? exd_count_sequential(shard->file, options, scan)
+                                       : exd_count_seekable(shard->file, shard->format.container,
+                                                            &shard->index_file, options, scan);
+    if (!error) error = check_unchanged(shard->file);
+    /* Records beyond the declared count would never be read. */
+    if (!error && set->has_declared_counts && scan->total > (uint64_t)shard->file->expected_records)
+        error = exd_check_record_count(shard->file, scan->total);
+    if (!error && !scan->needs_verifying) shard->is_index_verified = true;
+    if (error || !atomic_compare_exchange_strong(&shard->scan, &none, scan)) free_scan(scan);
+    return error;
+}
+
+exd_error *exd_shard_set_scan(exd_shard_set *set, size_t number, const exd_record_count **out) {
+    exd_count_options options = {.cancel = set->io.cancel};
+    exd_error *error = scan_shard(set, &set->shards[number], &options);
+    *out = set->shards[number].scan;
+    return error;
+}
+
+exd_error *exd_shard_set_scan_all(exd_shard_set *set) {
+    exd_count_options options = {.cancel = set->io.cancel,
+                                 .bytes_to_verify = EXD_BYTES_WORTH_VERIFYING};
+    exd_error *error = NULL;
+    for (size_t i = 0; !error && i < set->files.count; i++)
+        error = scan_shard(set, &set->shards[i], &options);
+    return error;
+}
+
+/* ---- The map ---- */
+
+static exd_error *make_map(exd_shard_set *set) {
+    exd_error *error = set->has_declared_counts ? NULL : exd_shard_set_scan_all(set);
+    if (error) return error;
+    uint64_t *firsts = calloc(set->files.count + 1, sizeof *firsts), *none = NULL;
+    if (!firsts) return exd_error_out_of_memory();
+    for (size_t i = 0; i < set->files.count; i++) {
+        const exd_shard *shard = &set->shards[i];
+        firsts[i + 1] =
+            firsts[i] + (set->has_declared_counts ? (uint64_t)shard->file->expected_records
+                                                  : shard->scan->total);
+    }
+    if (!atomic_compare_exchange_strong(&set->firsts, &none, firsts)) free(firsts);
+    return NULL;
+}
+
+exd_error *exd_shard_set_map(exd_shard_set *set, exd_record_map *out) {
+    exd_error *error = set->firsts ? NULL : make_map(set);
+    *out = (exd_record_map){.shard_count = set->files.count, .firsts = set->firsts};
+    return error;
+}
+
+size_t exd_record_map_find(exd_record_map map, uint64_t record) {
+    size_t low = 0, high = map.shard_count; /* firsts[low] <= record < firsts[high] */
+    while (high - low > 1) {
+        const size_t middle = low + (high - low) / 2;
+        *(map.firsts[middle] <= record ? &low : &high) = middle;
+    }
+    return low;
+}
+
+exd_error *exd_shard_lost_record(const exd_shard *shard, uint64_t record) {
+    const exd_origin origin = {.file = shard->file->path, .record = (int64_t)record, .offset = -1};
+    return exd_error_at(exd_origin_location(origin), EXD_CORRUPT_FILE,
+                        "dataset_info.json gives the file %" PRId64
+                        " records, and this one was lost to damage",
+                        shard->file->expected_records);
+}
+
+exd_error *exd_shard_set_fingerprint(exd_shard_set *set, uint64_t *out) {
+    *out = set->fingerprint;
+    if (*out != 0) return NULL;
+    exd_error *error = exd_shard_set_scan_all(set);
+    for (size_t i = 0; !error && i < set->files.count; i++) {
+        const exd_shard *shard = &set->shards[i];
+        const exd_record_count *scan = shard->scan;
+        exd_fingerprint file = scan->fingerprint;
+        if (!set->unseekable) {
+            error = exd_fingerprint_of_index(shard->file, shard->format.container, &scan->index,
+                                             set->io.cancel, &file);
+        }
+        *out = exd_fingerprint_append(*out, &file);
+    }
+    if (!error) set->fingerprint = *out;
+    return error;
+}
+
+/* ---- Opening ---- */
+
+static exd_error *note_format(void *context, const exd_file *file, exd_span head) {
+    exd_shard_set *set = context;
+    exd_shard *shard = &set->shards[file - set->files.files];
+    shard->format = exd_file_format_of(head);
+    if (!shard->format.is_seekable && !set->unseekable) set->unseekable = shard;
+    return NULL;
+}
+
+/* A count is believed only if the file is large enough for it, so that the work is bounded. */
+static bool has_declared_count(const exd_file *file) {
+    return file->expected_records >= 0 && (uint64_t)file->expected_records <= file->status.size;
+}
+
+/* Where scanning is cheap, index files and TFDS's counts are checked on opening, and not at the
+ * first read. */
+static exd_error *find_indexes(exd_shard_set *set) {
+    bool has_claims = false, is_cheap = true, are_declared = true, needs_download = false;
+    for (size_t i = 0; i < set->files.count; i++) {
+        exd_shard *shard = &set->shards[i];
+        const exd_file *file = shard->file;
+        exd_error *error = exd_index_file_find(file, &set->files.arena, &shard->index_file);
+        if (error) return error;
+        has_claims |= shard->index_file.path || file->expected_records >= 0;
+        is_cheap &= file->fs->has_cheap_reads;
+        are_declared &= has_declared_count(file);
+        needs_download |= !file->fs->has_cheap_reads && !shard->index_file.path;
+    }
+    set->has_declared_counts = are_declared && needs_download;
+    return has_claims && is_cheap ? exd_shard_set_scan_all(set) : NULL;
+}
+
+static exd_error *open_shards(exd_shard_set *set) {
+    const exd_file *files = set->files.files;
+    const size_t count = set->files.count;
+    for (size_t i = 0; i < count; i++) {
+        if (files[i].status.kind == EXD_REGULAR_FILE) continue;
+        return exd_error_new(EXD_INVALID_REQUEST,
+                             "%s can be read only once, so it cannot be part of a dataset",
+                             exd_path_text(files[i].path).text);
+    }
+    set->shards = calloc(count + 1, sizeof *set->shards);
+    if (!set->shards) return exd_error_out_of_memory();
+    for (size_t i = 0; i < count; i++) set->shards[i].file = &files[i];
+    const exd_head_visitor visitor = {.visit = note_format, .context = set};
+    exd_error *error = exd_visit_heads(files, count, set->io.cancel, visitor);
+    return error || set->unseekable ? error : find_indexes(set);
+}
+
+exd_error *exd_shard_set_open(const exd_io_context *io, const char *const *names, size_t count,
+                              exd_search_options options, exd_shard_set **out) {
+    exd_shard_set *set = malloc(sizeof *set);
+    *out = NULL;
+    if (!set) return exd_error_out_of_memory();
+    char *folder = getcwd(NULL, 0);
+    *set = (exd_shard_set){
+        .references = 1,
+        .folder = folder,
+        .local_fs = exd_local_fs_in(folder),
+        .io = {.local = &set->local_fs, .urls = io ? io->urls : NULL, .cancel = exd_cancel_of(io)},
+    };
+    exd_error *error = exd_resolve(&set->files, &set->io, names, count, options);
+    if (!error) error = open_shards(set);
+    if (error) {
+        exd_shard_set_free(set);
+        return error;
+    }
+    *out = set;
+    return NULL;
+}
+
+exd_shard_set *exd_shard_set_retain(exd_shard_set *set) {
+    atomic_fetch_add(&set->references, 1);
+    return set;
+}
+
+void exd_shard_set_free(exd_shard_set *set) {
+    if (!set || atomic_fetch_sub(&set->references, 1) > 1) return;
+    for (size_t i = 0; set->shards && i < set->files.count; i++) {
+        free_scan(set->shards[i].scan);
+        exd_file_release(set->shards[i].file, &set->shards[i].handle);
+    }
+    free(set->firsts);
+    free(set->shards);
+    exd_file_set_clear(&set->files);
+    free(set->folder);
+    free(set);
+}
