@@ -11,10 +11,8 @@ struct exd_epoch {
     pid_t process; /* The process that has the threads. */
     exd_step_reader *steps;
     exd_run run;
-    bool is_partial;   /* The pass has resumed, so it sees only some of the epoch's records. */
-    uint64_t position; /* After the last step that was taken. */
-    uint64_t step_count;
-    bool has_ended;
+    bool is_partial; /* The pass has resumed, so it sees only some of the epoch's records. */
+    exd_epoch_mark taken;
     exd_error *failure; /* Repeated for each later call, so that no pass seems whole after one. */
 };
 
@@ -41,7 +39,7 @@ exd_error *exd_epoch_start(exd_loader *loader, exd_epoch **out) {
     *epoch = (exd_epoch){.loader = loader,
                          .process = getpid(),
                          .is_partial = from.position > 0,
-                         .position = from.position};
+                         .taken.position = from.position};
     exd_error *error = start(epoch, from);
     if (error) {
         destroy(epoch);
@@ -62,8 +60,8 @@ static exd_error *hand_over(exd_epoch *epoch, exd_loaded_step *step, exd_batch *
     exd_error *error = exd_run_add(&epoch->run, step->batch, &records);
     if (!error) error = exd_coverage_warn_early(epoch->run.coverage);
     if (error) return error;
-    epoch->position = step->next_position;
-    epoch->step_count++;
+    epoch->taken.position = step->next_position;
+    epoch->taken.step_count++;
     *out = step->batch;
     step->batch = NULL;
     return NULL;
@@ -76,26 +74,27 @@ static exd_error *take(exd_epoch *epoch, exd_batch **out) {
     return error || epoch->is_partial ? error : exd_run_finish(&epoch->run);
 }
 
-exd_error *exd_epoch_take(exd_epoch *epoch, exd_batch **out) {
+exd_error *exd_epoch_take(exd_epoch *epoch, exd_batch **out, exd_epoch_mark *mark) {
     *out = NULL;
     if (epoch->process != getpid()) {
         return exd_error_new(EXD_INVALID_REQUEST,
                              "this pass began before fork(), in another process; start a new one");
     }
-    if (!epoch->has_ended) epoch->failure = take(epoch, out);
-    epoch->has_ended = !*out;
-    if (epoch->has_ended) exd_step_reader_cancel(epoch->steps);
+    if (!epoch->taken.has_ended) epoch->failure = take(epoch, out);
+    epoch->taken.has_ended = !*out;
+    if (epoch->taken.has_ended) exd_step_reader_cancel(epoch->steps);
+    *mark = epoch->taken;
     return epoch->failure ? exd_error_copy(epoch->failure) : NULL;
 }
 
-void exd_epoch_confirm(exd_epoch *epoch) {
-    exd_loader_advance(epoch->loader, epoch->pass, epoch->step_count, epoch->position,
-                       epoch->has_ended);
+void exd_epoch_confirm(exd_epoch *epoch, exd_epoch_mark mark) {
+    exd_loader_advance(epoch->loader, epoch->pass, mark.step_count, mark.position, mark.has_ended);
 }
 
 exd_error *exd_epoch_next(exd_epoch *epoch, exd_batch **out) {
-    exd_error *error = exd_epoch_take(epoch, out);
-    if (!error) exd_epoch_confirm(epoch);
+    exd_epoch_mark mark = {0};
+    exd_error *error = exd_epoch_take(epoch, out, &mark);
+    if (!error) exd_epoch_confirm(epoch, mark);
     return error;
 }
 

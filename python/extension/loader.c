@@ -207,24 +207,68 @@ static bool report_warnings(const exd_epoch *epoch, PyObject *warn) {
     return result != NULL;
 }
 
-static PyObject *next_batch(PyObject *module, PyObject *arguments) {
-    (void)module;
+/* The next batch, or None. The arguments are a pass and a function that warns. */
+static PyObject *take(PyObject *arguments, exd_epoch **epoch, exd_epoch_mark *mark) {
     PyObject *capsule, *warn;
     if (!PyArg_ParseTuple(arguments, "OO", &capsule, &warn)) return NULL;
-    exd_epoch *epoch = PyCapsule_GetPointer(capsule, pass_capsule_name);
-    if (!epoch) return NULL;
+    *epoch = PyCapsule_GetPointer(capsule, pass_capsule_name);
+    if (!*epoch) return NULL;
     exd_batch *batch;
     exd_py_work work;
     exd_py_begin_work(&work);
-    if (!exd_py_end_work(&work, exd_epoch_take(epoch, &batch))) {
+    if (!exd_py_end_work(&work, exd_epoch_take(*epoch, &batch, mark))) {
         exd_batch_free(batch);
         return NULL;
     }
     PyObject *result = result_of(batch, loader_in(PyCapsule_GetContext(capsule)));
-    /* A signal that came meanwhile may save the state, which must not count this batch yet. */
-    if (result && (!report_warnings(epoch, warn) || PyErr_CheckSignals() != 0)) Py_CLEAR(result);
-    if (result) exd_epoch_confirm(epoch);
+    if (result && !report_warnings(*epoch, warn)) Py_CLEAR(result);
     return result;
+}
+
+static PyObject *next_batch(PyObject *module, PyObject *arguments) {
+    (void)module;
+    exd_epoch *epoch;
+    exd_epoch_mark mark;
+    PyObject *result = take(arguments, &epoch, &mark);
+    /* A signal that came meanwhile may save the state, which must not count this batch yet. */
+    if (result && PyErr_CheckSignals() != 0) Py_CLEAR(result);
+    if (result) exd_epoch_confirm(epoch, mark);
+    return result;
+}
+
+static PyObject *take_batch(PyObject *module, PyObject *arguments) {
+    (void)module;
+    exd_epoch *epoch;
+    exd_epoch_mark mark;
+    PyObject *result = take(arguments, &epoch, &mark);
+    if (!result) return NULL;
+    return Py_BuildValue("N(KKN)", result, (unsigned long long)mark.step_count,
+                         (unsigned long long)mark.position, PyBool_FromLong(mark.has_ended));
+}
+
+static PyObject *confirm_batch(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *capsule;
+    unsigned long long step_count, position;
+    int has_ended;
+    if (!PyArg_ParseTuple(arguments, "O(KKp)", &capsule, &step_count, &position, &has_ended))
+        return NULL;
+    exd_epoch *epoch = PyCapsule_GetPointer(capsule, pass_capsule_name);
+    if (!epoch) return NULL;
+    const exd_epoch_mark mark = {
+        .step_count = step_count, .position = position, .has_ended = has_ended};
+    exd_epoch_confirm(epoch, mark);
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *describe_pass(PyObject *module, PyObject *capsule) {
+    (void)module;
+    if (!PyCapsule_GetPointer(capsule, pass_capsule_name)) return NULL;
+    const exd_loader *loader = loader_in(PyCapsule_GetContext(capsule))->loader;
+    return Py_BuildValue("LLLL", (long long)exd_loader_get(loader, EXD_LOADER_SEED),
+                         (long long)exd_loader_get(loader, EXD_LOADER_EPOCH),
+                         (long long)exd_loader_get(loader, EXD_LOADER_RANK),
+                         (long long)exd_loader_get(loader, EXD_LOADER_THREADS));
 }
 
 PyMethodDef exd_py_loader_functions[] = {
@@ -237,5 +281,8 @@ PyMethodDef exd_py_loader_functions[] = {
     {.ml_name = "restore_loader", .ml_meth = restore_loader, .ml_flags = METH_VARARGS},
     {.ml_name = "start_pass", .ml_meth = start_pass, .ml_flags = METH_O},
     {.ml_name = "next_batch", .ml_meth = next_batch, .ml_flags = METH_VARARGS},
+    {.ml_name = "take_batch", .ml_meth = take_batch, .ml_flags = METH_VARARGS},
+    {.ml_name = "confirm_batch", .ml_meth = confirm_batch, .ml_flags = METH_VARARGS},
+    {.ml_name = "describe_pass", .ml_meth = describe_pass, .ml_flags = METH_O},
     {0},
 };

@@ -24,6 +24,7 @@ from exampled._errors import DataError, Error, warn
 from exampled._extension import native
 from exampled._fs import Store
 from exampled._loader import Loader, Rank, choose_rank
+from exampled._map import MapFunction
 from exampled._tensors import Batch
 
 if TYPE_CHECKING:
@@ -169,6 +170,7 @@ class Dataset:
         drop_remainder: bool = False,
         threads: int | None = None,
         shuffle_buffer: int = 10000,
+        map: MapFunction | None = None,
     ) -> Loader:
         """A loader. Each pass over it gives this rank's batches of a new epoch."""
         if operator.index(batch_size) < 1:
@@ -184,7 +186,7 @@ class Dataset:
         }
         if threads is not None:
             options["threads"] = threads
-        return Loader(native.new_loader(self._handle, self._decoder, batch_size), options)
+        return Loader(native.new_loader(self._handle, self._decoder, batch_size), options, map)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """All the records in order, for any reader of Arrow. Each call starts at the first."""

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from exampled._errors import Error, Unresumable, WarnOnce, warn
 from exampled._extension import native
+from exampled._map import MapFunction, MappedPass
 from exampled._tensors import Batch
 
 if TYPE_CHECKING:
@@ -24,8 +25,12 @@ Rank = int | Literal["auto"] | None
 class Loader:
     """The iterable that `Dataset.batches` returns. A lock lets threads share it."""
 
-    def __init__(self, handle: LoaderHandle, options: Mapping[str, int]) -> None:
-        self._handle = handle
+    def __init__(
+        self, handle: LoaderHandle, options: Mapping[str, int], function: MapFunction | None = None
+    ) -> None:
+        if function is not None and not callable(function):
+            raise TypeError(f"map must be a function of a batch and an rng, not {function!r}")
+        self._handle, self._function = handle, function
         self._locks: dict[int, threading.RLock] = {}
         self._warn_once = WarnOnce()
         warn(native.configure_loader(handle, dict(options)))
@@ -57,11 +62,14 @@ class Loader:
         with self._lock:
             return native.count_steps(self._handle)
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Any]:
         """A pass over the next epoch. A peek at one batch does not use an epoch up."""
         _refuse_worker()
         with self._lock:
-            return _Pass(self, native.start_pass(self._handle))
+            handle = native.start_pass(self._handle)
+            if self._function is None:
+                return _Pass(self, handle)
+            return MappedPass(handle, self._function, self._lock, self._warn_once)
 
     def state_dict(self) -> dict[str, Any]:
         """The position after the last batch that was yielded. It is the same on every rank."""

@@ -15,6 +15,7 @@ DatasetHandle = NewType("DatasetHandle", object)
 LoaderHandle = NewType("LoaderHandle", object)
 PassHandle = NewType("PassHandle", object)
 WriterHandle = NewType("WriterHandle", object)
+Mark = tuple[int, int, bool]  # The members of an exd_epoch_mark.
 
 # decoder.c
 def compile(
@@ -88,6 +89,15 @@ def save_loader(loader: LoaderHandle, /) -> bytes: ...
 def restore_loader(loader: LoaderHandle, state: bytes, /) -> list[str]: ...
 def start_pass(loader: LoaderHandle, /) -> PassHandle: ...
 def next_batch(pass_: PassHandle, warn: Callable[[list[str]], None], /) -> Any | None: ...
+
+# next_batch in two halves. Only the second moves the loader's position.
+def take_batch(
+    pass_: PassHandle, warn: Callable[[list[str]], None], /
+) -> tuple[Batch | None, Mark]: ...
+def confirm_batch(pass_: PassHandle, mark: Mark, /) -> None: ...
+
+# The seed, epoch, rank and threads of a pass that has just been started.
+def describe_pass(pass_: PassHandle, /) -> tuple[int, int, int, int]: ...
 
 # stream.c
 def export_stream(
