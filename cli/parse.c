@@ -141,9 +141,11 @@ const exd_command exd_parse_command = {
     .flags =
         (const exd_flag[]){
             {"spec", "FILE",
-             "A spec, model, schema or record file (default: inferred from FILE...)"},
+             "A spec, model, schema or record file (default: a TFDS dataset's own, or inferred)"},
             EXD_SIGNATURE_FLAG,
             EXD_SPLIT_FLAG,
+            EXD_DECODE_FLAG,
+            EXD_NO_DECODE_FLAG,
             {"outputs", "NAME,...", "Decode only these outputs of the spec (default: all)"},
             {"format", "jsonl|json|proto|arrow|arrow-file",
              "The output's format (default: by the extension of --output, or else jsonl)"},

@@ -115,7 +115,8 @@ const exd_command exd_spec_command = {
              "A spec (the default), one in op form, or a TFMD schema inferred from records"},
             EXD_SIGNATURE_FLAG,
             EXD_SPLIT_FLAG,
-            {"decode", NULL, "Decode serialized tensors, and give TFDS features their own types"},
+            EXD_DECODE_FLAG,
+            EXD_NO_DECODE_FLAG,
             {0}},
     .run = run,
 };

@@ -51,12 +51,22 @@ exd_error *exd_list_inputs(const exd_arguments *arguments, const exd_file_set *s
     return error ? error : exd_inputs_add_set(inputs, set);
 }
 
+/* Of --decode and --no-decode, the later one holds. */
+static exd_decoding decoding_of(const exd_arguments *arguments) {
+    exd_decoding decoding = {.level = EXD_DECODE_DECLARED};
+    for (size_t i = 0; i < arguments->flag_count; i++) {
+        if (strcmp(arguments->flags[i].name, "decode") == 0) decoding.level = EXD_DECODE_ALL;
+        if (strcmp(arguments->flags[i].name, "no_decode") == 0) decoding.level = EXD_DECODE_NOTHING;
+    }
+    return decoding;
+}
+
 exd_error *exd_infer_with_progress(const exd_arguments *arguments, const exd_file_set *set,
                                    exd_file_list files, bool may_drop_keys, exd_spec *spec,
                                    exd_unread *unread) {
     exd_progress progress;
     exd_scan_options options = exd_progress_of_scan(&progress);
-    options.decodes = exd_flag_value(arguments, "decode") != NULL;
+    options.decoding = decoding_of(arguments);
     options.may_drop_keys = may_drop_keys;
     exd_error *error = exd_spec_infer(set, files, options, spec, unread);
     exd_progress_erase(&progress);
@@ -65,9 +75,9 @@ exd_error *exd_infer_with_progress(const exd_arguments *arguments, const exd_fil
 }
 
 exd_error *exd_load_spec(const exd_arguments *arguments, const char *path, exd_spec *spec) {
-    const exd_import_options options = {exd_flag_value(arguments, "signature"),
-                                        EXD_MAX_OWN_SPEC_BYTES,
-                                        .decodes = exd_flag_value(arguments, "decode") != NULL};
+    const exd_import_options options = {.signature = exd_flag_value(arguments, "signature"),
+                                        .max_json_bytes = EXD_MAX_OWN_SPEC_BYTES,
+                                        .decoding = decoding_of(arguments)};
     exd_error *error = exd_spec_load(arguments->io, path, options, spec);
     print_notes(spec->notes);
     return error;

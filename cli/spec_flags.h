@@ -13,6 +13,12 @@
 #define EXD_SPLIT_FLAG                                                                             \
     { "split", "NAME", "The split to read, if a TFDS folder has several" }
 
+#define EXD_DECODE_FLAG                                                                            \
+    { "decode", NULL, "Decode the serialized tensors that the records hold" }
+
+#define EXD_NO_DECODE_FLAG                                                                         \
+    { "no_decode", NULL, "Give a TFDS dataset's values as stored, not in its own types and shapes" }
+
 #define EXD_LIMIT_FLAG                                                                             \
     { "limit", "N", "Read only the first N records" }
 
@@ -39,12 +45,12 @@ EXD_MUST_CHECK exd_error *exd_resolve_names(const exd_arguments *arguments,
 /* Adds the set's files, and those that --spec reads. */
 EXD_MUST_CHECK exd_error *exd_list_inputs(const exd_arguments *arguments, const exd_file_set *set,
                                           exd_inputs *inputs);
-/* exd_spec_infer(), with --decode, its progress shown and the notes printed. */
+/* exd_spec_infer(), with the flags for decoding, its progress shown and the notes printed. */
 EXD_MUST_CHECK exd_error *exd_infer_with_progress(const exd_arguments *arguments,
                                                   const exd_file_set *set, exd_file_list files,
                                                   bool may_drop_keys, exd_spec *spec,
                                                   exd_unread *unread);
-/* exd_spec_load(), with --signature and --decode, and with the notes printed. */
+/* exd_spec_load(), with --signature and the flags for decoding, and with the notes printed. */
 EXD_MUST_CHECK exd_error *exd_load_spec(const exd_arguments *arguments, const char *path,
                                         exd_spec *spec);
 

@@ -1,6 +1,7 @@
 #include "decode/fill.h"
 
 #include "data/array_codec.h"
+#include "spec/conversion.h"
 
 _Static_assert(EXD_COLUMN_SLACK >= EXD_VARINT_SLACK * sizeof(int64_t), "a reader overwrites more");
 
@@ -88,7 +89,7 @@ static bool append_cast(const filler *fill, exd_span segment, size_t wanted) {
         exd_buffer *staging = &fill->converter->staging;
         if (!exd_buffer_reserve(staging, segment.size * sizeof(int64_t) + EXD_COLUMN_SLACK))
             return fail(fill, EXD_OUT_OF_MEMORY);
-        numbers = (exd_cast_source){.dtype = EXD_INT64,
+        numbers = (exd_cast_source){.dtype = exd_feature_cast_from(fill->slot->feature),
                                     .data = staging->data,
                                     .count = fill->read_varints(segment, exd_buffer_end(staging)),
                                     .position = position};

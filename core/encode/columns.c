@@ -42,7 +42,8 @@ static size_t stored_depth(const exd_feature *feature) {
 static void take_conversion(exd_row_column *column, const exd_feature *feature) {
     column->packing = (exd_packing){.encoding = feature->decode, .depth = stored_depth(feature)};
     column->conversion = (exd_conversion){.undoes_cast = exd_dtype_is_float(feature->cast),
-                                          .limits_rounding = feature->cast == EXD_FLOAT64};
+                                          .limits_rounding = feature->cast == EXD_FLOAT64,
+                                          .is_bitcast = feature->is_bitcast};
 }
 
 static bool add_members(exd_row_column *column, exd_arena *arena) {

@@ -132,6 +132,7 @@ static exd_error *to_bfloat16(const exd_row_cell *cell, uint16_t *out) {
 exd_error *exd_cell_numbers(const exd_row_cell *cell, exd_dtype to, exd_conversion conversion,
                             exd_arena *scratch, const void **out) {
     *out = cell->data;
+    if (conversion.is_bitcast) to = EXD_UINT64;
     if (cell->count == 0 || cell->dtype == to) return NULL;
     if (cell->dtype == EXD_STRING) return exd_cell_mismatch(cell, to);
     if (cell->has_huge_integer && !exd_dtype_is_float(to))

@@ -10,6 +10,7 @@ typedef struct exd_conversion {
     /* No spec asked for float32, so rounding to it may not change a number by 0.5 or more, unless
      * the result prints as the same decimal, as 1e30 does. */
     bool limits_rounding;
+    bool is_bitcast; /* What is stored as int64 is the bits of a uint64. */
 } exd_conversion;
 
 /* `*out` is the cell's own data, or lies in `scratch`. Strings are a type_mismatch. */

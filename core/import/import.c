@@ -100,6 +100,10 @@ static exd_error *no_signatures(void) {
     return exd_error_new(EXD_INVALID_SPEC, "a signature was named, but this is not a model");
 }
 
+static bool must_decode(exd_decoding decoding) {
+    return decoding.level == EXD_DECODE_ALL;
+}
+
 static exd_error *nothing_to_decode(void) {
     return exd_error_new(EXD_INVALID_SPEC,
                          "decoding is filled in only from records and from TFDS features; give "
@@ -117,8 +121,9 @@ static exd_error *import_json(exd_importer *importer, exd_span text, exd_import_
     if (!error && exd_is_tfds_features(document.root)) {
         error = exd_error_wrap(exd_import_tfds(importer, document.root), "TFDS features");
     } else if (!error) {
-        error = options.decodes ? nothing_to_decode()
-                                : exd_spec_read_json_value(importer->spec, document.root);
+        error = must_decode(options.decoding)
+                    ? nothing_to_decode()
+                    : exd_spec_read_json_value(importer->spec, document.root);
     }
     exd_json_document_clear(&document);
     return error;
@@ -167,7 +172,7 @@ static exd_error *import_source(exd_importer *importer, exd_span source,
     message_type type = type_of(source);
     for (size_t i = 0; i < EXD_COUNT_OF(protobuf_sources); i++) {
         if (type != protobuf_sources[i].type) continue;
-        if (options.decodes) return nothing_to_decode();
+        if (must_decode(options.decoding)) return nothing_to_decode();
         return exd_error_wrap(import_protobuf(importer, type, source, options.signature), "%s",
                               protobuf_sources[i].name);
     }
@@ -183,8 +188,10 @@ static exd_error *import_source(exd_importer *importer, exd_span source,
 }
 
 exd_error *exd_spec_import(exd_spec *spec, exd_span source, exd_import_options options) {
-    exd_importer importer = {
-        .spec = spec, .scratch.account = spec->arena.account, .decodes = options.decodes};
+    exd_importer importer = {.spec = spec,
+                             .scratch.account = spec->arena.account,
+                             .decoding = options.decoding,
+                             .gaps = options.gaps};
     exd_error *error = import_source(&importer, source, options);
     exd_arena_clear(&importer.scratch);
     if (!error && spec->feature_count == 0 && spec->notes)

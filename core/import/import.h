@@ -13,7 +13,8 @@
 typedef struct exd_import_options {
     const char *signature; /* Of a model, or the name of a parse node. NULL for the default. */
     size_t max_json_bytes;
-    bool decodes; /* TFDS features get their own dtypes, arrays and lengths. No other source may. */
+    exd_decoding decoding;
+    exd_gaps *gaps; /* For a caller that can read the records to fill them. May be NULL. */
 } exd_import_options;
 
 /* Recognises the source by its content, and reads a valid spec into an empty one. The spec's notes

@@ -41,16 +41,25 @@ static bool is_tensor(exd_span bytes) {
     return true;
 }
 
+/* RF64 is WAV with sizes of 64 bits, and RIFX is WAV in big-endian order. */
+static bool is_wav(exd_span bytes) {
+    if (bytes.size < 12 || memcmp(bytes.data + 8, "WAVE", 4) != 0) return false;
+    const exd_span tag = {bytes.data, 4};
+    return exd_span_is(tag, "RIFF") || exd_span_is(tag, "RF64") || exd_span_is(tag, "RIFX");
+}
+
 exd_content_type exd_content_type_of(exd_span bytes) {
     if (is_text(bytes)) return EXD_CONTENT_TEXT;
     if (exd_span_starts_with(bytes, exd_span_of("\xff\xd8\xff"))) return EXD_CONTENT_JPEG;
     if (exd_span_starts_with(bytes, exd_span_of("\x89PNG\r\n\x1a\n"))) return EXD_CONTENT_PNG;
+    if (is_wav(bytes)) return EXD_CONTENT_WAV;
     return is_tensor(bytes) ? EXD_CONTENT_TENSOR : EXD_CONTENT_BINARY;
 }
 
 const char *exd_content_type_name(exd_content_type content_type) {
     static const char *const names[EXD_CONTENT_TYPE_COUNT] = {
-        [EXD_CONTENT_TEXT] = "text",     [EXD_CONTENT_JPEG] = "jpeg",     [EXD_CONTENT_PNG] = "png",
+        [EXD_CONTENT_TEXT] = "text",     [EXD_CONTENT_JPEG] = "jpeg",
+        [EXD_CONTENT_PNG] = "png",       [EXD_CONTENT_WAV] = "wav",
         [EXD_CONTENT_TENSOR] = "tensor", [EXD_CONTENT_BINARY] = "binary",
     };
     return names[content_type];

@@ -1,4 +1,4 @@
-/* The content type of a string: text, an image, a serialized tensor, or other bytes. */
+/* The content type of a string: text, an image, audio, a serialized tensor, or other bytes. */
 #ifndef EXD_INSPECT_CONTENT_TYPE_H
 #define EXD_INSPECT_CONTENT_TYPE_H
 
@@ -8,6 +8,7 @@ typedef enum exd_content_type {
     EXD_CONTENT_TEXT,
     EXD_CONTENT_JPEG,
     EXD_CONTENT_PNG,
+    EXD_CONTENT_WAV,
     EXD_CONTENT_TENSOR, /* From tf.io.serialize_tensor. */
     EXD_CONTENT_BINARY,
 } exd_content_type;

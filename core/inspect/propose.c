@@ -65,6 +65,40 @@ exd_error *exd_propose_spec(const exd_profile *profile, exd_spec *spec) {
     return NULL;
 }
 
+static bool add_keys_of(const exd_feature *feature, exd_keyset *keys) {
+    for (size_t i = 0; i < feature->partition_count; i++) {
+        const exd_span key = feature->partitions[i].key;
+        if (key.data && exd_keyset_add(keys, key) == EXD_NO_KEY) return false;
+    }
+    return exd_keyset_add(keys, feature->value_key) != EXD_NO_KEY;
+}
+
+static exd_error *propose_keys_except(const exd_profile *profile, const exd_keyset *read,
+                                      exd_spec *spec) {
+    exd_error *error = NULL;
+    for (size_t i = 0; !error && i < profile->key_count; i++) {
+        const exd_key_profile *key = profile->keys[i];
+        if (key->section != EXD_SECTION_FEATURES || exd_propose_omission(key) ||
+            exd_keyset_find(read, key->key) != EXD_NO_KEY)
+            continue;
+        exd_feature feature;
+        error = propose_feature(key, key->present == profile->record_count, &spec->arena, &feature)
+                    ? exd_spec_add(spec, feature)
+                    : exd_account_error(spec->arena.account);
+    }
+    return error;
+}
+
+exd_error *exd_propose_unread_keys(const exd_profile *profile, exd_spec *spec) {
+    exd_keyset read = {.account = spec->arena.account};
+    exd_error *error = NULL;
+    for (size_t i = 0; !error && i < spec->feature_count; i++)
+        if (!add_keys_of(&spec->features[i], &read)) error = exd_account_error(read.account);
+    if (!error) error = propose_keys_except(profile, &read, spec);
+    exd_keyset_clear(&read);
+    return error;
+}
+
 static exd_error *refuse_dropping(const exd_key_profile *key) {
     exd_location location = EXD_NOWHERE;
     location.key = key->key;

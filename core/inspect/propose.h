@@ -17,6 +17,9 @@ EXD_MUST_CHECK exd_error *exd_propose_spec(const exd_profile *profile, exd_spec 
  * remains. */
 EXD_MUST_CHECK exd_error *exd_infer_spec(const exd_profile *profile, exd_spec *spec);
 
+/* Appends to a spec in feature form the proposed feature of each key that it does not read. */
+EXD_MUST_CHECK exd_error *exd_propose_unread_keys(const exd_profile *profile, exd_spec *spec);
+
 /* Fails if the proposed spec leaves out a key that has values, which a run would lose. */
 EXD_MUST_CHECK exd_error *exd_refuse_dropped_keys(const exd_profile *profile);
 

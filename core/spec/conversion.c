@@ -72,6 +72,11 @@ static exd_error *check_cast(const exd_feature *feature) {
                          exd_dtype_name(from), exd_dtype_name(feature->cast));
 }
 
+static exd_error *check_bitcast(const exd_feature *feature) {
+    if (feature->dtype == EXD_INT64 && feature->cast == EXD_UINT64) return NULL;
+    return exd_error_new(EXD_INVALID_SPEC, "bitcast needs the dtype int64 and the cast uint64");
+}
+
 static exd_error *check_padding(const exd_feature *feature) {
     if (feature->truncates && !feature->pad_to)
         return exd_error_new(EXD_INVALID_SPEC,
@@ -95,6 +100,7 @@ static exd_error *check_padding(const exd_feature *feature) {
 exd_error *exd_feature_check_conversion(const exd_feature *feature) {
     exd_error *error = feature->decode ? exd_error_wrap(check_decode(feature), "decode") : NULL;
     if (!error && feature->cast) error = exd_error_wrap(check_cast(feature), "cast");
+    if (!error && feature->is_bitcast) error = check_bitcast(feature);
     if (!error && feature->kind == EXD_FIXED_LEN_SEQUENCE_FEATURE) error = check_padding(feature);
     return error;
 }
@@ -112,7 +118,7 @@ static bool convert_values(exd_converter *converter, const exd_feature *feature,
     const exd_dtype to = exd_feature_result_dtype(feature);
     if (!feature->decode) {
         const exd_cast_source numbers = {
-            .dtype = values->dtype, .data = values->data, .count = values->count};
+            .dtype = exd_feature_cast_from(feature), .data = values->data, .count = values->count};
         return exd_append_cast(converter, numbers, to, &result->data);
     }
     for (size_t i = 0; i < values->count; i++) {

@@ -14,6 +14,11 @@ static inline bool exd_feature_converts(const exd_feature *feature) {
     return feature->decode || (feature->cast && feature->cast != feature->dtype);
 }
 
+/* The type that its cast takes the stored numbers for. */
+static inline exd_dtype exd_feature_cast_from(const exd_feature *feature) {
+    return feature->is_bitcast ? feature->cast : feature->dtype;
+}
+
 /* The bytes that one stored value becomes; 0 if that varies. The feature is valid. */
 size_t exd_feature_value_size(const exd_feature *feature);
 

@@ -183,11 +183,12 @@ static exd_error *read_encoding(json_t *object, exd_arena *arena, exd_encoding *
                           "byte_order");
 }
 
-/* Reads the members "decode" and "cast". */
+/* Reads the members "decode", "cast" and "bitcast". */
 static exd_error *read_conversion(const json_t *object, exd_arena *arena, exd_feature *feature) {
     const json_t *cast = exd_json_optional(object, "cast");
     exd_error *error =
         cast ? exd_error_wrap(exd_read_number_type(cast, &feature->cast), "cast") : NULL;
+    if (!error) error = read_flag(object, "bitcast", &feature->is_bitcast);
     json_t *decode = exd_json_optional(object, "decode");
     if (error || !decode) return error;
     exd_encoding *encoding = exd_arena_zeroed(arena, 1, sizeof *encoding);
@@ -198,20 +199,22 @@ static exd_error *read_conversion(const json_t *object, exd_arena *arena, exd_fe
 
 /* What each class takes, and what reads the members other than kind, dtype, decode and cast. */
 static const struct {
-    const char *members[12];
+    const char *members[13];
     exd_error *(*read)(const json_t *object, exd_arena *arena, exd_feature *feature);
 } classes[] = {
-    [EXD_FIXED_LEN_FEATURE] = {{"kind", "dtype", "shape", "default_value", "key", "decode", "cast"},
+    [EXD_FIXED_LEN_FEATURE] = {{"kind", "dtype", "shape", "default_value", "key", "decode", "cast",
+                                "bitcast"},
                                read_dense},
     [EXD_FIXED_LEN_SEQUENCE_FEATURE] = {{"kind", "dtype", "shape", "default_value", "allow_missing",
-                                         "key", "decode", "cast", "pad_to", "truncate", "lengths"},
+                                         "key", "decode", "cast", "bitcast", "pad_to", "truncate",
+                                         "lengths"},
                                         read_padded},
-    [EXD_VAR_LEN_FEATURE] = {{"kind", "dtype", "key", "decode", "cast"}, read_other_key},
+    [EXD_VAR_LEN_FEATURE] = {{"kind", "dtype", "key", "decode", "cast", "bitcast"}, read_other_key},
     [EXD_SPARSE_FEATURE] = {{"kind", "dtype", "index_key", "value_key", "size", "already_sorted",
-                             "decode", "cast"},
+                             "decode", "cast", "bitcast"},
                             read_sparse},
     [EXD_RAGGED_FEATURE] = {{"kind", "dtype", "value_key", "partitions", "row_splits_dtype",
-                             "validate", "decode", "cast"},
+                             "validate", "decode", "cast", "bitcast"},
                             read_ragged},
 };
 

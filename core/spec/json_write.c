@@ -105,6 +105,7 @@ static void put_own_members(exd_json_writer *json, const exd_feature *feature) {
         put_encoding(json, feature->decode);
     }
     if (feature->cast) exd_json_member_text(json, "cast", exd_dtype_name(feature->cast));
+    if (feature->is_bitcast) exd_json_member_boolean(json, "bitcast", true);
     if (feature->pad_to) exd_json_member_integer(json, "pad_to", feature->pad_to);
     if (feature->truncates) exd_json_member_boolean(json, "truncate", true);
     if (feature->has_lengths) exd_json_member_boolean(json, "lengths", true);
@@ -279,6 +280,7 @@ static const char *lacking_in_op_form(const exd_feature *feature) {
     if (feature->partition_count > 0) return "partitions";
     if (!exd_span_equal(feature->value_key, feature->name)) return "a name other than the key";
     if (feature->decode) return "\"decode\"";
+    if (feature->is_bitcast) return "\"bitcast\"";
     if (feature->pad_to) return "\"pad_to\"";
     if (feature->has_lengths) return "\"lengths\"";
     return NULL;

@@ -60,6 +60,7 @@ typedef struct exd_feature {
     /* What becomes of the stored values, and of a default, in this order. */
     const exd_encoding *decode; /* Or NULL. */
     exd_dtype cast;             /* Or EXD_NO_DTYPE. */
+    bool is_bitcast;            /* The cast, of int64 to uint64, keeps the bits. */
 
     /* FixedLenFeature and FixedLenSequenceFeature */
     size_t rank;

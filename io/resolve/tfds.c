@@ -45,6 +45,15 @@ static exd_error *in_description(const exd_tfds_info *info, exd_error *error) {
     return exd_error_wrap(error, "%s", exd_path_text(info->path).text);
 }
 
+static exd_error *load_info(exd_tfds_info *info, const exd_file *file, const char *folder) {
+    exd_buffer text = {0};
+    exd_error *error = exd_file_read_all(file, MAX_INFO_BYTES, &text);
+    if (!error) error = exd_json_document_load(&info->document, exd_buffer_span(&text));
+    exd_buffer_clear(&text);
+    if (!error && name_of(json_array_get(splits_of(info), 0)).data) info->folder = folder;
+    return in_description(info, error);
+}
+
 exd_error *exd_tfds_info_read(exd_tfds_info *info, exd_search *search, const char *folder,
                               const exd_listing *listing) {
     const exd_folder_entry *entry = exd_listing_find(listing, "dataset_info.json");
@@ -54,13 +63,7 @@ exd_error *exd_tfds_info_read(exd_tfds_info *info, exd_search *search, const cha
     if (!info->path) return exd_error_out_of_memory();
     if (entry->status.kind == EXD_NO_FILE) return exd_search_broken_link(search, info->path);
     if (entry->status.kind != EXD_REGULAR_FILE) return NULL;
-
-    exd_buffer text = {0};
-    exd_error *error = exd_file_read_all(&file, MAX_INFO_BYTES, &text);
-    if (!error) error = exd_json_document_load(&info->document, exd_buffer_span(&text));
-    exd_buffer_clear(&text);
-    if (!error && name_of(json_array_get(splits_of(info), 0)).data) info->folder = folder;
-    return in_description(info, error);
+    return load_info(info, &file, folder);
 }
 
 void exd_tfds_info_clear(exd_tfds_info *info) {
@@ -248,5 +251,33 @@ exd_error *exd_search_tfds(exd_search *search, const exd_tfds_info *info) {
     if (!takes_all) return refuse_split(info, wanted);
     for (size_t i = 0; !error && i < json_array_size(splits); i++)
         error = add_split(search, info, json_array_get(splits, i));
+    return error;
+}
+
+/* ---- Shards that were named in other ways ---- */
+
+/* A split that cannot be read has no shards here. The error is for those who ask for it. */
+static void mark_split(const exd_tfds_info *info, const json_t *split, const exd_keyset *paths,
+                       bool *is_shard) {
+    split_layout layout;
+    exd_buffer path = {0};
+    exd_error *error = read_layout(info, split, &layout);
+    for (size_t i = 0; !error && i < exd_size_min(layout.count, EXD_MAX_SHARDS); i++) {
+        error = format_shard_path(info->folder, &layout, i, &path);
+        if (error) break;
+        const size_t number = exd_keyset_find(paths, exd_span_of((const char *)path.data));
+        if (number != EXD_NO_KEY) is_shard[number] = true;
+    }
+    exd_buffer_clear(&path);
+    exd_error_free(error);
+}
+
+exd_error *exd_tfds_mark_shards(const exd_file *file, const char *folder, const exd_keyset *paths,
+                                bool *is_shard) {
+    exd_tfds_info info = {.path = file->path};
+    exd_error *error = load_info(&info, file, folder);
+    for (size_t i = 0; info.folder && i < json_array_size(splits_of(&info)); i++)
+        mark_split(&info, json_array_get(splits_of(&info), i), paths, is_shard);
+    exd_tfds_info_clear(&info);
     return error;
 }

@@ -21,4 +21,9 @@ void exd_tfds_info_clear(exd_tfds_info *info);
 /* Adds the shards of the split that the search asks for, each with its length. */
 EXD_MUST_CHECK exd_error *exd_search_tfds(exd_search *search, const exd_tfds_info *info);
 
+/* Sets `is_shard[N]` for each path, numbered N in `paths`, that is a shard of any split. `file` is
+ * the dataset_info.json of `folder`, which is spelt as those paths spell it. */
+EXD_MUST_CHECK exd_error *exd_tfds_mark_shards(const exd_file *file, const char *folder,
+                                               const exd_keyset *paths, bool *is_shard);
+
 #endif

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <exampled/reader.h>
+#include <stdio.h>
 
+#include "inspect/propose.h"
 #include "io/format/detect.h"
 #include "io/fs/path.h"
 #include "io/resolve/folder.h"
@@ -17,6 +19,7 @@ typedef struct spec_source {
     const exd_io_context *io;
     exd_file file; /* For a folder, it becomes the file that stands for it, if there is one. */
     bool is_records;
+    bool is_tfds_folder; /* The file is the features.json of the folder that was named. */
     exd_arena arena;
 } spec_source;
 
@@ -65,6 +68,8 @@ static exd_error *search_folder(spec_source *source) {
         if (!error && folder) error = try_file(source, folder, "features.json");
     }
     source->is_records = source->file.status.kind == EXD_FOLDER;
+    source->is_tfds_folder =
+        !source->is_records && strcmp(exd_path_last_part(source->file.path), "features.json") == 0;
     return error;
 }
 
@@ -92,15 +97,19 @@ static exd_error *explain_unknown(exd_error *error, exd_span bytes) {
     return explained;
 }
 
-static exd_error *import(const spec_source *source, exd_import_options options, exd_spec *spec) {
-    if (source->file.status.kind == EXD_NO_FILE)
+static exd_error *import_file(const exd_file *file, exd_import_options options, exd_spec *spec) {
+    if (file->status.kind == EXD_NO_FILE)
         return exd_error_new(EXD_INVALID_REQUEST, "%s", strerror(ENOENT));
     exd_buffer bytes = {.account = spec->arena.account};
-    exd_error *error = exd_file_read_all(&source->file, EXD_MAX_MODEL_BYTES, &bytes);
+    exd_error *error = exd_file_read_all(file, EXD_MAX_MODEL_BYTES, &bytes);
     if (!error) error = exd_spec_import(spec, exd_buffer_span(&bytes), options);
     error = explain_unknown(error, exd_buffer_span(&bytes));
     exd_buffer_clear(&bytes);
     return error;
+}
+
+static exd_error *import(const exd_file *file, exd_import_options options, exd_spec *spec) {
+    return exd_error_wrap(import_file(file, options, spec), "%s", exd_quote_path(file->path).text);
 }
 
 /* Whatever keeps a spec from being found or inferred makes it a bad one. */
@@ -120,11 +129,11 @@ static exd_error *prepend_notes(exd_spec *spec, const exd_note *notes) {
     return error;
 }
 
-static exd_error *infer_from_set(const spec_source *source, const exd_file_set *set, bool decodes,
-                                 exd_spec *spec) {
-    exd_error *error =
-        exd_spec_infer(set, exd_file_list_of(set),
-                       (exd_scan_options){.refuses_damage = true, .decodes = decodes}, spec, NULL);
+static exd_error *infer_from_set(const spec_source *source, const exd_file_set *set,
+                                 exd_decoding decoding, exd_spec *spec) {
+    exd_error *error = exd_spec_infer(
+        set, exd_file_list_of(set),
+        (exd_scan_options){.refuses_damage = true, .decoding = decoding}, spec, NULL);
     if (source->file.status.kind != EXD_REGULAR_FILE) error = exd_error_in_file(error);
     error = exd_error_first(error, prepend_notes(spec, set->warnings));
     return exd_error_wrap(error, "%s", exd_quote_path(source->file.path).text);
@@ -139,57 +148,88 @@ static exd_error *infer(const spec_source *source, exd_import_options options, e
         error = exd_error_new(EXD_INVALID_SPEC, "%s: a signature was named, but these are records",
                               exd_quote_path(source->file.path).text);
     }
-    if (!error) error = infer_from_set(source, &set, options.decodes, spec);
+    if (!error) error = infer_from_set(source, &set, options.decoding, spec);
     exd_file_set_clear(&set);
     return as_invalid_spec(error);
+}
+
+/* The features alone are enough for most folders, whose shards then need not be at hand. Where
+ * they are not enough, the records complete the spec if they can be read. */
+static exd_error *load_tfds_folder(const spec_source *source, const char *folder,
+                                   exd_import_options options, exd_spec *spec) {
+    exd_gaps gaps = {0};
+    exd_import_options with_gaps = options;
+    with_gaps.gaps = &gaps;
+    exd_error *error = import(&source->file, with_gaps, spec);
+    if (error ? error->code != EXD_INVALID_SPEC : !exd_has_gaps(&gaps)) return error;
+    exd_error_free(error);
+    exd_spec_clear(spec);
+
+    const spec_source records = {.io = source->io,
+                                 .file = {.path = folder, .status.kind = EXD_FOLDER}};
+    error = infer(&records, options, spec);
+    if (!error) return NULL;
+    exd_error_free(error);
+    exd_spec_clear(spec);
+    error = exd_cancel_poll(exd_cancel_of(source->io));
+    return error ? error : import(&source->file, options, spec);
+}
+
+static exd_error *load(const spec_source *source, const char *path, exd_import_options options,
+                       exd_spec *spec) {
+    if (source->is_records) return infer(source, options, spec);
+    if (source->is_tfds_folder && options.decoding.level != EXD_DECODE_NOTHING)
+        return load_tfds_folder(source, path, options, spec);
+    return import(&source->file, options, spec);
 }
 
 exd_error *exd_spec_load(const exd_io_context *io, const char *path, exd_import_options options,
                          exd_spec *spec) {
     spec_source source = {.io = io};
     exd_error *error = as_invalid_spec(find_source(&source, path));
-    if (!error && source.is_records) {
-        error = infer(&source, options, spec);
-    } else if (!error) {
-        error = import(&source, options, spec);
-        error = exd_error_wrap(error, "%s", exd_quote_path(source.file.path).text);
-    }
+    if (!error) error = load(&source, path, options, spec);
     exd_arena_clear(&source.arena);
     return error;
 }
 
-/* The folder, with its last slash, of the one TFDS dataset that holds all the files. */
-static bool find_tfds_folder(const exd_file_set *set, exd_span *folder) {
-    if (!set->descriptions || set->descriptions->next) return false;
-    const char *info = set->descriptions->text;
-    *folder = (exd_span){(const uint8_t *)info, (size_t)(exd_path_last_part(info) - info)};
-    for (size_t i = 0; i < set->count; i++)
-        if (!exd_span_starts_with(exd_span_of(set->files[i].path), *folder)) return false;
-    return true;
+/* Leaves the spec empty but for a note that says why it is to be inferred. */
+static exd_error *note_unused_features(exd_spec *spec, const char *subject, const char *reason) {
+    char text[1024];
+    (void)snprintf(text, sizeof text, "the records are read as they are stored: %s%s", subject,
+                   reason);
+    exd_spec_clear(spec);
+    return exd_prepend_note(spec, text) ? NULL : exd_account_error(spec->arena.account);
 }
 
-static exd_error *find_tfds_features(const exd_file_set *set, spec_source *source) {
-    exd_span found;
-    if (!find_tfds_folder(set, &found)) return NULL;
-    const char *folder = (const char *)exd_arena_copy(&source->arena, found).data;
-    return folder ? try_file(source, folder, "features.json") : exd_error_out_of_memory();
+/* Leaves the spec without features if the set has no features.json that can be used. */
+static exd_error *import_features(const exd_file_set *set, exd_decoding decoding, exd_gaps *gaps,
+                                  exd_spec *spec) {
+    const exd_import_options options = {
+        .max_json_bytes = EXD_MAX_OWN_SPEC_BYTES, .decoding = decoding, .gaps = gaps};
+    exd_tfds_features features = {0};
+    exd_error *error = exd_find_tfds_features(set, &features);
+    if (!error && features.file.path) error = import(&features.file, options, spec);
+    if (!error && features.other_path) {
+        error = note_unused_features(spec, exd_path_text(features.other_path).text,
+                                     " is not a shard with the TFDS features of those before it");
+    }
+    exd_arena_clear(&features.arena);
+    if (!error || error->code != EXD_INVALID_SPEC || decoding.level == EXD_DECODE_ALL) return error;
+    exd_error *refusal = note_unused_features(spec, "", error->message);
+    exd_error_free(error);
+    return refusal;
 }
 
 exd_error *exd_spec_infer(const exd_file_set *set, exd_file_list files, exd_scan_options options,
                           exd_spec *spec, exd_unread *unread) {
     if (unread) *unread = (exd_unread){0};
-    spec_source source = {.io = set->io};
-    exd_error *error = options.decodes ? find_tfds_features(set, &source) : NULL;
-    if (!error && source.file.path) {
-        error = import(
-            &source,
-            (exd_import_options){.max_json_bytes = EXD_MAX_OWN_SPEC_BYTES, .decodes = true}, spec);
-        error = exd_error_wrap(error, "%s", exd_quote_path(source.file.path).text);
-    } else if (!error) {
-        error = exd_infer_from_files(files, options, spec, unread);
-    }
-    exd_arena_clear(&source.arena);
-    return error;
+    exd_gaps gaps = {0};
+    exd_error *error = options.decoding.level == EXD_DECODE_NOTHING
+                           ? NULL
+                           : import_features(set, options.decoding, &gaps, spec);
+    if (error) return error;
+    return spec->feature_count > 0 ? exd_fill_gaps(files, options, &gaps, spec, unread)
+                                   : exd_infer_from_files(files, options, spec, unread);
 }
 
 bool exd_spec_path_is_records(const exd_io_context *io, const char *path) {
@@ -212,6 +252,20 @@ exd_error *exd_spec_explain_folder(const exd_io_context *io, const char *path, e
                           exd_quote_path(path).text);
 }
 
+/* Lists the features.json of the set's shards among its descriptions. */
+static void add_features_file(exd_file_set *set) {
+    exd_tfds_features features = {0};
+    exd_error_free(exd_find_tfds_features(set, &features));
+    exd_note_list list = {0};
+    if (features.file.path)
+        exd_error_free(exd_note_list_add(&list, &set->arena, features.file.path));
+    if (list.last) {
+        list.last->next = set->descriptions;
+        set->descriptions = list.first;
+    }
+    exd_arena_clear(&features.arena);
+}
+
 void exd_spec_list_sources(const char *path, exd_file_set *set) {
     const exd_search_options options = {
         .takes_every_split = true, .skips_heads = true, .skips_missing_shards = true};
@@ -219,6 +273,7 @@ void exd_spec_list_sources(const char *path, exd_file_set *set) {
     exd_error_free(exd_file_at(NULL, path, &source.file));
     if (source.file.status.kind == EXD_FOLDER) exd_error_free(search_folder(&source));
     exd_error_free(exd_resolve(set, NULL, &source.file.path, 1, options));
+    add_features_file(set);
     exd_arena_clear(&source.arena);
 }
 

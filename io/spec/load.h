@@ -4,11 +4,8 @@
 
 #include "import/import.h"
 #include "io/spec/scan.h"
+#include "io/spec/tfds_features.h"
 #include "validate/rules.h"
-
-/* The limit on a JSON spec in a file. It is four times the daemon's default for a request, since
- * the file is the user's own. */
-enum { EXD_MAX_OWN_SPEC_BYTES = 64 << 20 };
 
 /* Reads a valid spec into an empty one. `path` may be the folder of a SavedModel or a TFDS dataset,
  * or any name of record files. Errors name the file. Show the spec's notes, and clear it after a
@@ -16,8 +13,9 @@ enum { EXD_MAX_OWN_SPEC_BYTES = 64 << 20 };
 EXD_MUST_CHECK exd_error *exd_spec_load(const exd_io_context *io, const char *path,
                                         exd_import_options options, exd_spec *spec);
 
-/* exd_infer_from_files() of `files`, which are the set's. But to decode, the spec of a set that is
- * one TFDS folder comes from its features.json, since only that says what raw bytes hold. */
+/* The spec of `files`, which are the set's. The shards of a TFDS dataset get that of its
+ * features.json, unless nothing is to be decoded, and are read only for what it does not say. Any
+ * other spec comes from exd_infer_from_files(). */
 EXD_MUST_CHECK exd_error *exd_spec_infer(const exd_file_set *set, exd_file_list files,
                                          exd_scan_options options, exd_spec *spec,
                                          exd_unread *unread);

@@ -178,7 +178,20 @@ exd_error *exd_infer_from_files(exd_file_list list, exd_scan_options options, ex
     if (!error) error = note_warnings(&inspection.warnings, spec);
     if (!error && !options.may_drop_keys) error = exd_refuse_dropped_keys(&inspection.profile);
     if (!error) error = exd_infer_spec(&inspection.profile, spec);
-    if (!error && options.decodes) error = exd_propose_decoding(&inspection.profile, spec);
+    if (!error && options.decoding.level == EXD_DECODE_ALL)
+        error = exd_propose_decoding(&inspection.profile, spec);
     exd_inspection_clear(&inspection);
     return error;
+}
+
+exd_error *exd_fill_gaps(exd_file_list list, exd_scan_options options, const exd_gaps *gaps,
+                         exd_spec *spec, exd_unread *unread) {
+    if (!exd_has_gaps(gaps)) return NULL;
+    exd_inspection inspection;
+    exd_inspection_init(&inspection, NULL, spec->arena.account);
+    exd_error *error = exd_scan_to_infer(list, options, &inspection, unread);
+    if (!error && !options.may_drop_keys) error = exd_refuse_dropped_keys(&inspection.profile);
+    if (!error) error = exd_propose_unread_keys(&inspection.profile, spec);
+    exd_inspection_clear(&inspection);
+    return error ? error : exd_spec_validate(spec);
 }

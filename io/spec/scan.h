@@ -2,15 +2,16 @@
 #ifndef EXD_IO_SPEC_SCAN_H
 #define EXD_IO_SPEC_SCAN_H
 
+#include "import/common/importer.h"
 #include "inspect/inspect.h"
 #include "io/read/sequential.h"
 #include "spec/spec.h"
 
 typedef struct exd_scan_options {
-    bool refuses_damage; /* Inference then fails with the first damaged record. */
-    bool decodes;        /* Inference then has serialized tensors decoded. */
-    bool may_drop_keys;  /* Inference then only notes a key whose values no spec can give. */
-    size_t threads;      /* 0 is one for each core. It never changes the result. */
+    bool refuses_damage;   /* Inference then fails with the first damaged record. */
+    exd_decoding decoding; /* What an inferred spec decodes. */
+    bool may_drop_keys;    /* Inference then only notes a key whose values no spec can give. */
+    size_t threads;        /* 0 is one for each core. It never changes the result. */
 
     /* Each may be NULL. They are called after each batch, in order, on the caller's thread. */
     void (*show_progress)(void *context, uint64_t bytes, uint64_t total_bytes, uint64_t records);
@@ -37,5 +38,9 @@ EXD_MUST_CHECK exd_error *exd_scan_to_infer(exd_file_list list, exd_scan_options
 /* Fills an empty spec with the one inferred by such a scan. Clear it after a failure too. */
 EXD_MUST_CHECK exd_error *exd_infer_from_files(exd_file_list list, exd_scan_options options,
                                                exd_spec *spec, exd_unread *unread);
+
+/* Completes the spec of a TFDS dataset's features by such a scan, unless it has no gaps. */
+EXD_MUST_CHECK exd_error *exd_fill_gaps(exd_file_list list, exd_scan_options options,
+                                        const exd_gaps *gaps, exd_spec *spec, exd_unread *unread);
 
 #endif

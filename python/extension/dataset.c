@@ -92,8 +92,10 @@ static PyObject *file_sizes(PyObject *module, PyObject *capsule) {
 static PyObject *infer_spec(PyObject *module, PyObject *arguments) {
     (void)module;
     exd_dataset *dataset;
-    int decodes, may_drop_keys;
-    if (!PyArg_ParseTuple(arguments, "O&pp", to_dataset, &dataset, &decodes, &may_drop_keys))
+    exd_decoding decoding;
+    int may_drop_keys;
+    if (!PyArg_ParseTuple(arguments, "O&O&p", to_dataset, &dataset, exd_py_to_decoding, &decoding,
+                          &may_drop_keys))
         return NULL;
     const exd_file_set *set = exd_dataset_files(dataset);
     exd_spec spec = {0};
@@ -101,7 +103,7 @@ static PyObject *infer_spec(PyObject *module, PyObject *arguments) {
     exd_py_begin_work(&work);
     exd_error *error = exd_spec_infer(
         set, exd_file_list_of(set),
-        (exd_scan_options){.decodes = decodes, .may_drop_keys = may_drop_keys}, &spec, NULL);
+        (exd_scan_options){.decoding = decoding, .may_drop_keys = may_drop_keys}, &spec, NULL);
     PyObject *result = exd_py_end_work(&work, error) ? exd_py_spec_and_notes(&spec) : NULL;
     exd_spec_clear(&spec);
     return result;

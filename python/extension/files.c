@@ -14,6 +14,16 @@
 
 /* ---- Specs ---- */
 
+int exd_py_to_decoding(PyObject *object, void *decoding) {
+    PyObject *decode;
+    if (!PyArg_ParseTuple(object, "O", &decode)) return 0;
+    const int decodes = PyObject_IsTrue(decode);
+    const exd_decoding_level asked = decodes ? EXD_DECODE_ALL : EXD_DECODE_NOTHING;
+    *(exd_decoding *)decoding =
+        (exd_decoding){.level = decode == Py_None ? EXD_DECODE_DECLARED : asked};
+    return decodes >= 0;
+}
+
 PyObject *exd_py_spec_and_notes(const exd_spec *spec) {
     PyObject *json = exd_py_spec_json(spec);
     return json ? Py_BuildValue("NN", json, exd_py_notes(spec->notes)) : NULL;
@@ -23,10 +33,12 @@ static PyObject *load_spec(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *store;
     const char *path, *signature;
-    int decodes;
-    if (!PyArg_ParseTuple(arguments, "Oyzp", &store, &path, &signature, &decodes)) return NULL;
+    exd_decoding decoding;
+    if (!PyArg_ParseTuple(arguments, "OyzO&", &store, &path, &signature, exd_py_to_decoding,
+                          &decoding))
+        return NULL;
     const exd_import_options options = {
-        .signature = signature, .max_json_bytes = EXD_MAX_OWN_SPEC_BYTES, .decodes = decodes};
+        .signature = signature, .max_json_bytes = EXD_MAX_OWN_SPEC_BYTES, .decoding = decoding};
     exd_py_io io;
     exd_py_io_init(&io, store);
     exd_spec spec = {0};
@@ -91,6 +103,31 @@ static PyObject *resolve(PyObject *module, PyObject *arguments) {
                                exd_py_notes(set.warnings));
     exd_file_set_clear(&set);
     return result;
+}
+
+/* The path of the features.json that describes all the files, or None. */
+static PyObject *features_path(const exd_file_set *set) {
+    exd_tfds_features features = {0};
+    exd_py_work work;
+    exd_py_begin_work(&work);
+    exd_error *error = exd_find_tfds_features(set, &features);
+    PyObject *path = exd_py_end_work(&work, error) ? Py_BuildValue("y", features.file.path) : NULL;
+    exd_arena_clear(&features.arena);
+    return path;
+}
+
+static PyObject *find_tfds_features(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *store, *names;
+    const char *split;
+    if (!PyArg_ParseTuple(arguments, "OO!z", &store, &PyTuple_Type, &names, &split)) return NULL;
+    exd_py_io io;
+    exd_py_io_init(&io, store);
+    const exd_search_options options = {.split = split, .skips_missing_shards = true};
+    exd_file_set set = {0};
+    PyObject *path = resolve_names(&set, &io.context, names, options) ? features_path(&set) : NULL;
+    exd_file_set_clear(&set);
+    return path;
 }
 
 /* ---- Inspection ---- */
@@ -256,6 +293,7 @@ static PyObject *validate(PyObject *module, PyObject *arguments) {
 PyMethodDef exd_py_file_functions[] = {
     {.ml_name = "load_spec", .ml_meth = load_spec, .ml_flags = METH_VARARGS},
     {.ml_name = "resolve", .ml_meth = resolve, .ml_flags = METH_VARARGS},
+    {.ml_name = "find_tfds_features", .ml_meth = find_tfds_features, .ml_flags = METH_VARARGS},
     {.ml_name = "inspect_files", .ml_meth = inspect_files, .ml_flags = METH_VARARGS},
     {.ml_name = "inspect_records", .ml_meth = inspect_records, .ml_flags = METH_VARARGS},
     {.ml_name = "validate", .ml_meth = validate, .ml_flags = METH_VARARGS},

@@ -6,6 +6,8 @@
 
 #include "io/resolve/resolve.h"
 
+/* A converter for "O&", from the package's Decoding to an exd_decoding. */
+int exd_py_to_decoding(PyObject *object, void *decoding);
 /* A tuple of the spec's JSON and its notes. */
 PyObject *exd_py_spec_and_notes(const exd_spec *spec);
 /* A list of the paths. */

@@ -24,7 +24,7 @@ def features_of(exampled, *arguments):
         ("taxi.schema.pbtxt", "taxi.tfrecord.gz", 826, 18),
         ("iris.schema.pb", "iris.tfrecord", 43, 7),
         ("tfx_seq.schema.pbtxt", "tfx_seq.tfrecord.gz", 15000, 3),
-        ("bridge.features.json", "bridge.tfrecord", 25, 20),
+        ("bridge.features.json", "bridge.tfrecord", 25, 33),
     ],
 )
 def test_real_sources_parse_their_records(
@@ -45,7 +45,7 @@ def test_real_sources_parse_their_records(
 def test_tfds_features_nested_in_strings(exampled, real_data):
     number = {"kind": "FixedLenFeature", "dtype": "int64", "shape": []}
     steps = number | {"kind": "FixedLenSequenceFeature", "allow_missing": True}
-    assert features_of(exampled, real_data / "gestures.features.json") == {
+    assert features_of(exampled, "--no-decode", real_data / "gestures.features.json") == {
         **dict.fromkeys(["gesture", "attempt", "participant"], number),
         **{f"features/time_{unit}": steps for unit in ("event", "nanos", "millis")},
         **{f"features/accel_{axis}": steps | {"dtype": "float"} for axis in "xyz"},

@@ -1,8 +1,10 @@
 """exampled inspect."""
 
 import gzip
+import io
 import json
 import re
+import wave
 from pathlib import Path
 
 from support.records import (
@@ -162,3 +164,14 @@ def test_a_spec_is_not_met_by_no_records(exampled):
     assert (
         b"no record to check" in exampled("inspect", "--spec=spec.json", "empty", status=1).stdout
     )
+
+
+def test_wav_is_named(exampled):
+    sound = io.BytesIO()
+    with wave.open(sound, "wb") as writer:
+        writer.setparams((1, 2, 8000, 0, "NONE", ""))
+        writer.writeframes(bytes(8))
+    webp = sound.getvalue().replace(b"WAVE", b"WEBP")
+    Path("a").write_bytes(tfrecord([example(x=strings(sound.getvalue(), webp))]))
+    (key,) = exampled("inspect", "--json", "a").json()["features"]
+    assert key["looks_like"] == {"wav": 1, "binary": 1}

@@ -159,11 +159,12 @@ def test_versions_are_never_mixed(exampled):
 
 
 @pytest.mark.parametrize("name", ["toy/1.0.0", "toy"])
-def test_features_are_imported_unless_a_split_is_named(exampled, name):
+def test_features_are_imported_for_a_split_too(exampled, name):
     prepare("toy/1.0.0")
     Path("toy/1.0.0/features.json").write_text(json.dumps(FEATURES))
     assert list(exampled("spec", name).json()["features"]) == ["imported"]
-    assert list(exampled("spec", "--split=test", name).json()["features"]) == ["id"]
+    assert list(exampled("spec", "--split=test", name).json()["features"]) == ["imported"]
+    assert list(exampled("spec", "--split=test", "--no-decode", name).json()["features"]) == ["id"]
 
 
 @pytest.mark.parametrize("output", ["d/dataset_info.json", "d/features.json"])

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     exd_spec spec = {.arena.account = exd_account_new(budget)};
     const exd_import_options options = {.signature = size % 8 == 0 ? "parse" : NULL,
                                         .max_json_bytes = EXD_MIB,
-                                        .decodes = size % 4 == 1};
+                                        .decoding.level = (exd_decoding_level)(size % 3)};
     check_outcome(exd_spec_import(&spec, (exd_span){data, size}, options), &spec);
     exd_account_free(spec.arena.account);
     exd_budget_free(budget);

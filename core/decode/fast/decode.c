@@ -5,6 +5,7 @@
 #include "decode/fast/fill.h"
 #include "decode/fast/locate.h"
 #include "decode/seen_keys.h"
+#include "spec/conversion.h"
 #include "wire/varint_queue.h"
 
 enum { SLOT_GROUP = 8 };
@@ -53,8 +54,9 @@ static bool fill_and_cast(const exd_slot *slot, exd_column *column, exd_column_s
                          .data = converter->staging};
     const bool is_filled =
         exd_buffer_reserve(&staged.data, EXD_COLUMN_SLACK) && fill_stored(&stored, &staged, slice);
-    const exd_cast_source numbers = {
-        .dtype = staged.dtype, .data = staged.data.data, .count = exd_column_value_count(&staged)};
+    const exd_cast_source numbers = {.dtype = exd_feature_cast_from(slot->feature),
+                                     .data = staged.data.data,
+                                     .count = exd_column_value_count(&staged)};
     converter->staging = staged.data;
     converter->staging.size = 0;
     return is_filled && exd_append_cast(converter, numbers, column->dtype, &column->data);

@@ -10,10 +10,31 @@
 /* A few bytes of a source can stand for any number of values, so their total has a limit. */
 #define EXD_MAX_EXPANDED_BYTES (64 * EXD_MIB)
 
+/* Which stored values a spec that is imported or inferred turns back into what they stand for. */
+typedef enum exd_decoding_level {
+    EXD_DECODE_DECLARED, /* The features of a TFDS dataset. */
+    EXD_DECODE_ALL, /* Those, or serialized tensors in records. No other source may be given. */
+    EXD_DECODE_NOTHING,
+} exd_decoding_level;
+
+typedef struct exd_decoding {
+    exd_decoding_level level;
+} exd_decoding;
+
+/* What the features of a TFDS dataset leave for its records to say. Start with {0}. */
+typedef struct exd_gaps {
+    bool has_unknown_keys; /* A feature is stored in a way of its own. */
+} exd_gaps;
+
+static inline bool exd_has_gaps(const exd_gaps *gaps) {
+    return gaps->has_unknown_keys;
+}
+
 typedef struct exd_importer {
     exd_spec *spec;
     exd_arena scratch; /* Lives until the import ends. */
-    bool decodes;
+    exd_decoding decoding;
+    exd_gaps *gaps; /* NULL if no records will be read. */
     exd_note *last_note;
     size_t expanded_bytes;
 } exd_importer;

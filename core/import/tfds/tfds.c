@@ -6,6 +6,7 @@
 #include "import/tfds/tfds.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/c_locale.h"
@@ -104,7 +105,6 @@ static exd_error *read_encoded_tensor(connector c, const connector *shaped) {
 
 static exd_error *read_tensor(connector c) {
     if (json_is_true(json_object_get(c.content, "lazyDecode"))) return read_bytes(c);
-    c.tensor.is_optional = json_is_true(json_object_get(c.content, "optional"));
     connector shaped = c;
     const json_t *dimensions = dimensions_of(&c);
     if (dimensions && !json_is_array(dimensions)) return exd_json_unexpected(dimensions, "a shape");
@@ -212,6 +212,7 @@ static exd_error *too_deep(void) {
 }
 
 static exd_error *read_content(connector c, content_reader *read, int quotings) {
+    c.tensor.is_optional = json_is_true(json_object_get(c.content, "optional"));
     if (json_is_object(c.content)) return read(c);
     if (!json_is_string(c.content)) return exd_json_unexpected(c.content, "an object as content");
     if (quotings == MAX_DEPTH) return too_deep();
@@ -241,9 +242,10 @@ static exd_error *read_connector(connector c, json_t *json) {
         if (json_is_object(c.content) || json_is_string(c.content))
             return read_content(c, classes[i].read, 0);
     }
-    return exd_importer_note(c.importer,
-                             "left out %s: only the code of class %s knows how it is stored",
-                             exd_quote(c.tensor.key).text, exd_quote(exd_span_of(class_name)).text);
+    char reason[2 * sizeof(exd_short_text)];
+    (void)snprintf(reason, sizeof reason, "only the code of class %s knows what its keys hold",
+                   exd_quote(exd_span_of(class_name)).text);
+    return exd_tfds_add_unknown(c.importer, c.tensor.key, reason);
 }
 
 bool exd_is_tfds_features(const json_t *root) {

@@ -65,6 +65,7 @@ static exd_error *add_decoding(exd_importer *importer, const exd_tfds_tensor *te
         error = decode_array(importer, tensor, feature);
     } else if (declared != feature->dtype && declared != EXD_BFLOAT16) {
         feature->cast = declared;
+        feature->is_bitcast = declared == EXD_UINT64;
     }
     feature->has_lengths =
         feature->kind == EXD_FIXED_LEN_SEQUENCE_FEATURE && !exd_feature_decodes_ragged(feature);
@@ -164,6 +165,14 @@ static exd_error *describe_dense(exd_importer *importer, const exd_tfds_tensor *
     return exd_importer_fill_default(importer, feature, (exd_span){(void *)&lowest, size});
 }
 
+exd_error *exd_tfds_add_unknown(exd_importer *importer, exd_span key, const char *reason) {
+    if (!importer->gaps)
+        return exd_importer_note(importer, "left out %s: %s", exd_quote(key).text, reason);
+    importer->gaps->has_unknown_keys = true;
+    return exd_importer_note(importer, "%s is read as it is stored: %s", exd_quote(key).text,
+                             reason);
+}
+
 /* Whether a dimension is unknown that neither padding nor row lengths can restore. */
 static bool has_inner_unknown(const exd_tfds_tensor *tensor) {
     for (size_t i = exd_size_max(tensor->sequence_rank, 1); i < tensor->rank; i++)
@@ -181,8 +190,10 @@ exd_error *exd_tfds_add(exd_importer *importer, const exd_tfds_tensor *tensor) {
         return exd_error_new(EXD_INVALID_SPEC, "it has no name; expected a FeaturesDict around it");
     exd_error *error = NULL;
     exd_tfds_tensor stored = *tensor;
+    if (has_inner_unknown(tensor) && tensor->sequence_rank > 1)
+        return exd_tfds_add_unknown(importer, tensor->key, "an inner dimension is unknown");
     if (has_inner_unknown(tensor)) {
-        stored.rank = exd_size_max(tensor->sequence_rank, 1);
+        stored.rank = 1;
         stored.shape[0] = -1;
         error = exd_importer_note(importer, "%s is read flat, since an inner dimension is unknown",
                                   exd_quote(tensor->key).text);
@@ -191,6 +202,7 @@ exd_error *exd_tfds_add(exd_importer *importer, const exd_tfds_tensor *tensor) {
     exd_feature feature = {.name = tensor->key, .dtype = type->dtype};
     error = stored.sequence_rank > 1 ? describe_ragged(importer, &stored, &feature)
                                      : describe_dense(importer, &stored, type, &feature);
-    if (!error && importer->decodes) error = add_decoding(importer, tensor, &feature);
+    if (!error && importer->decoding.level != EXD_DECODE_NOTHING)
+        error = add_decoding(importer, tensor, &feature);
     return error ? error : exd_spec_add(importer->spec, feature);
 }

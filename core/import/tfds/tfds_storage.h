@@ -26,6 +26,10 @@ typedef struct exd_tfds_tensor {
 /* Adds the feature that reads the tensor to the spec. */
 EXD_MUST_CHECK exd_error *exd_tfds_add(exd_importer *importer, const exd_tfds_tensor *tensor);
 
+/* Notes a feature whose keys only the records can give. */
+EXD_MUST_CHECK exd_error *exd_tfds_add_unknown(exd_importer *importer, exd_span key,
+                                               const char *reason);
+
 /* Replaces `*key` with "KEY/NAME", or with the name alone if its `data` is NULL. */
 EXD_MUST_CHECK exd_error *exd_tfds_extend_key(exd_importer *importer, exd_span *key, exd_span name);
 

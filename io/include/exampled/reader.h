@@ -21,7 +21,9 @@ EXD_API const char *exd_error_file(const exd_error *error);
 /* Where the record's header lies in the inflated file, or -1. */
 EXD_API int64_t exd_error_offset(const exd_error *error);
 
-/* Compiles the spec of a JSON spec, a model, a schema or a record file. `signature` may be NULL. */
+/* Compiles the spec of a JSON spec, a model, a schema, a TFDS dataset or record files. A TFDS
+ * dataset's features get the types and shapes that its features.json declares. `signature` may be
+ * NULL. */
 EXD_API EXD_MUST_CHECK exd_error *exd_plan_load(const char *path, const char *signature,
                                                 exd_plan **out);
 

@@ -19,7 +19,15 @@ from exampled._arguments import (
     Strings,
     encoded_paths,
 )
-from exampled._decoder import LocalSpec, Options, get_decoder, json_of, refuse_signature
+from exampled._decoder import (
+    DEFAULT_DECODING,
+    Decoding,
+    LocalSpec,
+    Options,
+    get_decoder,
+    json_of,
+    refuse_signature,
+)
 from exampled._errors import DataError, Error, warn
 from exampled._extension import native
 from exampled._fs import Store
@@ -47,17 +55,23 @@ def open(
     outputs: Iterable[str] | None = None,
     split: str | None = None,
     signature: str | None = None,
-    decode: bool = False,
+    decode: bool | None = None,
     on_error: OnError = "fail",
     max_errors: int = DEFAULT_MAX_ERRORS,
     strings: Strings = "binary",
     max_output_bytes: int = DEFAULT_MAX_OUTPUT_BYTES,
     storage_options: Mapping[str, Any] | None = None,
 ) -> Dataset:
-    """Opens files, folders, patterns, NAME@N or URLs. With no spec, it is inferred."""
+    """Opens files, folders, patterns, NAME@N or URLs.
+
+    With no spec, the shards of a TFDS dataset are read by its features.json, and other files by a
+    spec that is inferred. `decode=False` gives the values as they are stored, and `decode=True`
+    also decodes serialized tensors.
+    """
     if spec is None:
         refuse_signature(signature)
-    spec_json = None if spec is None else json_of(spec, signature, Store(storage_options), decode)
+    decoding = Decoding(decode)
+    spec_json = None if spec is None else json_of(spec, signature, Store(storage_options), decoding)
     options = Options(on_error, max_errors, strings, max_output_bytes)
     get_decoder(spec_json or _ANY_SPEC, options)  # This checks the spec before any file is read.
     selection = None if outputs is None else _output_list(outputs)
@@ -66,10 +80,10 @@ def open(
     data = Dataset(names, split, spec_json, options, storage_options)
     warn(native.dataset_warnings(data._handle))
     if selection is not None:
-        whole = get_decoder(data._json(decode, may_drop_keys=True), options)
+        whole = get_decoder(data._json(decoding, may_drop_keys=True), options)
         data._spec_json = native.select_outputs(whole, selection)
     try:
-        data._json(decode)
+        data._json(decoding)
     except DataError as error:
         if error.code not in _NO_SPEC_CODES:
             raise
@@ -192,10 +206,10 @@ class Dataset:
         """All the records in order, for any reader of Arrow. Each call starts at the first."""
         return native.export_stream(self._handle, get_decoder(self._json(), self._options), warn)
 
-    def _json(self, decode: bool = False, may_drop_keys: bool = False) -> bytes:
+    def _json(self, decoding: Decoding = DEFAULT_DECODING, may_drop_keys: bool = False) -> bytes:
         """Returns the spec, which is inferred on first use if none was given."""
         if self._spec_json is None:
-            self._spec_json, notes = native.infer_spec(self._handle, decode, may_drop_keys)
+            self._spec_json, notes = native.infer_spec(self._handle, decoding, may_drop_keys)
             warn(notes)
         return self._spec_json
 

@@ -31,6 +31,15 @@ class Options(NamedTuple):
     max_output_bytes: int = DEFAULT_MAX_OUTPUT_BYTES
 
 
+class Decoding(NamedTuple):
+    """What a spec that is imported or inferred decodes."""
+
+    decode: bool | None = None
+
+
+DEFAULT_DECODING = Decoding()
+
+
 @functools.lru_cache(_CACHED_SPECS)
 def get_decoder(spec_json: bytes, options: Options) -> DecoderHandle:
     on_error, max_errors, strings, max_output_bytes = options
@@ -38,15 +47,18 @@ def get_decoder(spec_json: bytes, options: Options) -> DecoderHandle:
 
 
 def json_of(
-    spec: LocalSpec, signature: str | None = None, store: Store | None = None, decode: bool = False
+    spec: LocalSpec,
+    signature: str | None = None,
+    store: Store | None = None,
+    decoding: Decoding = DEFAULT_DECODING,
 ) -> bytes:
     """Returns a spec as JSON. A file is read each time, since it may have changed."""
     if isinstance(spec, (str, os.PathLike)):
-        text, notes = native.load_spec(store or Store(), os.fsencode(spec), signature, decode)
+        text, notes = native.load_spec(store or Store(), os.fsencode(spec), signature, decoding)
         warn(notes)
         return text
     refuse_signature(signature)
-    if decode:
+    if decoding.decode:
         raise Error("decode=True needs no spec, or the path of TFDS features", "invalid_request")
     try:
         # A pickle is a key by value that is many times faster to make than the JSON.

@@ -6,6 +6,7 @@ from typing import Any, NewType
 import numpy as np
 from numpy.typing import NDArray
 
+from exampled._decoder import Decoding
 from exampled._errors import DataError
 from exampled._fs import Store
 from exampled._tensors import Batch
@@ -30,11 +31,14 @@ def parse_arrow(
 
 # files.c
 def load_spec(
-    store: Store, path: bytes, signature: str | None, decode: bool, /
+    store: Store, path: bytes, signature: str | None, decoding: Decoding, /
 ) -> tuple[bytes, list[str]]: ...
 def resolve(
     store: Store | None, names: tuple[bytes, ...], split: str | None, skips_missing_shards: bool, /
 ) -> tuple[list[str], list[int], list[str]]: ...
+def find_tfds_features(
+    store: Store, names: tuple[bytes, ...], split: str | None, /
+) -> bytes | None: ...
 def inspect_files(
     store: Store,
     names: tuple[bytes, ...],
@@ -65,7 +69,7 @@ def open_dataset(
 def dataset_warnings(dataset: DatasetHandle, /) -> list[str]: ...
 def file_sizes(dataset: DatasetHandle, /) -> list[int]: ...
 def infer_spec(
-    dataset: DatasetHandle, decode: bool, may_drop_keys: bool, /
+    dataset: DatasetHandle, decoding: Decoding, may_drop_keys: bool, /
 ) -> tuple[bytes, list[str]]: ...
 def count(dataset: DatasetHandle, /) -> int: ...
 def read_raw(dataset: DatasetHandle, index: int, /) -> bytes: ...

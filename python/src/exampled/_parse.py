@@ -23,7 +23,7 @@ from exampled._arguments import (
     paths_or_records,
     plain_records,
 )
-from exampled._decoder import LocalSpec, Options, get_decoder, json_of, refuse_signature
+from exampled._decoder import Decoding, LocalSpec, Options, get_decoder, json_of, refuse_signature
 from exampled._errors import warn
 from exampled._extension import native
 from exampled._fs import Store
@@ -81,11 +81,11 @@ def load_spec(
     path: Path,
     *,
     signature: str | None = None,
-    decode: bool = False,
+    decode: bool | None = None,
     storage_options: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """The spec of a JSON spec, a model, a schema or records, as `exampled spec` prints it."""
-    text = json_of(os.fspath(path), signature, Store(storage_options), decode)
+    text = json_of(os.fspath(path), signature, Store(storage_options), Decoding(decode))
     spec: dict[str, Any] = json.loads(text)
     return spec
 

@@ -26,6 +26,7 @@ class FixedLenFeature:
     key: str | bytes | None = None
     decode: Mapping[str, Any] | None = None
     cast: Any = None
+    bitcast: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class FixedLenSequenceFeature:
     key: str | bytes | None = None
     decode: Mapping[str, Any] | None = None
     cast: Any = None
+    bitcast: bool | None = None
     pad_to: int | None = None
     truncate: bool | None = None
     lengths: bool | None = None
@@ -54,6 +56,7 @@ class VarLenFeature:
     key: str | bytes | None = None
     decode: Mapping[str, Any] | None = None
     cast: Any = None
+    bitcast: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ class SparseFeature:
     _: KW_ONLY
     decode: Mapping[str, Any] | None = None
     cast: Any = None
+    bitcast: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,7 @@ class RaggedFeature:
     _: KW_ONLY
     decode: Mapping[str, Any] | None = None
     cast: Any = None
+    bitcast: bool | None = None
 
     @dataclass(frozen=True)
     class RowSplits:

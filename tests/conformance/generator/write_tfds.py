@@ -110,6 +110,76 @@ def _episodes() -> tuple[Row, list[Row]]:
     return {"task": tfds.features.Text(), "steps": tfds.features.Dataset(step)}, rows
 
 
+class Point(tfds.features.FeatureConnector):  # type: ignore[misc]
+    """A connector of an author's own, of which features.json says nothing but the name."""
+
+    def get_tensor_info(self) -> Row:
+        return {"xy": tfds.features.TensorInfo((2,), np.int64)}
+
+    def encode_example(self, value: Any) -> Row:
+        return {"xy": value}
+
+    def to_json_content(self) -> Row:
+        return {}
+
+
+def _connectors() -> tuple[Row, list[Row]]:
+    """The classes that are neither plain tensors nor images."""
+    features = {
+        "audio": tfds.features.Audio(dtype=np.int16),
+        "stereo": tfds.features.Audio(shape=(None, 2)),
+        "boxes": Sequence(tfds.features.BBoxFeature()),
+        "fingerprint": tfds.features.Scalar(np.uint64),
+        "pair": tfds.features.Translation(["de", "en"]),
+        "versions": tfds.features.TranslationVariableLanguages(),
+        "dialogues": tfds.features.Dataset({"turns": tfds.features.Dataset(tfds.features.Text())}),
+        "point": Point(),
+    }
+
+    def row(size: int) -> Row:
+        return {
+            "audio": _array("int16", size),
+            "stereo": _array("int64", size, 2),
+            "boxes": [tfds.features.BBox(0.0, 0.0, 0.5, 1 / n) for n in range(1, size)],
+            "fingerprint": 2**63 - size,
+            "pair": {"de": "ja" * size, "en": "yes"},
+            "versions": {"en": ["a"] * size, "fr": "b"},
+            "dialogues": [{"turns": ["hi"] * n} for n in range(1, size + 1)],
+            "point": [size, -size],
+        }
+
+    return features, [row(size) for size in (2, 1, 3)]
+
+
+def _images() -> tuple[Row, list[Row]]:
+    Image, Video = tfds.features.Image, tfds.features.Video
+    features = {
+        "rgb": Image(shape=(2, 3, 3)),
+        "rgba": Image(shape=(2, 3, 4)),
+        "grey": Image(shape=(2, 3, 1)),
+        "deep": Image(shape=(2, 3, 1), dtype=np.uint16),
+        "deep_rgb": Image(shape=(2, 3, 3), dtype=np.uint16),
+        "depth": Image(shape=(2, 3, 1), dtype=np.float32),
+        "mask": tfds.features.LabeledImage(labels=256, shape=(2, 3, 1)),
+        "same_size": Image(),
+        "same_depth": Image(shape=(None, None, 1), dtype=np.float32),
+        "any_size": Image(),
+        "clip": Video(shape=(None, 2, 3, 3)),
+        "deep_clip": Video(shape=(2, 2, 3, 1), dtype=np.uint16),
+        "views": Sequence(Sequence(Image(shape=(2, 3, 1)))),
+    }
+
+    def row(size: int) -> Row:
+        shapes: Row = {"same_size": (2, 3, 3), "same_depth": (2, 3, 1), "any_size": (size, 3, 3)}
+        shapes |= {"clip": (size, 2, 3, 3), "views": (size, 2, 2, 3, 1)}
+        return {
+            name: _array(np.dtype(feature.np_dtype).name, *shapes.get(name, feature.shape))
+            for name, feature in features.items()
+        }
+
+    return features, [row(size) for size in (2, 1, 3)]
+
+
 def _write(folder: Path, features: Row, rows: list[Row]) -> None:
     folder.mkdir(parents=True)
     identity = tfds.core.DatasetIdentity(folder.name, tfds.core.Version("1.0.0"), str(folder), "")
@@ -122,7 +192,10 @@ def _write(folder: Path, features: Row, rows: list[Row]) -> None:
 
 def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, Row]]:
     if isinstance(value, tf.data.Dataset):
-        value = value.batch(1000).get_single_element()
+        steps = [dict(_leaves(step, name)) for step in value]
+        for key, first in steps[0].items():
+            yield key, first | {"values": [step[key]["values"] for step in steps]}
+        return
     if isinstance(value, dict):
         for member, item in sorted(value.items()):
             yield from _leaves(item, f"{name}/{member}" if name else member)
@@ -139,7 +212,8 @@ def _read(folder: Path) -> list[Row]:
 
 def main() -> None:
     out = Path(sys.argv[1])
-    for name, (features, rows) in {"tensors": _tensors(), "episodes": _episodes()}.items():
+    for make in _tensors, _episodes, _connectors, _images:
+        name, (features, rows) = make.__name__.lstrip("_"), make()
         _write(out / name, features, rows)
         lines = (json.dumps(row, default=bytes.decode) + "\n" for row in _read(out / name))
         (out / f"{name}.jsonl").write_text("".join(lines))

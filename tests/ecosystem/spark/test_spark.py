@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pyarrow.fs
@@ -127,6 +128,17 @@ def test_a_tfds_split_is_held_to_its_lengths(spark, url, tmp_path):
     assert ids_in(spark, tmp_path, url, split="a") == [0]
     with pytest.raises(PythonException, match="says 2 records, but it has 1"):
         ids_in(spark, tmp_path, url, split="b")
+
+
+def test_a_tfds_dataset_needs_no_spec(spark, url, tmp_path):
+    folder = Path(__file__).parents[2] / "conformance/tfds/episodes"
+    actions = [exampled.open(folder)[i]["steps/action"].tolist() for i in range(3)]
+    for paths in folder, folder / "*.tfrecord-*":
+        rows = exampled.spark.read_tfrecords(spark, paths, url=url).collect()
+        assert [row["steps/action"] for row in rows] == actions
+    (tmp_path / "a").write_bytes(frame(record(7)))
+    with pytest.raises(exampled.Error, match="need a spec"):
+        exampled.spark.read_tfrecords(spark, tmp_path, url=url)
 
 
 def test_a_driver_with_the_pure_wheel_takes_only_files(spark, url, tmp_path, monkeypatch):

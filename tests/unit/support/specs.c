@@ -19,8 +19,10 @@ static void describe(const exd_spec *spec) {
 
 exd_error *test_import(exd_span source, const char *signature, const char **text) {
     exd_spec spec = {0};
-    exd_error *error =
-        exd_spec_import(&spec, source, (exd_import_options){signature, EXD_MIB, false});
+    exd_error *error = exd_spec_import(&spec, source,
+                                       (exd_import_options){.signature = signature,
+                                                            .max_json_bytes = EXD_MIB,
+                                                            .decoding.level = EXD_DECODE_NOTHING});
     if (!error) describe(&spec);
     if (text) *text = error ? "" : (const char *)described.data;
     exd_spec_clear(&spec);
@@ -48,7 +50,8 @@ void test_import_under_budgets(const char *source) {
     for (size_t limit = 0; refusals * 64 == limit; limit += 64) {
         exd_budget *budget = exd_budget_new(limit, 0);
         exd_spec spec = {.arena.account = exd_account_new(budget)};
-        exd_error *error = exd_spec_import(&spec, text, (exd_import_options){NULL, EXD_MIB, false});
+        exd_error *error =
+            exd_spec_import(&spec, text, (exd_import_options){.max_json_bytes = EXD_MIB});
         refusals += error != NULL;
         if (error) assert_error(error, EXD_LIMIT_EXCEEDED, "memory");
         exd_spec_clear(&spec);

@@ -16,7 +16,7 @@ from pyspark import Accumulator, TaskContext
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import BinaryType, StructType
 
-from exampled._arguments import DEFAULT_MAX_ERRORS, OnError, Path, Strings
+from exampled._arguments import DEFAULT_MAX_ERRORS, OnError, Path, Strings, encoded_paths
 from exampled._client import DEFAULT_BATCH_SIZE, Client
 from exampled._decoder import LocalSpec, json_of
 from exampled._spec import Spec, to_json
@@ -30,7 +30,7 @@ __all__ = ["parse_column", "read_tfrecords", "write_tfrecords"]
 def read_tfrecords(
     spark: SparkSession,
     paths: Path | Iterable[Path],
-    spec: LocalSpec,
+    spec: LocalSpec | None = None,
     url: str | Sequence[str] | Client | None = None,
     *,
     split: str | None = None,
@@ -40,11 +40,18 @@ def read_tfrecords(
     max_errors: int = DEFAULT_MAX_ERRORS,
     skipped: Accumulator[int] | None = None,
 ) -> DataFrame:
-    """A row for each record of `paths`, which are as for exampled.open. A file is one task."""
+    """A row for each record of `paths`, which are as for exampled.open. A file is one task.
+
+    Only the shards of a TFDS dataset need no spec: they are read by its features.json.
+    """
+    finder = FileFinder(spark)
+    if spec is None:
+        paths = [os.fsdecode(path) for path in encoded_paths(paths)]
+        spec = finder.tfds_spec(paths, split)
     job = Job(*_client_and_spec(url, spec), strings, on_error, max_errors, skipped)
     if batch_size < 1:
         raise ValueError(f"batch_size must be 1 or more, not {batch_size}")
-    files = FileFinder(spark).find(paths, split, skips=on_error == "skip")
+    files = finder.find(paths, split, skips=on_error == "skip")
     if on_error == "skip":
         job.require_a_record([file for file, _ in files], batch_size)
 

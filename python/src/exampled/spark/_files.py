@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +14,9 @@ import pyarrow.fs
 from pyspark.sql import SparkSession
 
 from exampled._arguments import Path, encoded_paths
+from exampled._decoder import json_of
 from exampled._errors import Error
-from exampled._extension import IS_COMPILED
+from exampled._extension import IS_COMPILED, native
 from exampled._fs import RecordFile, Status, Store, resolve, wrap_errors
 
 _LOCAL = "file://"
@@ -65,19 +67,32 @@ class FileFinder:
         self, paths: Path | Iterable[Path], split: str | None, skips: bool
     ) -> list[tuple[File, RecordFile]]:
         """As in Spark's own readers, a file that several paths give is read once."""
-        urls = [self.at(os.fsdecode(path)).url for path in encoded_paths(paths)]
+        urls = self._urls(paths)
         if IS_COMPILED:
-            # The extension lists local folders by itself, and so sees which links lead to one file.
-            names = [
-                url.removeprefix(_LOCAL) if url.startswith(f"{_LOCAL}/") else url for url in urls
-            ]
-            found = resolve(names, self._store, split=split, skips=skips)
+            found = resolve(map(_name_of, urls), self._store, split=split, skips=skips)
         else:
             found = [self._one_file(url) for url in urls]
         by_url = {
             _LOCAL + file.path if file.path.startswith("/") else file.path: file for file in found
         }
         return [(self._file(url), by_url[url]) for url in sorted(by_url)]
+
+    def tfds_spec(self, paths: Path | Iterable[Path], split: str | None) -> dict[str, Any]:
+        """The spec of the TFDS dataset whose shards the paths give."""
+        names = encoded_paths(map(_name_of, self._urls(paths)))
+        features = native.find_tfds_features(self._store, names, split)
+        if features is None:
+            raise Error(
+                "the files are not the shards of a TFDS dataset with a features.json, so they "
+                "need a spec; exampled.load_spec() infers one from records",
+                "invalid_request",
+            )
+        folder = os.path.dirname(os.fsdecode(features))
+        spec: dict[str, Any] = json.loads(json_of(folder, store=self._store))
+        return spec
+
+    def _urls(self, paths: Path | Iterable[Path]) -> list[str]:
+        return [self.at(os.fsdecode(path)).url for path in encoded_paths(paths)]
 
     def _file(self, url: str) -> File:
         return File(url, self._s3_of(url.split("/")[2]) if _is_s3(url) else None)
@@ -126,6 +141,11 @@ def _status_of(info: pyarrow.fs.FileInfo) -> Status | None:
     if info.type == pyarrow.fs.FileType.NotFound:
         return None
     return (False, info.size) if info.is_file else (True, 0)
+
+
+def _name_of(url: str) -> str:
+    """The extension lists local folders by itself, and so sees which links lead to one file."""
+    return url.removeprefix(_LOCAL) if url.startswith(f"{_LOCAL}/") else url
 
 
 def _is_s3(path: str) -> bool:
