@@ -104,6 +104,17 @@ def test_a_peek_uses_up_no_epoch_and_an_early_exit_does(data, threads):
     assert (next(iter(loader)) != peeked, loader.epoch) == (True, 1)
 
 
+@pytest.mark.parametrize("function", [None, lambda batch, rng: batch])
+def test_the_sampler_moves_a_pass_until_its_first_batch(data, function):
+    loader = data.batches(10, shuffle=True, map=function)
+    epochs = [ids(loader) for _ in range(3)]
+    results = iter(loader)
+    loader.sampler.set_epoch(1)
+    first = next(results)
+    loader.sampler.set_epoch(2)
+    assert [ids([first, *results]), ids(loader)] == epochs[1:]
+
+
 @pytest.mark.parametrize("kind", [ValueError, SystemExit, StopIteration])
 def test_an_exception_is_raised_at_its_turn(data, threads, kind):
     mine = kind("mine")

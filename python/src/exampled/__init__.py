@@ -6,6 +6,7 @@ from exampled._arrow import skipped_records
 from exampled._dataset import Dataset
 from exampled._dataset import open as open
 from exampled._errors import DataError, DataWarning, Error, UnavailableError
+from exampled._jax import register_pytrees as _register_pytrees
 from exampled._loader import Loader
 from exampled._parse import inspect as inspect
 from exampled._parse import load_spec, parse, parse_arrow, validate
@@ -45,6 +46,8 @@ __all__ = [
     "skipped_records",
     "validate",
 ]
+
+_register_pytrees()
 
 if TYPE_CHECKING:
     from exampled._client import Client

@@ -33,6 +33,7 @@ from exampled._extension import native
 from exampled._fs import Store
 from exampled._loader import Loader, Rank, choose_rank
 from exampled._map import MapFunction
+from exampled._repr import describe_dataset
 from exampled._tensors import Batch
 
 if TYPE_CHECKING:
@@ -135,8 +136,9 @@ class Dataset:
                 raise DataError(message, "corrupt_file", path=file)
 
     def __repr__(self) -> str:
-        more = f" and {len(self.files) - 1} more" if len(self.files) > 1 else ""
-        return f"<exampled.Dataset of {self.files[0] if self.files else 'no files'}{more}>"
+        """It reads nothing, so it does not count the records."""
+        empty = {} if self._spec_json is None else native.parse(self._decoder, [], ())
+        return describe_dataset(self.files, empty)
 
     @property
     def spec(self) -> dict[str, Any]:
@@ -200,7 +202,7 @@ class Dataset:
         }
         if threads is not None:
             options["threads"] = threads
-        return Loader(native.new_loader(self._handle, self._decoder, batch_size), options, map)
+        return Loader(self._handle, self._decoder, batch_size, options, map)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """All the records in order, for any reader of Arrow. Each call starts at the first."""

@@ -7,17 +7,18 @@ import operator
 import os
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+import weakref
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from exampled._errors import Error, Unresumable, WarnOnce, warn
 from exampled._extension import native
-from exampled._map import MapFunction, MappedPass
-from exampled._tensors import Batch
+from exampled._map import MapFunction, MappedSteps
+from exampled._repr import describe_loader
 
 if TYPE_CHECKING:
-    from exampled._native import LoaderHandle, PassHandle
+    from exampled._native import DatasetHandle, DecoderHandle
 
 Rank = int | Literal["auto"] | None
 
@@ -26,14 +27,26 @@ class Loader:
     """The iterable that `Dataset.batches` returns. A lock lets threads share it."""
 
     def __init__(
-        self, handle: LoaderHandle, options: Mapping[str, int], function: MapFunction | None = None
+        self,
+        dataset: DatasetHandle,
+        decoder: DecoderHandle,
+        batch_size: int,
+        options: Mapping[str, int],
+        function: MapFunction | None = None,
     ) -> None:
         if function is not None and not callable(function):
             raise TypeError(f"map must be a function of a batch and an rng, not {function!r}")
-        self._handle, self._function = handle, function
+        self._handle = native.new_loader(dataset, decoder, batch_size)
+        self._decoder, self._batch_size, self._function = decoder, batch_size, function
+        self._shown = {name: options[name] for name in ("shuffle", "rank", "world_size")}
         self._locks: dict[int, threading.RLock] = {}
         self._warn_once = WarnOnce()
-        warn(native.configure_loader(handle, dict(options)))
+        self._latest_pass: Callable[[], _Pass | None] = lambda: None
+        warn(native.configure_loader(self._handle, dict(options)))
+
+    def __repr__(self) -> str:
+        shown = self._shown | {"epoch": self.epoch}
+        return describe_loader(self._batch_size, shown, native.parse(self._decoder, [], ()))
 
     @property
     def _lock(self) -> threading.RLock:
@@ -53,9 +66,9 @@ class Loader:
             native.set_loader_epoch(self._handle, operator.index(epoch))
 
     @property
-    def sampler(self) -> Loader:
-        """The loader itself, for frameworks that call `loader.sampler.set_epoch`."""
-        return self
+    def sampler(self) -> _Sampler:
+        """For frameworks that call `loader.sampler.set_epoch`."""
+        return _Sampler(self)
 
     def __len__(self) -> int:
         """The number of batches in a whole epoch, which is the same for every rank."""
@@ -66,10 +79,9 @@ class Loader:
         """A pass over the next epoch. A peek at one batch does not use an epoch up."""
         _refuse_worker()
         with self._lock:
-            handle = native.start_pass(self._handle)
-            if self._function is None:
-                return _Pass(self, handle)
-            return MappedPass(handle, self._function, self._lock, self._warn_once)
+            started = _Pass(self)
+            self._latest_pass = weakref.ref(started)
+        return started
 
     def state_dict(self) -> dict[str, Any]:
         """The position after the last batch that was yielded. It is the same on every rank."""
@@ -87,16 +99,44 @@ class Loader:
         raise TypeError("a loader cannot be pickled; pickle its dataset and its state_dict()")
 
 
-class _Pass(Unresumable[Batch]):
+class _Pass(Unresumable[Any]):
     """One iteration over a loader. Its threads stop when it ends, fails or is dropped."""
 
-    def __init__(self, loader: Loader, handle: PassHandle) -> None:
-        super().__init__(iter(partial(native.next_batch, handle, loader._warn_once), None))
+    def __init__(self, loader: Loader) -> None:
+        self._loader, self.has_been_read = loader, False
+        self._mapped: MappedSteps | None = None
+        self.start()
+
+    def start(self) -> None:
+        """Starts reading the loader's next epoch. The caller holds the loader's lock."""
+        loader = self._loader
+        handle = native.start_pass(loader._handle)
+        if loader._function is not None:
+            self._mapped = MappedSteps(handle, loader._function, loader._lock, loader._warn_once)
+        batches = iter(partial(native.next_batch, handle, loader._warn_once), None)
+        super().__init__(iter(self._mapped or batches))
+
+    def __next__(self) -> Any:
+        self.has_been_read = True
+        with self._mapped.lock if self._mapped else self._loader._lock:
+            return super().__next__()
+
+
+class _Sampler:
+    """Stands for the sampler of a DataLoader, whose epoch counts from a pass's first batch."""
+
+    def __init__(self, loader: Loader) -> None:
         self._loader = loader
 
-    def __next__(self) -> Batch:
-        with self._loader._lock:
-            return super().__next__()
+    def set_epoch(self, epoch: int) -> None:
+        """As `Loader.set_epoch`, but it also moves a pass that has not been read yet. When
+        Lightning resumes, it calls `iter` first, and would otherwise train on the wrong epoch."""
+        loader = self._loader
+        with loader._lock:
+            latest, former = loader._latest_pass(), loader.epoch
+            loader.set_epoch(epoch)
+            if latest and not latest.has_been_read and epoch != former:
+                latest.start()
 
 
 def choose_rank(rank: Rank, world_size: int | None) -> tuple[int, int]:

@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from exampled._errors import Error, Unresumable
+from exampled._errors import Error
 from exampled._extension import native
 from exampled._tensors import Batch
 
@@ -127,8 +127,9 @@ class _Step(NamedTuple):
     error: Error | None = None
 
 
-class _Steps:
-    """The results of the function on the batches of a pass, in order."""
+class MappedSteps:
+    """The results of the function on the batches of a pass, in order. The loader's position moves
+    only when one is handed to the caller."""
 
     def __init__(
         self,
@@ -141,6 +142,15 @@ class _Steps:
         self._loader_lock, self._warn = loader_lock, warn
         self._seed, self._epoch, self._rank, self._threads = native.describe_pass(handle)
         self._ahead: deque[_Step] = deque()
+        self._process, self._lock = os.getpid(), threading.RLock()
+
+    @property
+    def lock(self) -> threading.RLock:
+        """The lock to hold while advancing the iterator."""
+        if self._process != os.getpid():  # The threads are gone, and may have held any lock.
+            message = "this pass began before fork(), in another process; start a new one"
+            raise Error(message, "invalid_request")
+        return self._lock
 
     def __iter__(self) -> Iterator[Any]:
         pool = _Pool(self._threads)
@@ -205,25 +215,3 @@ def _apply(function: MapFunction, batch: Batch, seeds: bytes, cuda_device: int |
     # NumPy would shorten small seeds before it joins them, and so confuse different lists.
     words = np.frombuffer(seeds, "<u4").astype(np.uint32)
     return function(batch, np.random.Generator(np.random.PCG64(words)))
-
-
-class MappedPass(Unresumable[Any]):
-    """One iteration over a loader that has `map`. Its threads stop when it ends, fails or is
-    dropped. The loader's position moves only when a result is handed to the caller."""
-
-    def __init__(
-        self,
-        handle: PassHandle,
-        function: MapFunction,
-        loader_lock: AbstractContextManager[object],
-        warn: Callable[[list[str]], None],
-    ) -> None:
-        super().__init__(iter(_Steps(handle, function, loader_lock, warn)))
-        self._process, self._lock = os.getpid(), threading.RLock()
-
-    def __next__(self) -> Any:
-        if self._process != os.getpid():  # Any lock may be held by a thread that is gone.
-            message = "this pass began before fork(), in another process; start a new one"
-            raise Error(message, "invalid_request")
-        with self._lock:
-            return super().__next__()

@@ -6,20 +6,39 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, cast
 
 import numpy as np
 
+from exampled import _torch
 from exampled._errors import DataError
+from exampled._repr import describe_batch
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+_T = TypeVar("_T")
+
+
+class _Arrays:
+    """Something that holds arrays, and can give them all to PyTorch."""
+
+    __slots__ = ()
+
+    def to(self: _T, device: Any, non_blocking: bool = False) -> _T:
+        """A copy whose numbers are PyTorch's tensors on `device`. Strings stay as they are. On the
+        CPU, a tensor shares the memory of a writable array."""
+        return cast(_T, _converted(self, _torch.mover(device, non_blocking)))
+
+    def pin_memory(self: _T) -> _T:
+        """The same in pinned memory, from which `to(device, non_blocking=True)` need not wait."""
+        return cast(_T, _converted(self, _torch.pinner()))
 
 
 # These two classes set their members in __new__, since pickle does not call __init__, and stored
 # pickles give the members as the arguments of __new__.
 @dataclass(eq=False, init=False, slots=True)
-class SparseTensor:
+class SparseTensor(_Arrays):
     """The arguments of tf.SparseTensor, into which it unpacks."""
 
     indices: NDArray[np.int64]
@@ -52,13 +71,12 @@ class SparseTensor:
                 f"dense_shape is {self.dense_shape.tolist()}, where -1 is a size that the spec "
                 "leaves unknown; give the SparseFeature its size, or set tensor.dense_shape"
             )
-        dense = _filled(self.dense_shape.tolist(), self.values.dtype, default_value)
-        dense[tuple(self.indices.T)] = self.values
-        return dense
+        indices = tuple(_like(self.values, self.indices).T)
+        return _scattered(self.dense_shape.tolist(), indices, self.values, default_value)
 
 
 @dataclass(eq=False, init=False, slots=True)
-class RaggedTensor:
+class RaggedTensor(_Arrays):
     """Rows of any length, stored as for tf.RaggedTensor.from_nested_row_splits."""
 
     flat_values: NDArray[Any]
@@ -113,17 +131,17 @@ class RaggedTensor:
         return RaggedTensor(self.flat_values[start:end], tuple(levels))
 
     def row_lengths(self) -> NDArray[Any]:
-        return np.diff(self.row_splits)
+        return _differences(self.row_splits)
 
     def to_dense(self, default_value: Any = None) -> NDArray[Any]:
         """An array whose rows are padded with `default_value` (0 or b"" unless given)."""
         dense = self.flat_values
         for splits in reversed(self.nested_row_splits):
-            lengths = np.diff(splits)
-            longest = lengths.max(initial=0)
-            padded = _filled([len(lengths), longest, *dense.shape[1:]], dense.dtype, default_value)
-            padded[np.arange(longest) < lengths[:, None]] = dense
-            dense = padded
+            lengths = _differences(_like(dense, splits))
+            longest = int(lengths.max()) if len(lengths) else 0
+            has_value = _like(dense, np.arange(longest)) < lengths[:, None]
+            shape = [len(lengths), longest, *dense.shape[1:]]
+            dense = _scattered(shape, has_value, dense, default_value)
         return dense
 
     def to_list(self) -> list[Any]:
@@ -133,13 +151,32 @@ class RaggedTensor:
         return rows
 
 
-def _filled(shape: list[int], dtype: np.dtype[Any], value: Any) -> NDArray[Any]:
-    dense = np.empty(shape, dtype)
-    dense.fill((b"" if dtype.hasobject else 0) if value is None else value)
+def _differences(splits: NDArray[Any]) -> NDArray[Any]:
+    differences: NDArray[Any] = splits[1:] - splits[:-1]
+    return differences
+
+
+def _like(values: Any, array: Any) -> Any:
+    """The array on the device of `values` if those are PyTorch's, and otherwise in NumPy."""
+    if _torch.is_tensor(values):
+        return _torch.mover(values.device, non_blocking=False)(array)
+    return np.asarray(array.cpu() if _torch.is_tensor(array) else array)
+
+
+def _scattered(shape: list[int], places: Any, values: Any, default_value: Any) -> NDArray[Any]:
+    """An array that has the values at those places, and the default value at the others."""
+    dense: NDArray[Any]
+    if _torch.is_tensor(values):
+        dense = values.new_full(shape, 0 if default_value is None else default_value)
+        _torch.indexable(dense)[places] = _torch.indexable(values)
+        return dense
+    dense = np.empty(shape, values.dtype)
+    dense.fill((b"" if dense.dtype.hasobject else 0) if default_value is None else default_value)
+    dense[places] = values
     return dense
 
 
-class Batch(dict[str, Any]):
+class Batch(dict[str, Any], _Arrays):
     """Each feature's array, SparseTensor or RaggedTensor, by name."""
 
     batch_size: int
@@ -152,3 +189,22 @@ class Batch(dict[str, Any]):
     """Why each record that on_error="skip" left out is bad."""
     records: NDArray[np.int64]
     """Each row's index in the dataset. Only a dataset's batches have it."""
+
+    def __repr__(self) -> str:
+        return describe_batch(self)
+
+
+def _converted(value: Any, convert: _torch.Conversion) -> Any:
+    """A copy of a batch, or of any part of one, with `convert` applied to each array in it."""
+    kind = type(value)
+    if isinstance(value, (SparseTensor, RaggedTensor)):
+        return kind(*(_converted(getattr(value, name), convert) for name in kind.__match_args__))
+    if isinstance(value, Batch):
+        batch = kind(_converted(dict(value), convert))
+        vars(batch).update(_converted(vars(value), convert))
+        return batch
+    if kind is dict:
+        return {name: _converted(each, convert) for name, each in value.items()}
+    if kind in (list, tuple):
+        return kind(_converted(each, convert) for each in value)
+    return convert(value)

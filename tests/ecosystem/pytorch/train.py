@@ -29,7 +29,11 @@ def steps(loader):
 def train(files, work, most_steps):
     rank, ranks = dist.get_rank(), dist.get_world_size()
     loader = exampled.open(files, SPEC).batches(
-        RECORDS_IN_A_STEP // ranks, shuffle=True, seed=5, rank="auto"
+        RECORDS_IN_A_STEP // ranks,
+        shuffle=True,
+        seed=5,
+        rank="auto",
+        map=lambda batch, _: batch.to("cpu"),
     )
     torch.manual_seed(0)
     model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 1))
@@ -41,9 +45,8 @@ def train(files, work, most_steps):
 
     with (work / f"rank-{rank}.jsonl").open("a") as log:
         for step, batch in enumerate(steps(loader), 1):
-            x, y = torch.from_numpy(batch["x"]), torch.from_numpy(batch["y"])
             optimizer.zero_grad()
-            torch.nn.functional.mse_loss(model(x), y).backward()
+            torch.nn.functional.mse_loss(model(batch["x"]), batch["y"]).backward()
             optimizer.step()
             print(json.dumps({"epoch": loader.epoch, "ids": batch["id"].tolist()}), file=log)
             if step == most_steps:
