@@ -19,11 +19,21 @@ set_source_files_properties(${generated_sources} PROPERTIES COMPILE_OPTIONS -w)
 
 # Everything in core/, with its internal headers: for the program, the tests and the fuzzers.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+if(NOT EXAMPLED_IMAGES)
+    list(FILTER sources EXCLUDE REGEX "/image/(jpeg|png)\\.c$")
+endif()
 add_library(exampled_core STATIC ${sources} ${generated_sources})
 target_include_directories(exampled_core PUBLIC . include)
 target_include_directories(exampled_core SYSTEM PUBLIC ${generated_dir})
 target_compile_definitions(exampled_core PRIVATE EXD_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(exampled_core PUBLIC PkgConfig::JANSSON PkgConfig::ISAL PkgConfig::ZSTD
                                            PkgConfig::PROTOBUF_C Threads::Threads m)
+if(EXAMPLED_IMAGES)
+    pkg_check_modules(JPEG REQUIRED IMPORTED_TARGET libjpeg>=2.1)
+    pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng>=1.6)
+    target_link_libraries(exampled_core PUBLIC PkgConfig::JPEG PkgConfig::PNG)
+endif()
+set_source_files_properties(image/image.c PROPERTIES
+    COMPILE_DEFINITIONS EXD_HAS_IMAGE_LIBRARIES=$<BOOL:${EXAMPLED_IMAGES}>)
 
 add_public_library(exampled FROM exampled_core HEADERS include/exampled/exampled.h)

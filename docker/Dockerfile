@@ -4,8 +4,8 @@ ARG BASE=debian:bookworm-slim
 FROM ${BASE} AS build
 RUN apt-get update \
     && apt-get install -y --no-install-recommends cmake gcc libc6-dev libgnutls28-dev libisal-dev \
-        libjansson-dev libmicrohttpd-dev libprotobuf-c-dev libzstd-dev ninja-build pkg-config \
-        protobuf-c-compiler
+        libjansson-dev libjpeg-dev libmicrohttpd-dev libpng-dev libprotobuf-c-dev libzstd-dev \
+        ninja-build pkg-config protobuf-c-compiler
 WORKDIR /source
 COPY . .
 RUN cmake -S . -B build -G Ninja -DEXAMPLED_INSTALL=OFF \

@@ -93,6 +93,7 @@ static exd_error *init_service(exd_server *server) {
                   .limit = exd_size_min(settings->memory_budget_bytes / 16, 64 * EXD_MIB)},
     };
     service->job_defaults.decode.max_output_bytes = settings->max_output_bytes;
+    service->job_defaults.decode.limits_pixels = true;
     exd_error *error =
         exd_admission_init(&server->admission, settings, drop_plans, &service->plans);
     if (!error) error = exd_spool_space_init(&service->spool_space, settings);

@@ -5,6 +5,7 @@
 #include "base/repeat.h"
 #include "base/size.h"
 #include "codec/inflate_zlib.h"
+#include "image/image.h"
 #include "wire/put.h"
 #include "wire/tensor_proto.h"
 
@@ -14,14 +15,17 @@ static bool needs_cast(const exd_unpacking *self) {
     return self->encoding->dtype != self->to || self->to == EXD_BOOL;
 }
 
+EXD_COLD static bool fail_bytes_left(exd_converter *converter, const char *verb, size_t size) {
+    exd_converter_fail(converter, EXD_LIMIT_EXCEEDED, "%s %s", verb, exd_bytes_text(size).text);
+    converter->is_out_of_bytes = true;
+    return false;
+}
+
 /* Takes the size of `count` numbers of the result from the converter's `bytes_left`. */
 static bool spend(const exd_unpacking *self, size_t count) {
     exd_converter *converter = self->converter;
     const size_t size = exd_size_mul(count, exd_dtype_width(self->to));
-    if (size > converter->bytes_left) {
-        return exd_converter_fail(converter, EXD_LIMIT_EXCEEDED, "decodes to %s",
-                                  exd_bytes_text(size).text);
-    }
+    if (size > converter->bytes_left) return fail_bytes_left(converter, "decodes to", size);
     converter->bytes_left -= size;
     converter->work_bytes += size;
     return true;
@@ -165,8 +169,7 @@ static bool decode_zlib(const exd_unpacking *self, exd_span string) {
     if (status == EXD_INFLATE_DONE) return append_raw(self, bytes, "inflates to");
     if (status == EXD_INFLATE_RUNNING) {
         if (most == expected) return fail_size(self, "inflates to more than", most);
-        return exd_converter_fail(converter, EXD_LIMIT_EXCEEDED, "inflates to more than %s",
-                                  exd_bytes_text(most).text);
+        return fail_bytes_left(converter, "inflates to more than", most);
     }
     if (!exd_has_zlib_header(string)) {
         return exd_converter_fail(converter, EXD_MALFORMED_RECORD,
@@ -349,6 +352,99 @@ static exd_span find_tensor_numbers(exd_span string) {
     return exd_read_tensor_proto(string, &tensor) ? (exd_span){0} : tensor.content;
 }
 
+/* ---- "image": a JPEG or a PNG ---- */
+
+enum { HEIGHT, WIDTH, CHANNELS, IMAGE_RANK };
+
+static bool is_side(int64_t size) {
+    return size >= 1 && size <= EXD_MAX_IMAGE_SIDE;
+}
+
+static exd_error *check_image_shape(const exd_encoding *encoding) {
+    const int64_t *shape = encoding->shape;
+    const exd_short_text found = exd_shape_text(shape, encoding->rank);
+    if (encoding->rank != IMAGE_RANK ||
+        (shape[CHANNELS] != 1 && shape[CHANNELS] != 3 && shape[CHANNELS] != 4)) {
+        return exd_error_new(EXD_INVALID_SPEC,
+                             "the shape is %s; expected [height, width, channels], with 1, 3 or 4 "
+                             "channels",
+                             found.text);
+    }
+    if (is_side(shape[HEIGHT]) && is_side(shape[WIDTH]) &&
+        shape[HEIGHT] * shape[WIDTH] <= EXD_MAX_IMAGE_PIXELS)
+        return NULL;
+    return exd_error_new(EXD_INVALID_SPEC,
+                         "the shape is %s; expected a height and a width from 1 to %d, and at most "
+                         "%d pixels; \"resize\" brings images of any size to one shape",
+                         found.text, EXD_MAX_IMAGE_SIDE, EXD_MAX_IMAGE_PIXELS);
+}
+
+static exd_error *check_image_dtype(const exd_encoding *encoding) {
+    const exd_dtype dtype = encoding->dtype;
+    if (dtype == EXD_UINT8 || dtype == EXD_UINT16) return NULL;
+    if (dtype == EXD_FLOAT && encoding->shape[CHANNELS] == 1) return NULL;
+    return exd_error_new(EXD_INVALID_SPEC,
+                         "an image's dtype is uint8, uint16, or float for one channel that is "
+                         "packed as RGBA; for pixels as %s, leave it out and give the feature a "
+                         "\"cast\"",
+                         exd_dtype_name(dtype));
+}
+
+static exd_error *check_image(const exd_encoding *encoding) {
+    exd_error *error = exd_require_image_libraries(EXD_INVALID_SPEC);
+    if (!error) error = check_image_shape(encoding);
+    return error ? error : check_image_dtype(encoding);
+}
+
+static exd_pixel_layout layout_of(const exd_encoding *encoding) {
+    return (exd_pixel_layout){.height = (size_t)encoding->shape[HEIGHT],
+                              .width = (size_t)encoding->shape[WIDTH],
+                              .channels = (size_t)encoding->shape[CHANNELS],
+                              .type = encoding->dtype == EXD_UINT8    ? EXD_SAMPLE_UINT8
+                                      : encoding->dtype == EXD_UINT16 ? EXD_SAMPLE_UINT16
+                                                                      : EXD_SAMPLE_FLOAT};
+}
+
+/* Returns where to make the array, so that exd_unpacking_append() need not copy it, or NULL. */
+static void *reserve_array(const exd_unpacking *self) {
+    exd_converter *converter = self->converter;
+    const size_t count = exd_encoding_count(self->encoding);
+    const size_t result_size = count * exd_dtype_width(self->to);
+    exd_buffer *buffer = needs_cast(self) ? &converter->staging : self->out;
+    const bool is_reserved =
+        result_size > converter->bytes_left
+            ? fail_bytes_left(converter, "decodes to", result_size)
+            : exd_converter_reserve(converter, buffer,
+                                    count * exd_dtype_width(self->encoding->dtype));
+    return is_reserved ? exd_buffer_end(buffer) : NULL;
+}
+
+static bool decode_image(const exd_unpacking *self, exd_span string) {
+    exd_converter *converter = self->converter;
+    const exd_encoding *encoding = self->encoding;
+    const exd_pixel_layout layout = layout_of(encoding);
+    uint8_t *pixels = reserve_array(self);
+    if (!pixels) return false;
+
+    const exd_crop crop = {.resize = encoding->resize,
+                           .fraction = encoding->crop_fraction > 0 ? encoding->crop_fraction : 1,
+                           .random = converter->random_crop,
+                           .draw = converter->draw};
+    exd_image_context context = exd_image_context_of(self->out->account, converter->pixels_left);
+    const bool is_decoded = exd_image_decode(&context, string, &crop, &layout, pixels);
+    converter->pixels_left = context.pixels_left;
+    converter->is_out_of_pixels |= context.is_out_of_pixels;
+    if (!is_decoded) return exd_converter_fail(converter, context.code, "%s", context.reason);
+    return exd_unpacking_append(self,
+                                (exd_span){pixels, layout.height * exd_pixel_row_size(&layout)});
+}
+
+/* Pixels are written as a PNG, so nothing is lost. */
+static exd_error *encode_image(exd_packer *packer, const exd_encoding *encoding, exd_span numbers) {
+    const exd_pixel_layout layout = layout_of(encoding);
+    return exd_image_encode(&layout, numbers.data, &packer->bytes);
+}
+
 /* ---- The table ---- */
 
 const exd_array_codec exd_array_codecs[EXD_ARRAY_FORMAT_COUNT] = {
@@ -367,6 +463,12 @@ const exd_array_codec exd_array_codecs[EXD_ARRAY_FORMAT_COUNT] = {
                          .decode = decode_tensor,
                          .encode = encode_tensor,
                          .find_numbers = find_tensor_numbers},
+    [EXD_FROM_IMAGE] = {.name = "image",
+                        .takes_resize = true,
+                        .default_dtype = EXD_UINT8,
+                        .check = check_image,
+                        .decode = decode_image,
+                        .encode = encode_image},
 };
 
 bool exd_unpack(exd_converter *converter, const exd_encoding *encoding, exd_span string,

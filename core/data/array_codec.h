@@ -28,8 +28,12 @@ typedef struct exd_packer {
 void exd_packer_clear(exd_packer *packer);
 
 typedef struct exd_array_codec {
-    const char *name;      /* As "from" spells it. */
-    bool takes_byte_order; /* Whether a spec may give "byte_order". */
+    const char *name;        /* As "from" spells it. */
+    bool takes_byte_order;   /* Whether a spec may give "byte_order". */
+    bool takes_resize;       /* Whether it may give "resize" and "crop_fraction". */
+    exd_dtype default_dtype; /* Optional: the "dtype" if a spec gives none. */
+    /* Optional: the codec's own rules for an encoding, which come before the general ones. */
+    exd_error *(*check)(const exd_encoding *encoding);
     /* Checks the string against the encoding, and gives its numbers to exd_unpacking_append(), or
      * fails through exd_converter_fail(). A short string can stand for a huge array, so it holds
      * the array's size to the converter's `bytes_left` before it allocates. It adds any time that

@@ -9,6 +9,10 @@
 void exd_converter_init(exd_converter *converter, exd_account *account) {
     converter->staging = converter->inflater = (exd_buffer){.account = account};
     converter->bytes_left = converter->work_bytes = 0;
+    converter->pixels_left = SIZE_MAX;
+    converter->is_out_of_pixels = false;
+    converter->random_crop = NULL;
+    converter->draw = (exd_prng){0};
 }
 
 void exd_converter_clear(exd_converter *converter) {
@@ -22,6 +26,7 @@ bool exd_converter_fail(exd_converter *converter, exd_code code, const char *for
     (void)vsnprintf(converter->reason, sizeof converter->reason, format, arguments);
     va_end(arguments);
     converter->code = code;
+    converter->is_out_of_bytes = false;
     return false;
 }
 

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "data/dtype.h"
+#include "image/crop.h"
 
 /* A function that takes a converter and returns false has set its `code` and `reason`. */
 typedef struct exd_converter {
@@ -12,9 +13,15 @@ typedef struct exd_converter {
     exd_buffer inflater;
     /* The bytes that decoded arrays may still take. The caller sets it: see decode/limits.h. */
     size_t bytes_left;
-    size_t work_bytes; /* The time spent on arrays, as the bytes that a copy would take. */
+    size_t work_bytes;     /* The time spent on arrays, as the bytes that a copy would take. */
+    size_t pixels_left;    /* The time left for images: see image/image.h. It starts unlimited. */
+    bool is_out_of_pixels; /* An image has failed for that reason alone. */
+    /* If it is not NULL, it replaces the "resize" of the next images, with these numbers. */
+    const exd_random_crop *random_crop;
+    exd_prng draw;
 
-    exd_code code;    /* EXD_OUT_OF_MEMORY stands for any refusal by the account. */
+    exd_code code;        /* EXD_OUT_OF_MEMORY stands for any refusal by the account. */
+    bool is_out_of_bytes; /* EXD_LIMIT_EXCEEDED is due to `bytes_left`. */
     char reason[384]; /* Follows the name of what was converted: "has 300 at position 2, ...". */
 } exd_converter;
 

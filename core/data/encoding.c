@@ -5,6 +5,12 @@
 
 #include "base/size.h"
 
+const char *exd_resize_name(exd_resize resize) {
+    static const char *const names[] = {
+        [EXD_RESIZE_STRETCH] = "stretch", [EXD_RESIZE_CENTER] = "center"};
+    return names[resize];
+}
+
 size_t exd_encoding_count(const exd_encoding *encoding) {
     size_t count = 1;
     for (size_t i = exd_encoding_is_ragged(encoding); i < encoding->rank; i++)

@@ -10,6 +10,7 @@
 #include "decode/ranking.h"
 #include "decode/record.h"
 #include "decode/seen_keys.h"
+#include "image/image.h"
 
 _Static_assert(EXD_MAX_CHUNK_RECORDS <= (size_t)EXD_CHUNK_RECORDS, "the fast paths take any chunk");
 
@@ -39,6 +40,8 @@ static EXD_INLINE void init(batch_decoder *self, exd_plan *plan, const exd_decod
         .decoding = {.read_varints = exd_varint_reader_for(options->cpu),
                      .converter = &self->converter,
                      .limits = &self->limits,
+                     .augmentation =
+                         options->augmentation.crop_count > 0 ? &options->augmentation : NULL,
                      .needs_text = options->needs_text},
         .limits = exd_limits_of(exd_size_min(options->max_output_bytes, PTRDIFF_MAX), 0),
     };
@@ -197,6 +200,7 @@ static exd_error *decode_rest(batch_decoder *self, const exd_records *records) {
     exd_limits_add_input(&self->limits, input_size - self->input_size);
     self->input_size = input_size;
     self->decoding.records = records;
+    if (self->options->limits_pixels) self->converter.pixels_left = exd_pixel_allowance(input_size);
 
     exd_error *error = records->is_scalar ? check_scalar_input(self->plan, self->options) : NULL;
     if (error) return error;

@@ -185,7 +185,7 @@ static exd_error *explain_conversion(exd_location location, const exd_slot *slot
     char string[48] = "";
     if (slot->type == EXD_STORED_STRING && !is_one_string)
         (void)snprintf(string, sizeof string, "string %zu of ", fault->found_count);
-    const char *limit = fault->code == EXD_LIMIT_EXCEEDED
+    const char *limit = fault->is_out_of_bytes
                             ? ", for which max_output_bytes leaves no room in the record's outputs"
                             : "";
     return exd_error_at(location, fault->code, "%s%s %s%s", string, subject, fault->reason, limit);

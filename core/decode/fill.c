@@ -63,6 +63,7 @@ static bool append_segment(const filler *fill, exd_span segment) {
 
 static bool fail_to_convert(const filler *fill) {
     fill->fault->reason = fill->converter->reason;
+    fill->fault->is_out_of_bytes = fill->converter->is_out_of_bytes;
     return fail(fill, fill->converter->code);
 }
 

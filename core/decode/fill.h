@@ -17,8 +17,9 @@ typedef struct exd_fill_fault {
     exd_stored_type found_type;
     size_t found_count;
     size_t step;
-    size_t found_steps; /* If they are more than pad_to allows. */
-    const char *reason; /* The converter's, if it failed; `found_count` values came before. */
+    size_t found_steps;   /* If they are more than pad_to allows. */
+    const char *reason;   /* The converter's, if it failed; `found_count` values came before. */
+    bool is_out_of_bytes; /* As the converter has it. */
 } exd_fill_fault;
 
 /* Appends row `row` to the column. After a fault, the column needs truncating. */

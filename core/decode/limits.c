@@ -28,6 +28,12 @@ exd_error *exd_limits_spend_conversion(exd_limits *limits, exd_converter *conver
     return exd_limits_spend_work(limits, work);
 }
 
+exd_error *exd_limits_refuse_pixels(void) {
+    return exd_error_new(EXD_LIMIT_EXCEEDED,
+                         "the images of these records have more pixels than the daemon decodes in "
+                         "one batch of their size; send fewer records at a time");
+}
+
 /* ---- The output limit: one record ---- */
 
 size_t exd_row_cost(const exd_batch *batch, size_t row) {
@@ -55,6 +61,7 @@ exd_error *exd_explain_cost(exd_location location, const exd_feature *feature, s
 /* ---- The output limit: the fast paths ---- */
 
 void exd_limits_allow_fast_paths(exd_limits *limits, const exd_plan *plan) {
+    if (plan->has_images) return;
     limits->max_fast_array_bytes = plan->can_expand ? limits->output.max / 4 : 0;
     const size_t value_bytes = limits->output.max / 2 - limits->max_fast_array_bytes;
     /* A key that a record lacks may become a default. A byte that it has becomes at most an int64,

@@ -21,7 +21,8 @@
  *
  * The work limit bounds the time that leaves no output to count: records that are decoded and then
  * dropped, and keys that many features check. It follows from max_output_bytes and the size of the
- * input, and has no setting of its own. */
+ * input, and has no setting of its own. The time that images take is counted apart, in pixels, and
+ * is limited only where the options ask for that. */
 #ifndef EXD_DECODE_LIMITS_H
 #define EXD_DECODE_LIMITS_H
 
@@ -62,6 +63,8 @@ EXD_MUST_CHECK static inline exd_error *exd_limits_spend_work(exd_limits *limits
 /* Spends the work that the converter has done since the last call. */
 EXD_MUST_CHECK exd_error *exd_limits_spend_conversion(exd_limits *limits, exd_converter *converter);
 
+EXD_COLD exd_error *exd_limits_refuse_pixels(void);
+
 /* ---- The output limit: one record ---- */
 
 /* Returns the bytes of a filled row in the columns, once for each feature that reads them. What a
@@ -77,7 +80,7 @@ EXD_COLD exd_error *exd_explain_cost(exd_location location, const exd_feature *f
  * the limit. The limit is divided among the three things that a row is made of: half for the
  * offsets that partitions make, a quarter for arrays if the plan can expand, and the rest for
  * stored values and defaults. A chunk that might pass a share goes to the general path, which
- * measures. */
+ * measures. So does every chunk of a plan with images, which must not be decoded twice. */
 void exd_limits_allow_fast_paths(exd_limits *limits, const exd_plan *plan);
 
 static inline size_t exd_limits_fast_partition_bytes(const exd_limits *limits) {

@@ -4,6 +4,7 @@
 
 #include "base/cpu.h"
 #include "base/size.h"
+#include "decode/augmentation.h"
 
 typedef struct exd_decode_options {
     bool skip_bad_records;
@@ -15,6 +16,8 @@ typedef struct exd_decode_options {
     bool tracks_seen_keys; /* See decode/seen_keys.h. */
     /* The caller halves a batch that is too large, so no record is blamed for the padding. */
     bool caller_splits;
+    bool limits_pixels; /* A batch's images are held to exd_pixel_allowance(), as in the daemon. */
+    exd_augmentation augmentation;
     exd_cpu cpu;
     bool general_path_only; /* For the tests that hold the fast paths equal to it. */
 } exd_decode_options;

@@ -2,6 +2,7 @@
 
 #include "decode/explain.h"
 #include "decode/limits.h"
+#include "image/image.h"
 
 /* Gives the decoding a batch of one row, unless there is no plan. */
 static exd_error *init_decoding(exd_decoding *decoding, exd_plan *plan, const exd_records *records,
@@ -25,6 +26,8 @@ exd_error *exd_probe_init(exd_probe *probe, exd_plan *plan, const exd_records *r
                     .records = records,
                     .limits = exd_limits_of(options->max_output_bytes, exd_records_size(records))};
     exd_converter_init(&probe->converter, account);
+    if (options->limits_pixels)
+        probe->converter.pixels_left = exd_pixel_allowance(exd_records_size(records));
     exd_split_init(&probe->split, &plan->spec, account);
     exd_plan *first = plan->spec.form == EXD_RANKING_FORM ? plan->parts[EXD_PART_CONTEXT] : plan;
     exd_error *error = init_decoding(&probe->record, first, records, options, account);
@@ -133,12 +136,11 @@ exd_error *exd_probe_record(exd_probe *probe, size_t index, exd_fault_handler ha
                                     .context = context});
 }
 
-exd_error *exd_find_faults(exd_plan *plan, const exd_records *records, size_t max_output_bytes,
-                           exd_account *account, exd_fault_handler handler, void *context) {
-    exd_decode_options options = exd_decode_defaults();
-    options.max_output_bytes = max_output_bytes;
+exd_error *exd_find_faults(exd_plan *plan, const exd_records *records,
+                           const exd_decode_options *options, exd_account *account,
+                           exd_fault_handler handler, void *context) {
     exd_probe probe;
-    exd_error *error = exd_probe_init(&probe, plan, records, &options, account);
+    exd_error *error = exd_probe_init(&probe, plan, records, options, account);
     for (size_t i = 0, damage_seen = 0; !error && i < records->count; i++) {
         if (i == exd_next_damaged(records, damage_seen)) {
             damage_seen++;

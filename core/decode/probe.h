@@ -17,7 +17,8 @@ typedef struct exd_probe {
     exd_converter converter;
 } exd_probe;
 
-/* Of the options, it heeds max_output_bytes and needs_text. Clear it after a failure too. */
+/* Of the options, it heeds max_output_bytes, limits_pixels and needs_text. Clear it after a failure
+ * too. */
 EXD_MUST_CHECK exd_error *exd_probe_init(exd_probe *probe, exd_plan *plan,
                                          const exd_records *records,
                                          const exd_decode_options *options, exd_account *account);
@@ -28,7 +29,7 @@ void exd_probe_clear(exd_probe *probe);
 
 /* The same for every record that could be read. */
 EXD_MUST_CHECK exd_error *exd_find_faults(exd_plan *plan, const exd_records *records,
-                                          size_t max_output_bytes, exd_account *account,
+                                          const exd_decode_options *options, exd_account *account,
                                           exd_fault_handler handler, void *context);
 
 #endif

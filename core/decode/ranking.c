@@ -16,6 +16,8 @@ typedef struct list_decoder {
     exd_output_limit limit;
     int64_t *starts; /* Of each kept list among the examples, and the end of the last. */
     int64_t *record_numbers;
+    /* If images are augmented: for each context and each example, the index of its list. */
+    EXD_ARRAY(int64_t) indices[EXD_PART_COUNT];
 } list_decoder;
 
 static exd_error *refusal(const list_decoder *self) {
@@ -24,6 +26,16 @@ static exd_error *refusal(const list_decoder *self) {
 
 /* ---- Parts ---- */
 
+static bool note_indices(list_decoder *self, int64_t index) {
+    for (size_t i = 0; i < EXD_PART_COUNT; i++) {
+        const size_t count = exd_split_part(&self->split, (exd_part)i).count;
+        while (exd_array_count(&self->indices[i]) < count) {
+            if (!exd_array_push(&self->indices[i], index)) return false;
+        }
+    }
+    return true;
+}
+
 static exd_error *keep_list(list_decoder *self, size_t index) {
     exd_wire_fault damage;
     if (!exd_split_add(&self->split, self->records->spans[index], &damage)) return refusal(self);
@@ -31,7 +43,9 @@ static exd_error *keep_list(list_decoder *self, size_t index) {
     const size_t row = self->batch->size++;
     self->record_numbers[row] = exd_record_number(self->records, index);
     self->starts[row + 1] = (int64_t)exd_split_part(&self->split, EXD_PART_EXAMPLES).count;
-    return NULL;
+    const exd_augmentation *augmentation = &self->options->augmentation;
+    if (augmentation->crop_count == 0) return NULL;
+    return note_indices(self, augmentation->indices[index]) ? NULL : refusal(self);
 }
 
 static exd_error *decode_parts(list_decoder *self) {
@@ -41,6 +55,7 @@ static exd_error *decode_parts(list_decoder *self) {
     for (size_t i = 0; i < EXD_PART_COUNT; i++) {
         if (!batch->plan->parts[i]) continue;
         const exd_records part = exd_split_part(&self->split, (exd_part)i);
+        options.augmentation.indices = self->indices[i].items;
         exd_error *error = self->decode(batch->plan->parts[i], &part, &options,
                                         batch->arena.account, &batch->parts[i]);
         if (error) return error;
@@ -60,6 +75,7 @@ static void start_again(list_decoder *self) {
     for (size_t i = 0; i < EXD_PART_COUNT; i++) {
         exd_batch_free(self->batch->parts[i]);
         self->batch->parts[i] = NULL;
+        exd_array_set_count(&self->indices[i], 0);
     }
     self->batch->size = 0;
     exd_split_reset(&self->split);
@@ -187,9 +203,11 @@ exd_error *exd_decode_lists(exd_plan *plan, const exd_records *records,
                          .decode = decode,
                          .limit = {.max = batch->max_output_bytes, .arena = &batch->arena}};
     exd_split_init(&self.split, &plan->spec, account);
+    for (size_t i = 0; i < EXD_PART_COUNT; i++) self.indices[i].buffer.account = account;
 
     exd_error *error = allocate(&self) ? decode_kept(&self) : refusal(&self);
     exd_split_clear(&self.split);
+    for (size_t i = 0; i < EXD_PART_COUNT; i++) exd_array_clear(&self.indices[i]);
     if (!error) error = make_outputs(&self);
     if (error) {
         exd_batch_free(batch);

@@ -75,9 +75,13 @@ static exd_error *fill_slot(record_decoder *self, size_t index) {
     exd_column *column = &batch->columns[index];
     exd_fill_fault fault;
     exd_error *explained;
+    if (decoding->augmentation)
+        decoding->converter->random_crop =
+            exd_augmentation_crop(decoding->augmentation, slot->feature);
     if (!exd_fill(slot, column, batch->size, decoding->cells[index], decoding->read_varints,
                   decoding->converter, &fault)) {
         if (fault.code == EXD_OUT_OF_MEMORY) return exd_account_error(batch->arena.account);
+        if (decoding->converter->is_out_of_pixels) return exd_limits_refuse_pixels();
         const exd_span hints = self->fault_count < HINTED_FAULTS ? self->record : (exd_span){0};
         explained = exd_explain_fill(batch->plan, self->location, hints, slot, &fault);
     } else if (decoding->needs_text && !exd_column_is_text_from(column, batch->size)) {
@@ -175,6 +179,8 @@ exd_error *exd_decode_record(exd_decoding *decoding, size_t index, exd_fault_han
     const exd_records *records = decoding->records;
     if (index == exd_next_damaged(records, decoding->damage_seen))
         return handler(context, records->damage[decoding->damage_seen++]);
+    if (decoding->augmentation)
+        decoding->converter->draw = exd_augmentation_draw(decoding->augmentation, index);
     return exd_decode_example(decoding, records->spans[index], exd_record_location(records, index),
                               handler, context);
 }

@@ -17,6 +17,7 @@ typedef struct exd_decoding {
     exd_varint_reader read_varints;
     exd_converter *converter;
     exd_limits *limits;
+    const exd_augmentation *augmentation; /* NULL if no image is augmented. */
     bool needs_text;
     size_t damage_seen; /* How many of the damaged records have been passed. */
     size_t row_size;    /* What the last record added to the columns, if the plan can expand. */

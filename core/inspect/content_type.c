@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "image/image.h"
 #include "wire/field.h"
 
 /* Fields of tensorflow.TensorProto. */
@@ -50,8 +51,8 @@ static bool is_wav(exd_span bytes) {
 
 exd_content_type exd_content_type_of(exd_span bytes) {
     if (is_text(bytes)) return EXD_CONTENT_TEXT;
-    if (exd_span_starts_with(bytes, exd_span_of("\xff\xd8\xff"))) return EXD_CONTENT_JPEG;
-    if (exd_span_starts_with(bytes, exd_span_of("\x89PNG\r\n\x1a\n"))) return EXD_CONTENT_PNG;
+    const exd_image_format image = exd_image_format_of(bytes);
+    if (image) return image == EXD_JPEG ? EXD_CONTENT_JPEG : EXD_CONTENT_PNG;
     if (is_wav(bytes)) return EXD_CONTENT_WAV;
     return is_tensor(bytes) ? EXD_CONTENT_TENSOR : EXD_CONTENT_BINARY;
 }

@@ -8,7 +8,7 @@ void exd_inspection_init(exd_inspection *inspection, exd_plan *plan, exd_account
     *inspection = (exd_inspection){.account = account,
                                    .plan = plan,
                                    .options.has_spec = plan != NULL,
-                                   .max_output_bytes = exd_decode_defaults().max_output_bytes};
+                                   .decode = exd_decode_defaults()};
     exd_profile_init(&inspection->profile, account);
     exd_profile_init(&inspection->lists, account);
     inspection->lists.is_of_ranking_lists = true;
@@ -28,7 +28,7 @@ exd_error *exd_inspect_batch(const exd_inspection *inspection, const exd_records
                              exd_partial *out) {
     exd_error *error = exd_partial_fill(out, inspection->options, batch, 0, batch->count);
     if (error || !inspection->plan) return error;
-    return exd_partial_check(out, inspection->plan, batch, inspection->max_output_bytes);
+    return exd_partial_check(out, inspection->plan, batch, &inspection->decode);
 }
 
 exd_error *exd_inspection_merge(exd_inspection *inspection, const exd_partial *batch,
@@ -65,8 +65,7 @@ exd_error *exd_inspection_add(exd_inspection *inspection, const exd_records *rec
         error = add_batch(inspection, records, begin, end);
     }
     if (error || !inspection->plan) return error;
-    return exd_partial_check(&inspection->partial, inspection->plan, records,
-                             inspection->max_output_bytes);
+    return exd_partial_check(&inspection->partial, inspection->plan, records, &inspection->decode);
 }
 
 /* ---- The end of a file ---- */

@@ -18,7 +18,7 @@ typedef struct exd_other_file {
 typedef struct exd_inspection {
     exd_account *account;
     exd_plan *plan;              /* To check the records against, or NULL. Borrowed. */
-    size_t max_output_bytes;     /* The output limit for one record under that plan. */
+    exd_decode_options decode;   /* Its limits apply to the records under that plan. */
     exd_profile_options options; /* Set them before the first record. */
     const char *compression; /* Its name; "mixed" if the files differ; NULL if there are none. */
 

@@ -175,9 +175,9 @@ static exd_error *note_violation(void *context, const exd_error *fault) {
 }
 
 exd_error *exd_partial_check(exd_partial *partial, exd_plan *plan, const exd_records *records,
-                             size_t max_output_bytes) {
+                             const exd_decode_options *options) {
     return exd_find_faults(
-        plan, records, max_output_bytes, partial->violations.groups.arena.account, note_violation,
+        plan, records, options, partial->violations.groups.arena.account, note_violation,
         &(plan_check){.partial = partial, .last_violating = SIZE_MAX, .last_malformed = SIZE_MAX});
 }
 

@@ -7,6 +7,7 @@
 
 #include "data/losses.h"
 #include "data/records.h"
+#include "decode/options.h"
 #include "inspect/findings.h"
 #include "inspect/profile.h"
 #include "spec/plan.h"
@@ -51,9 +52,10 @@ void exd_partial_init(exd_partial *partial, exd_account *account);
 /* Fills an empty partial result with the records from position `begin` up to `end`. */
 EXD_MUST_CHECK exd_error *exd_partial_fill(exd_partial *partial, exd_profile_options options,
                                            const exd_records *records, size_t begin, size_t end);
-/* Notes how the records break the plan, under which one may cost `max_output_bytes`. */
+/* Notes how the records break the plan, within the limits of the options. */
 EXD_MUST_CHECK exd_error *exd_partial_check(exd_partial *partial, exd_plan *plan,
-                                            const exd_records *records, size_t max_output_bytes);
+                                            const exd_records *records,
+                                            const exd_decode_options *options);
 /* Adds the next records of the same file, and copies what it keeps. */
 EXD_MUST_CHECK exd_error *exd_partial_merge(exd_partial *partial, const exd_partial *later);
 const exd_damage *exd_partial_damage(const exd_partial *partial, exd_record_kind file_kind);

@@ -286,7 +286,8 @@ exd_error *exd_inspect_input(const exd_input *input, exd_plan *plan, bool has_st
                              exd_rope *out) {
     exd_inspection inspection;
     exd_inspection_init(&inspection, plan, input->account);
-    inspection.max_output_bytes = out->limit;
+    inspection.decode.max_output_bytes = out->limit;
+    inspection.decode.limits_pixels = true;
     inspection.options.has_stats = has_stats;
     exd_error *error = exd_inspection_add(&inspection, &input->records, input->compression);
     if (!error) error = exd_inspection_finish(&inspection);

@@ -54,7 +54,9 @@ static exd_error *check_decode(const exd_feature *feature) {
                              "the values of a sparse tensor are single numbers, so the shape must "
                              "be []; for arrays, use RaggedFeature or FixedLenSequenceFeature");
     }
-    return check_array_shape(feature);
+    const exd_array_codec *codec = exd_codec_of(feature->decode);
+    exd_error *error = codec->check ? codec->check(feature->decode) : NULL;
+    return error ? error : check_array_shape(feature);
 }
 
 static exd_error *check_cast(const exd_feature *feature) {
@@ -110,6 +112,7 @@ exd_error *exd_feature_check_conversion(const exd_feature *feature) {
 void exd_default_converter_init(exd_converter *converter, exd_account *account) {
     exd_converter_init(converter, account);
     converter->bytes_left = EXD_MAX_DECODED_DEFAULT_BYTES;
+    converter->pixels_left = EXD_MAX_DECODED_DEFAULT_BYTES;
 }
 
 static bool convert_values(exd_converter *converter, const exd_feature *feature,
@@ -132,7 +135,7 @@ static bool convert_values(exd_converter *converter, const exd_feature *feature,
 
 static exd_error *explain_default(const exd_converter *converter) {
     if (converter->code == EXD_OUT_OF_MEMORY) return exd_account_error(converter->staging.account);
-    if (converter->code != EXD_LIMIT_EXCEEDED)
+    if (!converter->is_out_of_bytes && !converter->is_out_of_pixels)
         return exd_error_new(EXD_INVALID_SPEC, "the default %s", converter->reason);
     return exd_error_new(EXD_INVALID_SPEC, "the spec's defaults decode to more than %s, the limit",
                          exd_bytes_text(EXD_MAX_DECODED_DEFAULT_BYTES).text);

@@ -167,20 +167,51 @@ static exd_error *read_byte_order(const json_t *value, exd_encoding *encoding) {
     return exd_json_unexpected(value, "little or big");
 }
 
+static exd_error *read_resize(const json_t *value, exd_encoding *encoding) {
+    if (!value) return NULL;
+    if (!exd_codec_of(encoding)->takes_resize)
+        return exd_error_new(EXD_INVALID_SPEC, "only an image is resized; leave it out");
+    for (exd_resize resize = EXD_RESIZE_STRETCH; resize <= EXD_RESIZE_CENTER; resize++) {
+        encoding->resize = resize;
+        if (exd_span_is(exd_json_span(value), exd_resize_name(resize))) return NULL;
+    }
+    return exd_json_unexpected(value, "stretch or center");
+}
+
+static exd_error *read_crop_fraction(const json_t *value, exd_encoding *encoding) {
+    if (!value) return NULL;
+    if (encoding->resize != EXD_RESIZE_CENTER)
+        return exd_error_new(EXD_INVALID_SPEC, "it needs \"resize\": \"center\"");
+    encoding->crop_fraction = json_number_value(value);
+    if (encoding->crop_fraction > 0 && encoding->crop_fraction <= 1) return NULL;
+    return exd_json_unexpected(value, "a number above 0 and up to 1");
+}
+
+static exd_error *read_array_dtype(const json_t *value, exd_encoding *encoding) {
+    encoding->dtype = exd_codec_of(encoding)->default_dtype;
+    if (encoding->dtype && (!value || json_is_null(value))) return NULL;
+    return exd_read_number_type(value, &encoding->dtype);
+}
+
 static exd_error *read_encoding(json_t *object, exd_arena *arena, exd_encoding *encoding) {
-    static const char *const members[] = {"from", "dtype", "shape", "byte_order", NULL};
+    static const char *const members[] = {"from",   "dtype",         "shape", "byte_order",
+                                          "resize", "crop_fraction", NULL};
     exd_error *error = exd_json_check_members(object, members);
     if (error) return error;
     error = read_format(json_object_get(object, "from"), &encoding->format);
     if (error) return exd_error_wrap(error, "from");
 
-    error = exd_read_number_type(json_object_get(object, "dtype"), &encoding->dtype);
+    error = read_array_dtype(json_object_get(object, "dtype"), encoding);
     if (error) return exd_error_wrap(error, "dtype");
     error = exd_read_shape(exd_json_optional(object, "shape"), arena, &encoding->rank,
                            &encoding->shape);
     if (error) return exd_error_wrap(error, "shape");
-    return exd_error_wrap(read_byte_order(exd_json_optional(object, "byte_order"), encoding),
-                          "byte_order");
+    error = read_byte_order(exd_json_optional(object, "byte_order"), encoding);
+    if (error) return exd_error_wrap(error, "byte_order");
+    error = read_resize(exd_json_optional(object, "resize"), encoding);
+    if (error) return exd_error_wrap(error, "resize");
+    error = read_crop_fraction(exd_json_optional(object, "crop_fraction"), encoding);
+    return exd_error_wrap(error, "crop_fraction");
 }
 
 /* Reads the members "decode", "cast" and "bitcast". */

@@ -93,6 +93,9 @@ static void put_encoding(exd_json_writer *json, const exd_encoding *encoding) {
     for (size_t i = 0; i < encoding->rank; i++) exd_json_put_integer(json, encoding->shape[i]);
     exd_json_end_array(json);
     if (encoding->is_big_endian) exd_json_member_text(json, "byte_order", "big");
+    if (encoding->resize) exd_json_member_text(json, "resize", exd_resize_name(encoding->resize));
+    if (encoding->crop_fraction > 0)
+        exd_json_member_double(json, "crop_fraction", encoding->crop_fraction);
     exd_json_end_object(json);
 }
 

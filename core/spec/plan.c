@@ -99,6 +99,7 @@ static void add_up_slot(exd_plan *plan, size_t index) {
     const bool is_sparse = slot->layout == EXD_LAYOUT_SPARSE;
     const exd_encoding *encoding = slot->is_converted ? slot->feature->decode : NULL;
     plan->can_expand |= encoding || index >= plan->key_count;
+    plan->has_images |= encoding && exd_feature_is_image(slot->feature);
     if (is_fixed && slot->is_required && slot->width > 0) {
         const size_t least = encoding ? exd_least_packed_size(encoding) : 1;
         plan->required_input = exd_size_add(plan->required_input, slot->width * least);

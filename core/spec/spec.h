@@ -134,6 +134,10 @@ static inline bool exd_feature_decodes_ragged(const exd_feature *feature) {
     return feature->decode && exd_encoding_is_ragged(feature->decode);
 }
 
+static inline bool exd_feature_is_image(const exd_feature *feature) {
+    return feature->decode && feature->decode->format == EXD_FROM_IMAGE;
+}
+
 /* Whether rows have its lengths beside them: they were asked for, or padding would hide them. */
 static inline bool exd_feature_shows_lengths(const exd_feature *feature) {
     return feature->has_lengths ||

@@ -76,7 +76,7 @@ exd_rope *exd_begin_report(exd_request *request) {
 static exd_error *begin(exd_request *request, void *state) {
     exd_inspection *inspection = state;
     exd_inspection_init(inspection, request->parsing.plan, exd_request_account(request));
-    inspection->max_output_bytes = request->service->settings->max_output_bytes;
+    inspection->decode = request->service->job_defaults.decode;
     inspection->options.has_stats = request->parsing.has_stats;
     return NULL;
 }

@@ -95,7 +95,7 @@ static exd_error *inspect_file(const exd_request *request, size_t begin, size_t 
     exd_input_limits limits = exd_request_limits(request);
     limits.max_damage = limits.max_records;
     inspection->options.has_stats = true;
-    inspection->max_output_bytes = request->service->settings->max_output_bytes;
+    inspection->decode = request->service->job_defaults.decode;
 
     const exd_request_format *format;
     exd_error *error = exd_request_format_for("application/x-tfrecord", &format);

@@ -66,6 +66,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < HEAD_SIZE || size > MOST_MEMORY / 64) return 0;
     const exd_span string = {data + HEAD_SIZE, size - HEAD_SIZE};
     const exd_array_format format = (exd_array_format)(data[FORMAT] % EXD_ARRAY_FORMAT_COUNT);
+    if (format == EXD_FROM_IMAGE) return 0; /* Images have other shapes, and their own fuzzer. */
     const exd_encoding encoding = {.format = format,
                                    .dtype = numeric_dtype(data[DTYPE]),
                                    .is_big_endian = data[FORMAT] > 127 &&

@@ -16,6 +16,8 @@ def root():
         "libcmocka-dev",
         "libisal-dev",
         "libjansson-dev",
+        "libjpeg62-turbo-dev",
+        "libpng-dev",
         "libprotobuf-c-dev",
         "libzstd-dev",
     )

@@ -49,6 +49,8 @@ def test_library_has_a_soname_and_needs_little(prefix):
         "libc",
         "libisal",
         "libjansson",
+        "libjpeg",
+        "libpng16",
     }
 
 

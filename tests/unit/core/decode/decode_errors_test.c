@@ -159,8 +159,9 @@ static void every_fault_of_a_record_can_be_listed(void **state) {
     const exd_span spans[] = {test_example("{'a': [0.5], 'b': [1, 2]}"),
                               test_example("{'a': [1], 'b': [1], 'c': [1]}"), exd_span_of("\xff")};
     size_t count = 0;
-    assert_no_error(exd_find_faults(plan, &(exd_records){.spans = spans, .count = 3}, EXD_GIB, NULL,
-                                    count_fault, &count));
+    const exd_decode_options defaults = exd_decode_defaults();
+    assert_no_error(exd_find_faults(plan, &(exd_records){.spans = spans, .count = 3}, &defaults,
+                                    NULL, count_fault, &count));
     assert_int_equal(count, 4);
     exd_plan_free(plan);
 }
@@ -214,7 +215,8 @@ static void only_the_first_faults_of_a_record_are_searched_for_hints(void **stat
     const exd_span record =
         test_sequence_example("{}", "{'f0': [[1]], 'f31': [[1]], 'f32': [[1]]}");
     size_t count = 0;
-    assert_no_error(exd_find_faults(plan, &(exd_records){.spans = &record, .count = 1}, EXD_GIB,
+    const exd_decode_options defaults = exd_decode_defaults();
+    assert_no_error(exd_find_faults(plan, &(exd_records){.spans = &record, .count = 1}, &defaults,
                                     NULL, count_hint, &count));
     assert_int_equal(count, 2);
     exd_plan_free(plan);

@@ -72,7 +72,8 @@ static void check_skipping(exd_plan *plan, const exd_records *records, size_t *s
     assert_no_error(exd_decode_records(plan, records, &options, NULL, &batch));
 
     bool has_fault[MOST_RECORDS] = {0};
-    assert_no_error(exd_find_faults(plan, records, EXD_GIB, NULL, mark_bad, has_fault));
+    const exd_decode_options defaults = exd_decode_defaults();
+    assert_no_error(exd_find_faults(plan, records, &defaults, NULL, mark_bad, has_fault));
 
     exd_span good[MOST_RECORDS];
     size_t kept = 0;
