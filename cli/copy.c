@@ -87,11 +87,12 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_copy_command = {
     .name = "copy",
     .operands = "FILE...",
-    .summary = "Merge, reshard, shuffle, compress, inflate or repair TFRecord files",
+    .summary = "Merge, reshard, shuffle, compress, inflate, convert or repair record files",
     .details =
-        "Records of any message are copied unchanged. OUT may be NAME@N.SUFFIX for N "
-        "shards, which\n"
-        "take the records in turn; .gz chooses gzip and .zlib zlib. \"-\" is standard output.",
+        "Records of any message are copied unchanged, to TFRecord. OUT may be NAME@N.SUFFIX for N\n"
+        "shards, which take the records in turn; .gz chooses gzip and .zlib zlib. \"-\" is "
+        "standard\n"
+        "output.",
     .flags =
         (const exd_flag[]){
             EXD_RECORD_OUTPUT_FLAG,

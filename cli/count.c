@@ -77,7 +77,7 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_count_command = {
     .name = "count",
     .operands = "FILE...",
-    .summary = "Count the records of TFRecord files",
+    .summary = "Count the records of TFRecord or ArrayRecord files",
     .details = "The last line is the total alone. An index, or the headers of a plain file, "
                "spare reading\n"
                "its records; \"exampled inspect\" verifies them all.",

@@ -53,6 +53,11 @@ static exd_error *index_file(const exd_file *file, uint64_t *record_count) {
     const exd_container *container = NULL;
     exd_record_count count = {0};
     exd_error *error = find_container(file, &container);
+    if (!error && !exd_has_index_files(container)) {
+        fprintf(stderr, "exampled: %s is %s, which takes no index file\n",
+                exd_path_text(file->path).text, container->title);
+        return NULL;
+    }
     if (!error)
         error =
             exd_count_seekable(file, container, &(exd_file){0}, &(exd_count_options){0}, &count);

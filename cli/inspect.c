@@ -30,7 +30,10 @@ static void print_overview(const exd_inspection *inspection, exd_file_list files
     if (exd_losses_total(&inspection->damaged) > 0) {
         printf(" and %s", exd_losses_text(&inspection->damaged, "damaged record").text);
     }
-    if (inspection->compression) printf(", compression: %s", inspection->compression);
+    const exd_format_names *format = &inspection->format;
+    if (format->container && strcmp(format->container, "tfrecord") != 0)
+        printf(", container: %s", format->container);
+    if (format->compression) printf(", compression: %s", format->compression);
     putchar('\n');
 }
 
@@ -200,7 +203,7 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_inspect_command = {
     .name = "inspect",
     .operands = "FILE...",
-    .summary = "Describe the keys of TFRecord files, and check them against a spec",
+    .summary = "Describe the keys of record files, and check them against a spec",
     .details = "FILE may be a folder, a quoted pattern, or NAME@N for N shards.\n"
                "\"-\" is standard input. The exit status is 1 if a record is damaged or breaks "
                "the spec,\nor if a file holds neither Examples nor ranking lists. With a spec, "

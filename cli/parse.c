@@ -135,7 +135,7 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_parse_command = {
     .name = "parse",
     .operands = "FILE...",
-    .summary = "Decode TFRecord files to JSON Lines, JSON, protobuf or Arrow",
+    .summary = "Decode record files to JSON Lines, JSON, protobuf or Arrow",
     .details = "FILE may be a folder, a quoted pattern, or NAME@N for N shards.\n"
                "\"-\" is standard input, which needs --spec.",
     .flags =

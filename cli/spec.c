@@ -107,7 +107,7 @@ const exd_command exd_spec_command = {
     .summary = "Print the spec of a model, a graph or a schema, or infer one from records",
     .details =
         "SOURCE is one SavedModel, MetaGraphDef, GraphDef, TFMD schema, TFDS features.json "
-        "or spec,\nor any number of TFRecord files, folders of them, quoted patterns and NAME@N.\n"
+        "or spec,\nor any number of record files, folders of them, quoted patterns and NAME@N.\n"
         "\"-\" is records on standard input.",
     .flags =
         (const exd_flag[]){

@@ -223,7 +223,7 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_validate_command = {
     .name = "validate",
     .operands = "FILE...",
-    .summary = "Hold TFRecord files to a TFMD schema, and measure their drift",
+    .summary = "Hold record files to a TFMD schema, and measure their drift",
     .details = "FILE may be a folder, a quoted pattern, or NAME@N for N shards.\n"
                "\"-\" is standard input. The exit status is 1 if there is any anomaly.",
     .flags =

@@ -2,6 +2,9 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd>=1.4)
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
+pkg_check_modules(BROTLI REQUIRED IMPORTED_TARGET libbrotlidec)
+pkg_check_modules(SNAPPY REQUIRED IMPORTED_TARGET snappy)
+find_library(HIGHWAYHASH highwayhash REQUIRED) # It has no pkg-config file.
 find_program(PROTOC_C protoc-c REQUIRED)
 
 set(generated_dir ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -27,6 +30,7 @@ target_include_directories(exampled_core PUBLIC . include)
 target_include_directories(exampled_core SYSTEM PUBLIC ${generated_dir})
 target_compile_definitions(exampled_core PRIVATE EXD_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(exampled_core PUBLIC PkgConfig::JANSSON PkgConfig::ISAL PkgConfig::ZSTD
+                                           PkgConfig::BROTLI PkgConfig::SNAPPY ${HIGHWAYHASH}
                                            PkgConfig::PROTOBUF_C Threads::Threads m)
 if(EXAMPLED_IMAGES)
     pkg_check_modules(JPEG REQUIRED IMPORTED_TARGET libjpeg>=2.1)

@@ -3,9 +3,9 @@ ARG BASE=debian:bookworm-slim
 
 FROM ${BASE} AS build
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends cmake gcc libc6-dev libgnutls28-dev libisal-dev \
-        libjansson-dev libjpeg-dev libmicrohttpd-dev libpng-dev libprotobuf-c-dev libzstd-dev \
-        ninja-build pkg-config protobuf-c-compiler
+    && apt-get install -y --no-install-recommends cmake gcc libbrotli-dev libc6-dev libgnutls28-dev \
+        libhighwayhash-dev libisal-dev libjansson-dev libjpeg-dev libmicrohttpd-dev libpng-dev \
+        libprotobuf-c-dev libsnappy-dev libzstd-dev ninja-build pkg-config protobuf-c-compiler
 WORKDIR /source
 COPY . .
 RUN cmake -S . -B build -G Ninja -DEXAMPLED_INSTALL=OFF \

@@ -2,7 +2,14 @@
 
 const char *exd_compression_name(exd_compression compression) {
     static const char *const names[] = {
-        [EXD_UNCOMPRESSED] = "none", [EXD_GZIP] = "gzip", [EXD_ZLIB] = "zlib", [EXD_ZSTD] = "zstd"};
+        [EXD_UNCOMPRESSED] = "none",
+        [EXD_GZIP] = "gzip",
+        [EXD_ZLIB] = "zlib",
+        [EXD_ZSTD] = "zstd",
+        [EXD_BROTLI] = "brotli",
+        [EXD_SNAPPY] = "snappy",
+        [EXD_HADOOP_SNAPPY] = "snappy",
+    };
     return names[compression];
 }
 

@@ -2,7 +2,15 @@
 #ifndef EXD_CODEC_COMPRESSION_H
 #define EXD_CODEC_COMPRESSION_H
 
-typedef enum exd_compression { EXD_UNCOMPRESSED, EXD_GZIP, EXD_ZLIB, EXD_ZSTD } exd_compression;
+typedef enum exd_compression {
+    EXD_UNCOMPRESSED,
+    EXD_GZIP,
+    EXD_ZLIB,
+    EXD_ZSTD,
+    EXD_BROTLI, /* Only of blocks, never of a stream. */
+    EXD_SNAPPY, /* A raw block, or TensorFlow's stream of them. */
+    EXD_HADOOP_SNAPPY,
+} exd_compression;
 
 typedef enum exd_inflate_status {
     EXD_INFLATE_RUNNING,
@@ -14,7 +22,7 @@ typedef enum exd_inflate_status {
     EXD_INFLATE_NO_MEMORY,
 } exd_inflate_status;
 
-/* "none", "gzip", "zlib" or "zstd". */
+/* "none", "gzip", "zlib", "zstd", "brotli" or "snappy". */
 const char *exd_compression_name(exd_compression compression);
 /* What follows "the gzip stream ", such as "is cut short". */
 const char *exd_inflate_status_text(exd_inflate_status status);

@@ -15,10 +15,15 @@ exd_compression exd_compression_of(exd_span head) {
     return compression != EXD_UNCOMPRESSED ? compression : exd_deflate_engine.recognise(head);
 }
 
+static const exd_inflate_engine *engine_for(exd_compression compression) {
+    if (compression == EXD_GZIP || compression == EXD_ZLIB) return &exd_deflate_engine;
+    return compression == EXD_ZSTD ? &exd_zstd_engine : &exd_snappy_engine;
+}
+
 exd_inflater *exd_inflater_new(exd_compression compression, exd_account *account) {
     exd_inflater *inflater = calloc(1, sizeof *inflater);
     if (!inflater) return NULL;
-    inflater->engine = compression == EXD_ZSTD ? &exd_zstd_engine : &exd_deflate_engine;
+    inflater->engine = engine_for(compression);
     inflater->state = inflater->engine->create(compression, account);
     if (inflater->state) return inflater;
     free(inflater);

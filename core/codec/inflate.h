@@ -1,4 +1,4 @@
-/* gzip, zlib and Zstandard streams, piece by piece or whole. */
+/* gzip, zlib, Zstandard and Snappy streams, piece by piece or whole. */
 #ifndef EXD_CODEC_INFLATE_H
 #define EXD_CODEC_INFLATE_H
 
@@ -6,7 +6,8 @@
 #include "base/size.h"
 #include "codec/compression.h"
 
-/* Detects the compression from a stream's first bytes. */
+/* Detects the compression from a stream's first bytes. Snappy has no signature, so it is known
+ * only by what it holds: see exd_tfrecord_compression(). */
 exd_compression exd_compression_of(exd_span head);
 
 typedef struct exd_inflater exd_inflater;

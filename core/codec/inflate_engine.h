@@ -6,7 +6,8 @@
 #include "codec/compression.h"
 
 typedef struct exd_inflate_engine {
-    /* Returns EXD_UNCOMPRESSED unless the first bytes start a stream that this engine reads. */
+    /* Returns EXD_UNCOMPRESSED unless the first bytes start a stream that this engine reads.
+     * NULL if its streams have no signature. */
     exd_compression (*recognise)(exd_span head);
     /* Returns NULL if memory runs out. */
     void *(*create)(exd_compression compression, exd_account *account);
@@ -17,6 +18,6 @@ typedef struct exd_inflate_engine {
     bool needs_zeroed_output;
 } exd_inflate_engine;
 
-extern const exd_inflate_engine exd_deflate_engine, exd_zstd_engine;
+extern const exd_inflate_engine exd_deflate_engine, exd_snappy_engine, exd_zstd_engine;
 
 #endif

@@ -1,6 +1,7 @@
 #include "container/container.h"
 
-static const exd_container *const containers[] = {&exd_tfrecord_container};
+/* Those with a signature come first, since TFRecord has none. */
+static const exd_container *const containers[] = {&exd_riegeli_container, &exd_tfrecord_container};
 
 static const exd_container *detect(exd_span head) {
     for (size_t i = 0; i < EXD_COUNT_OF(containers); i++)

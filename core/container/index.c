@@ -24,21 +24,90 @@ exd_error *exd_block_index_add(exd_block_index *index, uint64_t size) {
     return NULL;
 }
 
-exd_error *exd_block_index_add_damage(exd_block_index *index, exd_error *damage) {
-    if (!exd_error_blames_record(damage)) return damage;
-    if (!exd_array_push(&index->damage, damage))
-        return exd_error_first(exd_error_out_of_memory(), damage);
-    return exd_block_index_add(index, (uint64_t)damage->location.size);
+static size_t boundary_count(const exd_block_index *index) {
+    return exd_array_count(&index->boundaries);
+}
+
+exd_error *exd_block_index_begin_block(exd_block_index *index, uint64_t offset, uint64_t end) {
+    if (!exd_array_reserve(&index->boundaries, 2)) return exd_error_out_of_memory();
+    const size_t count = exd_size_max(boundary_count(index), 1);
+    exd_block_boundary *start = &index->boundaries.items[count - 1];
+    start[0] = (exd_block_boundary){
+        .offset = offset, .records = index->count, .bytes = count > 1 ? start->bytes : 0};
+    start[1] = start[0];
+    start[1].offset = end;
+    exd_array_set_count(&index->boundaries, count + 1);
+    return NULL;
+}
+
+/* A footer may claim any size, so the sum is kept far from overflowing, even over many files. */
+void exd_block_index_add_records(exd_block_index *index, size_t count, uint64_t bytes) {
+    const uint64_t most = UINT64_C(1) << 44;
+    exd_block_boundary *end = &index->boundaries.items[boundary_count(index) - 1];
+    end->records = index->count += count;
+    end->bytes += count + exd_size_min(bytes, most - exd_size_min(end->bytes, most));
+}
+
+/* The boundary that starts the block of a record below the count. */
+static const exd_block_boundary *find_boundary(const exd_block_index *index, size_t record) {
+    const exd_block_boundary *boundaries = index->boundaries.items;
+    size_t low = 0, high = boundary_count(index) - 1;
+    /* ArrayRecord gives every block but the last the same number of records. */
+    const size_t guess = high == index->count ? record : record / boundaries[1].records;
+    if (guess < high && boundaries[guess].records <= record &&
+        record < boundaries[guess + 1].records) {
+        return &boundaries[guess];
+    }
+    while (high - low > 1) {
+        const size_t middle = low + (high - low) / 2;
+        *(boundaries[middle].records <= record ? &low : &high) = middle;
+    }
+    return &boundaries[low];
+}
+
+exd_block_extent exd_block_of(const exd_block_index *index, size_t record) {
+    if (index->ends) {
+        const uint64_t start = exd_block_start(index, record);
+        return (exd_block_extent){
+            .offset = start, .size = index->ends[record] - start, .first = record, .count = 1};
+    }
+    const exd_block_boundary *start = find_boundary(index, record), *end = start + 1;
+    return (exd_block_extent){.offset = start->offset,
+                              .size = end->offset - start->offset,
+                              .first = start->records,
+                              .count = end->records - start->records};
+}
+
+uint64_t exd_bytes_before(const exd_block_index *index, size_t record) {
+    if (index->ends || record == 0) return exd_block_start(index, record);
+    const exd_block_boundary *start = find_boundary(index, record - 1), *end = start + 1;
+    __extension__ const unsigned __int128 bytes = end->bytes - start->bytes;
+    return start->bytes +
+           (uint64_t)(bytes * (record - start->records) / (end->records - start->records));
+}
+
+bool exd_block_index_is_coarse(const exd_block_index *index) {
+    enum { MOST_FINE_RECORDS = 16, MOST_FINE_BYTES = 64 << 10 };
+    if (boundary_count(index) == 0) return false;
+    const size_t blocks = boundary_count(index) - 1;
+    return index->count / blocks > MOST_FINE_RECORDS &&
+           exd_bytes_before(index, index->count) / blocks > MOST_FINE_BYTES;
+}
+
+exd_error *exd_block_index_keep_damage(exd_block_index *index, exd_error *damage) {
+    if (exd_array_push(&index->damage, damage)) return NULL;
+    return exd_error_first(exd_error_out_of_memory(), damage);
 }
 
 void exd_block_index_finish(exd_block_index *index) {
-    if (index->count > 0) set_capacity(index, index->count);
+    if (index->ends) set_capacity(index, index->count);
 }
 
 void exd_block_index_clear(exd_block_index *index) {
     for (size_t i = 0; i < exd_array_count(&index->damage); i++)
         exd_error_free(index->damage.items[i]);
     exd_array_clear(&index->damage);
+    exd_array_clear(&index->boundaries);
     free(index->ends);
     *index = (exd_block_index){0};
 }

@@ -10,8 +10,9 @@ bool exd_record_stream_start(exd_record_stream *stream, exd_frame *frame) {
     if (stream->format.container || exd_window_awaits(&stream->input, EXD_HEAD_SIZE)) return false;
     stream->format = exd_file_format_of(stream->input.bytes);
     const exd_container *container = stream->format.container;
-    stream->parser =
-        container->parser_new(stream->format, stream->file, stream->input.buffer.account);
+    const exd_parser_options options = {
+        .file = stream->file, .account = stream->input.buffer.account, .limits = stream->limits};
+    stream->parser = container->parser_new(&stream->format, &options);
     if (stream->parser) return container->next(stream->parser, &stream->input, frame);
     *frame = (exd_frame){.origin.file = stream->file, .damage = exd_error_out_of_memory()};
     return true;

@@ -1,5 +1,5 @@
 /* A record file of any size and container, which is fed piece by piece and gives its frames in
- * bounded memory. It never waits for bytes. */
+ * bounded memory. It never waits for bytes, and must stay in place once it has been fed. */
 #ifndef EXD_CONTAINER_RECORD_STREAM_H
 #define EXD_CONTAINER_RECORD_STREAM_H
 
@@ -7,6 +7,7 @@
 
 typedef struct exd_record_stream {
     const char *file;
+    exd_inflation_limits limits; /* They may be set before the stream is fed. */
     exd_window input;
     exd_file_format format; /* Its container is NULL until the head has been fed. */
     void *parser;
@@ -33,8 +34,8 @@ static inline bool exd_record_stream_next(exd_record_stream *stream, exd_frame *
 bool exd_record_stream_has_ended(const exd_record_stream *stream);
 exd_parser_position exd_record_stream_position(const exd_record_stream *stream);
 
-/* To feed the stream, write to this space, whose `data` is NULL without memory, and then say how
- * much was written. A size of 0 is the end of the file. */
+/* To feed a stream that needs it, write to this space, whose `data` is NULL without memory, and
+ * then say how much was written. A size of 0 is the end of the file. */
 exd_block exd_record_stream_space(exd_record_stream *stream);
 void exd_record_stream_feed(exd_record_stream *stream, size_t size);
 

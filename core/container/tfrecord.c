@@ -12,6 +12,7 @@ _Static_assert((int)EXD_WINDOW_LEAST_SPACE >= (int)EXD_INFLATE_MARGIN,
 static exd_file_format describe(exd_span head) {
     const exd_compression compression = exd_tfrecord_compression(head);
     return (exd_file_format){.container = &exd_tfrecord_container,
+                             .name = "tfrecord",
                              .compression = compression,
                              .is_seekable = compression == EXD_UNCOMPRESSED};
 }
@@ -32,14 +33,15 @@ static void parser_free(void *opaque) {
     free(self);
 }
 
-static void *parser_new(exd_file_format format, const char *file, exd_account *account) {
+static void *parser_new(exd_file_format *format, const exd_parser_options *options) {
+    exd_account *account = options->account;
     parser *self = malloc(sizeof *self);
     if (!self) return NULL;
-    *self = (parser){.framer = exd_framer_of(file, exd_looks_like, account),
+    *self = (parser){.framer = exd_framer_of(options->file, exd_looks_like, account),
                      .inflated.buffer.account = account};
-    self->framer.compression_state.compression = format.compression;
-    if (format.compression == EXD_UNCOMPRESSED) return self;
-    self->inflater = exd_inflater_new(format.compression, account);
+    self->framer.compression_state.compression = format->compression;
+    if (format->compression == EXD_UNCOMPRESSED) return self;
+    self->inflater = exd_inflater_new(format->compression, account);
     if (self->inflater) return self;
     parser_free(self);
     return NULL;
@@ -83,6 +85,7 @@ static bool has_ended(const void *opaque) {
 static exd_parser_position position(const void *opaque, const exd_window *input) {
     const parser *self = opaque;
     return (exd_parser_position){.next = self->framer.next,
+                                 .inflated_bytes = (uint64_t)self->framer.next.offset,
                                  .buffered =
                                      (self->inflater ? &self->inflated : input)->bytes.size};
 }
@@ -151,6 +154,14 @@ static exd_error *build_index(const exd_byte_source *file, exd_block_index *inde
     return error;
 }
 
+static exd_error *index_frame(exd_block_index *index, const exd_frame *frame, uint64_t file_size) {
+    (void)file_size;
+    if (!frame->damage) return exd_block_index_add(index, frame_size(frame));
+    exd_error *error = exd_block_index_add(index, (uint64_t)frame->damage->location.size);
+    return error ? exd_error_first(error, frame->damage)
+                 : exd_block_index_keep_damage(index, frame->damage);
+}
+
 static exd_error *read_checksum(const exd_byte_source *file, const exd_block_index *index,
                                 size_t record, uint32_t *out) {
     size_t size = sizeof *out;
@@ -158,6 +169,7 @@ static exd_error *read_checksum(const exd_byte_source *file, const exd_block_ind
 }
 
 const exd_container exd_tfrecord_container = {
+    .title = "a TFRecord file",
     .detect = exd_looks_like_tfrecord,
     .describe = describe,
     .parser_new = parser_new,
@@ -168,6 +180,7 @@ const exd_container exd_tfrecord_container = {
     .frame_size = frame_size,
     .frame_checksum = frame_checksum,
     .build_index = build_index,
+    .index_frame = index_frame,
     .read_block = exd_frame_read,
     .read_checksum = read_checksum,
 };

@@ -3,15 +3,18 @@
 void exd_record_batch_init(exd_record_batch *batch, exd_account *account) {
     exd_record_list_init(&batch->list, account);
     batch->storage = (exd_buffer){.account = account};
+    batch->decoded = (exd_arena){.account = account};
 }
 
 void exd_record_batch_reset(exd_record_batch *batch) {
     exd_record_list_clear(&batch->list);
+    exd_arena_clear(&batch->decoded);
     batch->storage.size = 0;
 }
 
 void exd_record_batch_clear(exd_record_batch *batch) {
     exd_record_list_clear(&batch->list);
+    exd_arena_clear(&batch->decoded);
     exd_buffer_clear(&batch->storage);
 }
 

@@ -2,6 +2,7 @@
 #ifndef EXD_DATA_RECORD_BATCH_H
 #define EXD_DATA_RECORD_BATCH_H
 
+#include "base/arena.h"
 #include "data/frame.h"
 
 /* A batch ends at whichever comes first. */
@@ -16,6 +17,7 @@ typedef struct exd_batch_limits {
 typedef struct exd_record_batch {
     exd_record_list list;
     exd_buffer storage;
+    exd_arena decoded; /* Records that were fetched by index, and did not lie in `storage`. */
 } exd_record_batch;
 
 void exd_record_batch_init(exd_record_batch *batch, exd_account *account);

@@ -1,8 +1,8 @@
 #include "encode/json_lines.h"
 
 #include "base/text.h"
+#include "container/container.h"
 #include "encode/json_row.h"
-#include "tfrecord/sniff.h"
 
 static exd_span after_any_of(exd_span text, const char *set) {
     while (text.size > 0 && exd_is_one_of(*text.data, set)) exd_span_advance(&text, 1);
@@ -16,10 +16,9 @@ static bool starts_with(exd_span text, const char *prefix) {
 /* Returns a description of the file if it is clearly not JSON Lines, or else NULL. */
 static const char *other_format(exd_span head) {
     if (head.size == 0) return NULL;
-    if (exd_tfrecord_compression(head) != EXD_UNCOMPRESSED)
+    if (exd_file_format_of(head).compression != EXD_UNCOMPRESSED)
         return "it is compressed; inflate it into a pipe, and read that as \"-\"";
-    if (exd_looks_like_tfrecord(head))
-        return "it is a TFRecord file, which \"exampled copy\" takes";
+    if (exd_is_record_file(head)) return "it is a record file, which \"exampled copy\" takes";
     if (exd_looks_like_utf16(head)) return "it looks like UTF-16; save it as UTF-8";
     exd_span text = after_any_of(exd_without_byte_order_mark(head), " \t\r\n");
     if (text.size == 0) return NULL;

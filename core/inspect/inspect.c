@@ -18,10 +18,17 @@ void exd_inspection_init(exd_inspection *inspection, exd_plan *plan, exd_account
     inspection->warnings.storage.account = inspection->other_files.buffer.account = account;
 }
 
-static void note_compression(exd_inspection *inspection, const char *compression) {
-    if (!compression) return;
-    bool differs = inspection->compression && strcmp(inspection->compression, compression) != 0;
-    inspection->compression = differs ? "mixed" : compression;
+static const char *common_name(const char *earlier, const char *name) {
+    return earlier && strcmp(earlier, name) != 0 ? "mixed" : name;
+}
+
+/* A file's later batches know its format better, so they overrule its earlier ones. */
+static void note_format(exd_inspection *inspection, const exd_file_format *format) {
+    if (!format || !format->container) return;
+    const exd_format_names earlier = inspection->earlier_format;
+    inspection->format = (exd_format_names){
+        .container = common_name(earlier.container, format->name),
+        .compression = common_name(earlier.compression, exd_compression_name(format->compression))};
 }
 
 exd_error *exd_inspect_batch(const exd_inspection *inspection, const exd_records *batch,
@@ -32,8 +39,8 @@ exd_error *exd_inspect_batch(const exd_inspection *inspection, const exd_records
 }
 
 exd_error *exd_inspection_merge(exd_inspection *inspection, const exd_partial *batch,
-                                const char *compression) {
-    note_compression(inspection, compression);
+                                const exd_file_format *format) {
+    note_format(inspection, format);
     return exd_partial_merge(&inspection->partial, batch);
 }
 
@@ -57,8 +64,8 @@ static exd_error *add_batch(exd_inspection *inspection, const exd_records *recor
 
 /* The plan is checked for all the batches at once, so that they share one limit on the work. */
 exd_error *exd_inspection_add(exd_inspection *inspection, const exd_records *records,
-                              const char *compression) {
-    note_compression(inspection, compression);
+                              const exd_file_format *format) {
+    note_format(inspection, format);
     exd_error *error = NULL;
     for (size_t begin = 0, end; !error && begin < records->count; begin = end) {
         end = end_of_batch(records, begin);
@@ -126,6 +133,7 @@ exd_error *exd_inspection_end_file(exd_inspection *inspection) {
                                  .record_count =
                                      partial->record_count - exd_losses_total(&damage->losses),
                                  .guess = kind == EXD_RECORD_BYTES ? partial->guess : ""};
+    inspection->earlier_format = inspection->format;
     inspection->record_count += file.record_count;
     count_ambiguous(inspection, kind);
     const bool is_unclear = is_either(partial, kind);

@@ -4,6 +4,7 @@
 #define EXD_INSPECT_INSPECT_H
 
 #include "base/array.h"
+#include "container/container.h"
 #include "inspect/partial.h"
 #include "job/warnings.h"
 
@@ -15,12 +16,17 @@ typedef struct exd_other_file {
     const char *guess;     /* A guess at what its bytes are, or "". */
 } exd_other_file;
 
+/* Each is "mixed" if the files differ, and NULL if there are none. */
+typedef struct exd_format_names {
+    const char *container, *compression;
+} exd_format_names;
+
 typedef struct exd_inspection {
     exd_account *account;
     exd_plan *plan;              /* To check the records against, or NULL. Borrowed. */
     exd_decode_options decode;   /* Its limits apply to the records under that plan. */
     exd_profile_options options; /* Set them before the first record. */
-    const char *compression; /* Its name; "mixed" if the files differ; NULL if there are none. */
+    exd_format_names format;
 
     /* Of the files that have ended. */
     uint64_t record_count; /* Undamaged ones, of any kind. */
@@ -37,21 +43,22 @@ typedef struct exd_inspection {
     bool has_examples; /* Whether a file has records that can only be those. */
     /* Records that count as their file's kind, but resemble another. */
     exd_kind_counts ambiguous_kinds;
-    exd_partial partial; /* Of the file being read. */
+    exd_format_names earlier_format; /* Of the files that have ended. */
+    exd_partial partial;             /* Of the file being read. */
 } exd_inspection;
 
 void exd_inspection_init(exd_inspection *inspection, exd_plan *plan, exd_account *account);
 
 /* Adds the next records of one file, whose name must outlive the inspection. Bad data is noted,
- * and is not a failure. `compression` is the name of the file's, or NULL. */
+ * and is not a failure. `format` is what is known of the file's so far, or NULL. */
 EXD_MUST_CHECK exd_error *exd_inspection_add(exd_inspection *inspection, const exd_records *records,
-                                             const char *compression);
+                                             const exd_file_format *format);
 /* exd_inspection_add() in two steps, for one batch. The first fills an empty partial result. It
  * reads only the inspection's plan and options, so any number of threads may call it at once. */
 EXD_MUST_CHECK exd_error *exd_inspect_batch(const exd_inspection *inspection,
                                             const exd_records *batch, exd_partial *out);
 EXD_MUST_CHECK exd_error *exd_inspection_merge(exd_inspection *inspection, const exd_partial *batch,
-                                               const char *compression);
+                                               const exd_file_format *format);
 /* Decides the kind of the records that were added since the last call. */
 EXD_MUST_CHECK exd_error *exd_inspection_end_file(exd_inspection *inspection);
 /* Ends the last file, and finishes the profile. */

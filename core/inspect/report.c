@@ -259,7 +259,8 @@ exd_error *exd_inspection_write_json(const exd_inspection *inspection, exd_rope 
     exd_json_begin_object(&json);
     exd_json_member_count(&json, "records", inspection->record_count);
     exd_json_member_text(&json, "record_type", exd_inspection_record_type(inspection));
-    exd_json_member_text(&json, "compression", inspection->compression);
+    exd_json_member_text(&json, "container", inspection->format.container);
+    exd_json_member_text(&json, "compression", inspection->format.compression);
     if (exd_array_count(&inspection->other_files) > 0) put_other_files(&json, inspection);
     put_keys(&json, "features", profile, EXD_SECTION_FEATURES);
     put_keys(&json, "feature_lists", profile, EXD_SECTION_FEATURE_LISTS);
@@ -289,7 +290,7 @@ exd_error *exd_inspect_input(const exd_input *input, exd_plan *plan, bool has_st
     inspection.decode.max_output_bytes = out->limit;
     inspection.decode.limits_pixels = true;
     inspection.options.has_stats = has_stats;
-    exd_error *error = exd_inspection_add(&inspection, &input->records, input->compression);
+    exd_error *error = exd_inspection_add(&inspection, &input->records, &input->format);
     if (!error) error = exd_inspection_finish(&inspection);
     if (!error) error = exd_inspection_write_json(&inspection, out);
     exd_inspection_clear(&inspection);

@@ -34,11 +34,13 @@ static bool is_plain(exd_span head) {
 }
 
 exd_compression exd_tfrecord_compression(exd_span head) {
-    return is_plain(head) ? EXD_UNCOMPRESSED : exd_compression_of(head);
+    if (is_plain(head)) return EXD_UNCOMPRESSED;
+    const exd_compression compression = exd_compression_of(head);
+    return compression != EXD_UNCOMPRESSED ? compression : exd_snappy_stream_of(head);
 }
 
 bool exd_looks_like_tfrecord(exd_span head) {
-    return head.size == 0 || is_plain(head) || exd_compression_of(head) != EXD_UNCOMPRESSED;
+    return head.size == 0 || is_plain(head) || exd_tfrecord_compression(head) != EXD_UNCOMPRESSED;
 }
 
 static bool is_utf16(exd_span head) {

@@ -1,10 +1,14 @@
 #include "tfrecord/unsupported.h"
 
 #include "base/size.h"
+#include "codec/inflate_block.h"
 #include "tfrecord/frame.h"
 #include "wire/field.h"
 
-#define UNPACK_IT "; unpack it first (only gzip, zlib and zstd are read)"
+#define UNPACK_IT "; unpack it first (gzip, zlib and zstd are read)"
+#define OTHER_SNAPPY                                                                               \
+    "Snappy data that is framed neither as TensorFlow nor as Hadoop does it; unpack it first"
+#define BY_ITSELF ", which is read only as a whole file or body, and not compressed again"
 
 static const struct {
     exd_span bytes;
@@ -13,11 +17,10 @@ static const struct {
     {EXD_BYTES("BZh"), "bzip2 data" UNPACK_IT},
     {EXD_BYTES("\3757zXZ\0"), "xz data" UNPACK_IT},
     {EXD_BYTES("\x04\x22\x4d\x18"), "LZ4 data" UNPACK_IT},
-    {EXD_BYTES("\xff\x06\0\0sNaPpY"), "Snappy data" UNPACK_IT},
-    {EXD_BYTES("\x82SNAPPY\0"), "Snappy data" UNPACK_IT},
+    {EXD_BYTES("\xff\x06\0\0sNaPpY"), OTHER_SNAPPY},
+    {EXD_BYTES("\x82SNAPPY\0"), OTHER_SNAPPY},
     {EXD_BYTES("PK\3\4"), "a zip archive; extract its files first"},
-    {EXD_BYTES("\x83\xaf\x70\xd1\x0d\x88\x4a\x3f"),
-     "an ArrayRecord (or Riegeli) file; copy its records to a TFRecord file"},
+    {EXD_BYTES("\x83\xaf\x70\xd1\x0d\x88\x4a\x3f"), "an ArrayRecord or Riegeli file" BY_ITSELF},
 };
 
 /* Snappy and LZ4 blocks have no signature, so they are known by sizes that the format can
@@ -71,8 +74,8 @@ static bool take_snappy_element(unpacked *out, exd_span *block) {
 static bool is_snappy(exd_span block, size_t packed_size) {
     unpacked out = {0};
     uint64_t size;
-    bool is_valid = exd_take_varint(&block, &size) == EXD_WIRE_OK && packed_size <= LARGEST_BLOCK &&
-                    size <= 22 * packed_size && packed_size <= 32 + size + size / 6;
+    bool is_valid = exd_take_varint(&block, &size) == EXD_WIRE_OK && size >= sizeof out.bytes &&
+                    exd_snappy_sizes_agree(packed_size, size);
     while (is_valid && !is_full(&out)) is_valid = take_snappy_element(&out, &block);
     return is_header(&out);
 }
@@ -107,18 +110,24 @@ static bool is_tar(exd_span head) {
     return exd_span_starts_with(head, exd_span_of("ustar"));
 }
 
+/* TensorFlow puts one size before a block, and Hadoop two. Hadoop's file of no bytes has one, of 0.
+ */
+exd_compression exd_snappy_stream_of(exd_span head) {
+    if (head.size < sizeof(uint32_t)) return EXD_UNCOMPRESSED;
+    const size_t first = take_size(&head);
+    if (first == 0 && head.size == 0) return EXD_HADOOP_SNAPPY;
+    if (is_snappy(head, first)) return EXD_SNAPPY;
+    const size_t second = take_size(&head);
+    return is_snappy(head, second) ? EXD_HADOOP_SNAPPY : EXD_UNCOMPRESSED;
+}
+
 const char *exd_unsupported_format_of(exd_span head) {
     for (size_t i = 0; i < EXD_COUNT_OF(signatures); i++)
         if (exd_span_starts_with(head, signatures[i].bytes)) return signatures[i].hint;
     if (head.size == 0) return NULL;
     if (is_tar(head)) return "a tar archive; extract its files first";
-    /* TensorFlow puts one 4-byte size before a block, and Hadoop two. */
-    const size_t first = take_size(&head);
-    if (is_snappy(head, first))
-        return "records in TensorFlow's Snappy blocks; write them again with GZIP, or with no "
-               "compression";
-    const size_t second = take_size(&head);
-    if (is_snappy(head, second)) return "records in Hadoop's Snappy blocks" UNPACK_IT;
-    if (is_lz4(head, first, second)) return "records in Hadoop's LZ4 blocks" UNPACK_IT;
-    return NULL;
+    if (exd_snappy_stream_of(head) != EXD_UNCOMPRESSED)
+        return "a TFRecord file in Snappy blocks" BY_ITSELF;
+    const size_t size = take_size(&head), packed_size = take_size(&head);
+    return is_lz4(head, size, packed_size) ? "records in Hadoop's LZ4 blocks" UNPACK_IT : NULL;
 }

@@ -55,8 +55,10 @@ exd_error *exd_fingerprint_of_index(const exd_file *file, const exd_container *c
     *out = (exd_fingerprint){0};
     if (index->count == 0) return NULL;
     size_t samples[] = {[FIRST] = 0, [LAST] = index->count - 1};
-    for (size_t i = 0; i < index->count; i++) {
-        out->sizes = exd_mix(out->sizes ^ (index->ends[i] - exd_block_start(index, i)));
+    for (size_t i = 0, start = 0; i < index->count; i++) {
+        const uint64_t end = exd_bytes_before(index, i + 1);
+        out->sizes = exd_mix(out->sizes ^ (end - start));
+        start = end;
         if (is_zero_or_power_of_two(i)) samples[POWER_OF_TWO] = i;
     }
     file_source source = {.file = file, .cancel = cancel};
@@ -81,7 +83,7 @@ uint64_t exd_fingerprint_append(uint64_t files, const exd_fingerprint *next) {
 
 /* Takes the frame's damage. */
 typedef exd_error *frame_visitor(exd_record_count *count, const exd_frame *frame,
-                                 const exd_sequential_reader *reader);
+                                 const exd_container *container, const exd_file *file);
 
 static exd_error *add_to_extents(exd_record_count *count, uint64_t size) {
     const size_t extents = exd_array_count(&count->extents);
@@ -96,8 +98,8 @@ static exd_error *add_to_extents(exd_record_count *count, uint64_t size) {
 }
 
 static exd_error *measure_frame(exd_record_count *count, const exd_frame *frame,
-                                const exd_sequential_reader *reader) {
-    const exd_container *container = exd_sequential_format(reader).container;
+                                const exd_container *container, const exd_file *file) {
+    (void)file;
     const uint64_t size =
         frame->damage ? (uint64_t)frame->damage->location.size : container->frame_size(frame);
     const uint32_t checksum = frame->damage ? 0 : container->frame_checksum(frame);
@@ -108,10 +110,8 @@ static exd_error *measure_frame(exd_record_count *count, const exd_frame *frame,
 }
 
 static exd_error *index_frame(exd_record_count *count, const exd_frame *frame,
-                              const exd_sequential_reader *reader) {
-    if (frame->damage) return exd_block_index_add_damage(&count->index, frame->damage);
-    return exd_block_index_add(&count->index,
-                               exd_sequential_format(reader).container->frame_size(frame));
+                              const exd_container *container, const exd_file *file) {
+    return container->index_frame(&count->index, frame, file->status.size);
 }
 
 static EXD_INLINE exd_error *read_through(const exd_file *file, const exd_count_options *options,
@@ -132,7 +132,7 @@ static EXD_INLINE exd_error *read_through(const exd_file *file, const exd_count_
             options->show_progress(options->context, exd_sequential_bytes_read(reader),
                                    count->good);
         }
-        error = visit(count, &frame, reader);
+        error = visit(count, &frame, exd_sequential_format(reader).container, file);
         count->total++;
     }
     exd_sequential_free(reader);
@@ -218,8 +218,9 @@ exd_error *exd_count_records(const exd_file *file, exd_count_options *options,
     if (!format.is_seekable) return exd_count_sequential(file, options, out);
 
     exd_arena arena = {0};
-    exd_file index_file;
-    error = exd_index_file_find(file, &arena, &index_file);
+    exd_file index_file = {0};
+    if (exd_has_index_files(format.container))
+        error = exd_index_file_find(file, &arena, &index_file);
     if (!error) error = exd_count_seekable(file, format.container, &index_file, options, out);
     exd_arena_clear(&arena);
     return error;

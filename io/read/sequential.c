@@ -191,7 +191,7 @@ exd_error *exd_sequential_next_batch(exd_sequential_reader *reader, exd_batch_li
     const size_t number = reader->file_number;
     exd_error *error = fill_batch(reader, limits, batch);
     *source = (exd_batch_source){.file = &reader->list.files[number],
-                                 .compression = reader->frames.format.compression,
+                                 .format = reader->frames.format,
                                  .ends_file = reader->file_number > number,
                                  .bytes_read = reader->bytes_read};
     return error;

@@ -55,7 +55,7 @@ EXD_MUST_CHECK exd_error *exd_sequential_next_frame(exd_sequential_reader *reade
 /* Where a batch came from. */
 typedef struct exd_batch_source {
     const exd_file *file;
-    exd_compression compression;
+    exd_file_format format;
     bool ends_file;
     uint64_t bytes_read; /* As exd_sequential_bytes_read(), after the batch. */
 } exd_batch_source;

@@ -136,7 +136,9 @@ static exd_error *find_indexes(exd_shard_set *set) {
     for (size_t i = 0; i < set->files.count; i++) {
         exd_shard *shard = &set->shards[i];
         const exd_file *file = shard->file;
-        exd_error *error = exd_index_file_find(file, &set->files.arena, &shard->index_file);
+        const bool needs_index = exd_has_index_files(shard->format.container);
+        exd_error *error =
+            needs_index ? exd_index_file_find(file, &set->files.arena, &shard->index_file) : NULL;
         if (error) return error;
         has_claims |= shard->index_file.path || file->expected_records >= 0;
         is_cheap &= file->fs->has_cheap_reads;
@@ -197,6 +199,7 @@ void exd_shard_set_free(exd_shard_set *set) {
         free_scan(set->shards[i].scan);
         exd_file_release(set->shards[i].file, &set->shards[i].handle);
     }
+    exd_block_cache_clear(&set->blocks);
     free(set->firsts);
     free(set->shards);
     exd_file_set_clear(&set->files);

@@ -6,6 +6,7 @@
 #ifndef EXD_IO_READ_SHARD_SET_H
 #define EXD_IO_READ_SHARD_SET_H
 
+#include "io/read/block_cache.h"
 #include "io/read/count.h"
 #include "io/read/sequential.h"
 
@@ -26,6 +27,7 @@ typedef struct exd_shard_set {
     /* Every count is taken from dataset_info.json, since some file would have to be downloaded to
      * count it. The same goes for that file's index. */
     bool has_declared_counts;
+    exd_block_cache blocks; /* The key of each is the number of its first record in the set. */
 
     /* The rest is private. */
     atomic_size_t references;

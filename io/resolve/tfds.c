@@ -12,12 +12,14 @@
 
 #define DEFAULT_TEMPLATE "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
 #define TFRECORD "tfrecord"
+#define ARRAY_RECORD "array_record"
 /* TFDS lets no split have this name, and takes it for all of them. */
 #define EVERY_SPLIT "all"
 
 typedef struct split_layout {
     exd_span dataset;
     exd_span name;
+    exd_span format;
     exd_span template;
     const json_t *lengths; /* NULL in old versions. */
     size_t count;
@@ -106,12 +108,30 @@ static exd_error *read_shard_count(const json_t *split, split_layout *layout) {
                           "\"shardLengths\"");
 }
 
+/* A dataset may be stored in several formats. Of those that are read, TFRecord comes first. */
+static exd_error *choose_format(const exd_tfds_info *info, exd_span *out) {
+    static const char *const formats[] = {TFRECORD, ARRAY_RECORD};
+    const json_t *root = info->document.root;
+    const json_t *others = field(root, "alternativeFileFormats", "alternative_file_formats");
+    *out = exd_span_of(TFRECORD);
+    exd_error *error = read_text(field(root, "fileFormat", "file_format"), "fileFormat", out);
+    for (size_t i = 0; !error && i < EXD_COUNT_OF(formats) && !exd_span_is(*out, formats[i]); i++) {
+        for (size_t other = 0; other < json_array_size(others); other++) {
+            if (!exd_span_is(exd_json_span(json_array_get(others, other)), formats[i])) continue;
+            *out = exd_span_of(formats[i]);
+            return NULL;
+        }
+    }
+    return error;
+}
+
 static exd_error *read_layout(const exd_tfds_info *info, const json_t *split,
                               split_layout *layout) {
     *layout = (split_layout){.template = EXD_BYTES(DEFAULT_TEMPLATE)};
     exd_error *error =
         read_text(json_object_get(info->document.root, "name"), "name", &layout->dataset);
     if (!error) error = read_text(json_object_get(split, "name"), "name", &layout->name);
+    if (!error) error = choose_format(info, &layout->format);
     if (!error) {
         error = read_text(field(split, "filepathTemplate", "filepath_template"), "filepathTemplate",
                           &layout->template);
@@ -137,7 +157,7 @@ static exd_error *append_variable(exd_buffer *path, exd_span name, const split_l
     } variables[] = {
         {.name = "DATASET", .value = layout->dataset},
         {.name = "SPLIT", .value = layout->name},
-        {.name = "FILEFORMAT", .value = EXD_BYTES(TFRECORD)},
+        {.name = "FILEFORMAT", .value = layout->format},
         {.name = "SHARD_INDEX", .value = {(const uint8_t *)both, (size_t)width}},
         {.name = "NUM_SHARDS", .value = exd_span_of(count)},
         {.name = "SHARD_X_OF_Y", .value = exd_span_of(both)},
@@ -202,16 +222,13 @@ static exd_error *add_split(exd_search *search, const exd_tfds_info *info, const
 /* ---- Choosing ---- */
 
 static exd_error *check_format(const exd_tfds_info *info) {
-    const json_t *root = info->document.root;
-    exd_span format = EXD_BYTES(TFRECORD);
-    exd_error *error = read_text(field(root, "fileFormat", "file_format"), "fileFormat", &format);
-    if (error || exd_span_is(format, TFRECORD)) return in_description(info, error);
-    const json_t *others = field(root, "alternativeFileFormats", "alternative_file_formats");
-    for (size_t i = 0; i < json_array_size(others); i++)
-        if (exd_span_is(exd_json_span(json_array_get(others, i)), TFRECORD)) return NULL;
+    exd_span format;
+    exd_error *error = choose_format(info, &format);
+    if (error || exd_span_is(format, TFRECORD) || exd_span_is(format, ARRAY_RECORD))
+        return in_description(info, error);
     return exd_error_new(EXD_UNSUPPORTED_MEDIA_TYPE,
                          "%s is a TFDS dataset in the format %s; prepare it with "
-                         "file_format=\"" TFRECORD "\"",
+                         "file_format=\"" TFRECORD "\" or \"" ARRAY_RECORD "\"",
                          exd_path_text(info->folder).text, exd_quote(format).text);
 }
 

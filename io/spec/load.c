@@ -89,7 +89,7 @@ static exd_error *find_source(spec_source *source, const char *path) {
 static exd_error *explain_unknown(exd_error *error, exd_span bytes) {
     if (!error || error->code != EXD_UNSUPPORTED_MEDIA_TYPE) return error;
     const char *hint = exd_is_record_file(bytes)
-                           ? "a TFRecord file; `exampled spec FILE` infers a spec from its records"
+                           ? "a record file; `exampled spec FILE` infers a spec from its records"
                            : exd_looks_like(bytes);
     exd_error *explained = exd_error_new(EXD_INVALID_SPEC, "%s%s%s", error->message,
                                          hint ? "; it looks like " : "", hint ? hint : "");

@@ -56,10 +56,9 @@ static exd_error *merge_batch(const scan *self, const exd_task *task) {
     const exd_scan_options *options = &self->options;
     exd_inspection *inspection = self->inspection;
     const exd_records records = exd_record_list_view(&task->batch.list);
-    exd_error *error = batch->error
-                           ? exd_error_copy(batch->error)
-                           : exd_inspection_merge(inspection, &batch->partial,
-                                                  exd_compression_name(batch->source.compression));
+    exd_error *error =
+        batch->error ? exd_error_copy(batch->error)
+                     : exd_inspection_merge(inspection, &batch->partial, &batch->source.format);
     if (!error && batch->source.ends_file) error = exd_inspection_end_file(inspection);
     if (!error && options->observe_records)
         error = options->observe_records(options->observer, &records);

@@ -51,7 +51,7 @@ exd_error *exd_answer_with_report(exd_request *request, const exd_stream_handler
     if (!error) error = exd_input_encode_examples(input, parsing->plan, &limits);
     if (error) return error;
 
-    const exd_stream_batch all = {.records = input->records, .compression = input->compression};
+    const exd_stream_batch all = {.records = input->records, .format = input->format};
     error = handler->begin(request, state);
     if (!error) error = handler->add(request, state, &all);
     if (!error) error = handler->answer(request, state);
@@ -61,7 +61,7 @@ exd_error *exd_answer_with_report(exd_request *request, const exd_stream_handler
 }
 
 exd_error *exd_inspect_stream_batch(exd_inspection *inspection, const exd_stream_batch *batch) {
-    exd_error *error = exd_inspection_add(inspection, &batch->records, batch->compression);
+    exd_error *error = exd_inspection_add(inspection, &batch->records, &batch->format);
     return error || !batch->ends_file ? error : exd_inspection_end_file(inspection);
 }
 

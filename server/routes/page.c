@@ -101,7 +101,7 @@ static exd_error *inspect_file(const exd_request *request, size_t begin, size_t 
     exd_error *error = exd_request_format_for("application/x-tfrecord", &format);
     if (!error) error = exd_input_read(&input, format, &file, &limits);
     if (!error && first) error = exd_first_records_add(first, &input.records);
-    if (!error) error = exd_inspection_add(inspection, &input.records, input.compression);
+    if (!error) error = exd_inspection_add(inspection, &input.records, &input.format);
     if (!error) error = exd_inspection_finish(inspection);
     exd_input_clear(&input);
     exd_buffer_clear(&file);

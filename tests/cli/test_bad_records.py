@@ -1,14 +1,12 @@
 """One bad record costs one record, and a file of another format is refused whole."""
 
 import json
-import struct
 from pathlib import Path
 
 import pytest
 
 from support.records import example, ints, strings
 from support.tfrecord import frame, header, tfrecord, zstd_frame
-from support.wire import varint
 
 SKIP = ("--on-error", "skip")
 BY_ROW_IDS = {"kind": "RaggedFeature", "dtype": "int64"} | {
@@ -102,17 +100,11 @@ def test_zstandard_is_read(exampled):
 
 
 @pytest.mark.parametrize("command", [("inspect",), ("spec",), ("parse", *SKIP)])
-def test_snappy_is_refused_by_name(exampled, command):
-    plain = numbered(range(200))
-    block = varint(len(plain)) + b"\xf4" + struct.pack("<H", len(plain) - 1) + plain
-    Path("a").write_bytes(struct.pack(">I", len(block)) + block)
+def test_framed_snappy_is_refused_by_name(exampled, command):
+    Path("a").write_bytes(b"\xff\x06\0\0sNaPpY\1\xff\xff\0...." + numbered(range(200)))
     outcome = exampled(*command, "a", "a", status=1)
     assert outcome.stdout == b""
-    assert "TensorFlow's Snappy blocks" in outcome.stderr
-
-
-def test_a_real_array_record_file_is_named(exampled, real_data):
-    assert "ArrayRecord" in exampled("inspect", real_data / "digits.array_record", status=1).stderr
+    assert "Snappy data" in outcome.stderr
 
 
 @pytest.mark.parametrize("command", ["parse", "copy", "show", "write"])

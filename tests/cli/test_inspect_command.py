@@ -52,6 +52,7 @@ def test_the_json_report(exampled):
     assert report == {
         "records": 3,
         "record_type": "Example",
+        "container": "tfrecord",
         "compression": "none",
         "feature_lists": [],
         "damaged_records": 0,

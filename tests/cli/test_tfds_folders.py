@@ -111,8 +111,8 @@ def test_a_missing_shard_stops_its_split_alone(exampled):
 
 
 def test_another_format_is_named(exampled):
-    prepare("d", fileFormat="array_record")
-    assert 'format "array_record"' in exampled("parse", "--split=test", "d", status=1).stderr
+    prepare("d", fileFormat="parquet")
+    assert 'format "parquet"' in exampled("parse", "--split=test", "d", status=1).stderr
     prepare("d", fileFormat="array_record", alternativeFileFormats=["tfrecord"])
     assert ids(exampled("parse", "--split=test", "d")) == [3]
 

@@ -11,6 +11,6 @@ target_sources(inspect_fuzzer PRIVATE ../unit/support/fast_wire.c)
 target_sources(record_fuzzer PRIVATE ../unit/support/outcome.c)
 target_sources(json_row_fuzzer PRIVATE ../unit/support/outcome.c)
 
-foreach(name json_request_fuzzer proto_request_fuzzer tfrecord_fuzzer)
+foreach(name json_request_fuzzer proto_request_fuzzer riegeli_fuzzer tfrecord_fuzzer)
     target_sources(${name} PRIVATE ../unit/support/readings.c)
 endforeach()

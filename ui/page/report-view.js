@@ -21,11 +21,12 @@ import { counted, countText, namesText, sentence, visibleText } from "./text.js"
 
 /** @param {Report} report */
 function heading({ source, inspection, baseline, validation }) {
-  const { records, record_type: type, examples, compression } = inspection;
+  const { records, record_type: type, examples, container, compression } = inspection;
   const facts = [
     counted(records, "record"),
     type,
     examples !== undefined && counted(examples, "example"),
+    container !== "tfrecord" && container,
     compression !== "none" && compression,
     source.split && `split ${visibleText(source.split)}`,
     source.spec && `${validation ? "schema" : "spec"} ${visibleText(source.spec)}`,

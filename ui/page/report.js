@@ -51,6 +51,7 @@
  * @typedef {object} Inspection
  * @property {number} records
  * @property {string} record_type
+ * @property {string | null} container
  * @property {string | null} compression
  * @property {{file?: string, record_type: string, records: number}[]} [other_files]
  * @property {Profile[]} features

@@ -31,7 +31,7 @@ function welcome() {
     "Drop a TFRecord file here",
     "See its keys, their values, its first records and what is wrong with it.",
     button("primary", "Choose a file", () => fileInput.click()),
-    html("p", "muted", "Plain, gzip, zlib or zstd. It goes to this daemon, which keeps nothing."),
+    html("p", "muted", "In any compression, or ArrayRecord. It goes to this daemon, which keeps nothing."),
   );
 }
 

@@ -45,29 +45,23 @@ exd_error *exd_check_stream_size(uint64_t size, size_t max_stream_bytes) {
 static exd_error *give_batch(exd_body_stream *self, bool ends_file) {
     exd_record_batch_finish(&self->batch);
     const exd_stream_batch batch = {.records = exd_record_list_view(&self->batch.list),
-                                    .compression =
-                                        exd_compression_name(self->file.format.compression),
+                                    .format = self->file.format,
                                     .ends_file = ends_file};
     exd_error *error = self->options.take_batch(self->options.context, &batch);
     exd_record_batch_reset(&self->batch);
     return exd_error_set_file(error, self->file.file);
 }
 
-typedef struct size_limit {
-    const char *setting;
-    size_t bytes;
-} size_limit;
-
-static size_limit batch_size_limit(const exd_body_stream *self) {
+static exd_size_limit batch_size_limit(const exd_body_stream *self) {
     const exd_stream_limits *limits = &self->options.limits;
     const bool is_plain = self->file.format.compression == EXD_UNCOMPRESSED &&
                           self->options.content_encoding == EXD_UNCOMPRESSED;
-    return is_plain
-               ? (size_limit){.setting = "max_body_bytes", .bytes = limits->max_body_bytes}
-               : (size_limit){.setting = "max_inflated_bytes", .bytes = limits->max_inflated_bytes};
+    return is_plain ? (exd_size_limit){.setting = "max_body_bytes", .bytes = limits->max_body_bytes}
+                    : (exd_size_limit){.setting = "max_inflated_bytes",
+                                       .bytes = limits->max_inflated_bytes};
 }
 
-static exd_error *record_too_large(exd_origin origin, size_limit limit) {
+static exd_error *record_too_large(exd_origin origin, exd_size_limit limit) {
     return exd_error_at(exd_origin_location(origin), EXD_LIMIT_EXCEEDED,
                         "it has more than %s, which is %s; raise the setting",
                         exd_bytes_text(limit.bytes).text, limit.setting);
@@ -81,7 +75,8 @@ static exd_error *batch_too_large(const char *amount, const char *setting) {
 }
 
 /* Handles a frame that would take the batch past a limit. A record that does so alone is bad. */
-EXD_COLD static exd_error *make_space(exd_body_stream *self, exd_frame *frame, size_limit limit) {
+EXD_COLD static exd_error *make_space(exd_body_stream *self, exd_frame *frame,
+                                      exd_size_limit limit) {
     const size_t max_records = self->options.limits.max_records;
     if (frame->record.size > limit.bytes) {
         frame->damage = record_too_large(frame->origin, limit);
@@ -102,7 +97,7 @@ static exd_error *add_frame(exd_body_stream *self, exd_frame *frame) {
     if (frame->damage && !exd_error_blames_record(frame->damage))
         return exd_error_first(give_batch(self, false), frame->damage);
 
-    const size_limit limit = batch_size_limit(self);
+    const exd_size_limit limit = batch_size_limit(self);
     if (frame->record.size > limit.bytes - batch->storage.size ||
         exd_record_list_count(&batch->list) == self->options.limits.max_records) {
         exd_error *error = make_space(self, frame, limit);
@@ -116,6 +111,15 @@ static exd_error *add_frame(exd_body_stream *self, exd_frame *frame) {
 
 /* ---- Files ---- */
 
+static void begin_file(exd_body_stream *self, const char *name) {
+    const exd_stream_limits *limits = &self->options.limits;
+    self->file = exd_record_stream_of(name, self->options.account);
+    self->file.limits = (exd_inflation_limits){
+        .each = {.setting = "max_inflated_bytes", .bytes = limits->max_inflated_bytes},
+        .all = {.setting = "max_stream_bytes", .bytes = limits->max_stream_bytes},
+        .earlier_bytes = self->earlier_bytes};
+}
+
 /* A record is held until all of it has arrived, so that it can be skipped if it is too large. Past
  * both limits it is refused at once. */
 static exd_error *check_position(const exd_body_stream *self) {
@@ -124,7 +128,7 @@ static exd_error *check_position(const exd_body_stream *self) {
     if (position.buffered >
         exd_size_max(limits->max_body_bytes, limits->max_inflated_bytes) + EXD_WINDOW_READ_SIZE)
         return record_too_large(position.next, batch_size_limit(self));
-    return exd_check_stream_size(self->earlier_bytes + (uint64_t)position.next.offset,
+    return exd_check_stream_size(self->earlier_bytes + position.inflated_bytes,
                                  limits->max_stream_bytes);
 }
 
@@ -149,7 +153,7 @@ static exd_error *end_file(exd_body_stream *self) {
     exd_record_stream_feed(&self->file, 0);
     exd_error *error = read_frames(self);
     if (!error) error = give_batch(self, true);
-    self->earlier_bytes += (uint64_t)exd_record_stream_position(&self->file).next.offset;
+    self->earlier_bytes += exd_record_stream_position(&self->file).inflated_bytes;
     exd_record_stream_clear(&self->file);
     return error;
 }
@@ -161,8 +165,7 @@ static exd_error *begin_file_part(exd_body_stream *self) {
     const exd_span name =
         exd_arena_copy(&self->names, (exd_span){(const uint8_t *)given, strlen(given) + 1});
     if (!name.data) return exd_account_error(self->options.account);
-    self->file =
-        exd_record_stream_of(*given ? (const char *)name.data : NULL, self->options.account);
+    begin_file(self, *given ? (const char *)name.data : NULL);
     self->part = FILE_PART;
     return NULL;
 }
@@ -271,8 +274,8 @@ exd_error *exd_body_stream_new(const exd_body_stream_options *options, exd_body_
                               .is_multipart = exd_is_multipart(options->content_type),
                               .spec.account = account,
                               .names.account = account,
-                              .file = exd_record_stream_of(NULL, account),
                               .records_left = options->batching.record_limit};
+    begin_file(self, NULL);
     exd_record_batch_init(&self->batch, account);
     return self->is_multipart ? exd_multipart_init(&self->multipart, options->content_type) : NULL;
 }

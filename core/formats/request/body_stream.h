@@ -4,7 +4,7 @@
 #ifndef EXD_FORMATS_REQUEST_BODY_STREAM_H
 #define EXD_FORMATS_REQUEST_BODY_STREAM_H
 
-#include "codec/compression.h"
+#include "container/container.h"
 #include "data/record_batch.h"
 
 /* The daemon's settings of these names. All but the last two bound one batch. */
@@ -25,8 +25,8 @@ typedef struct exd_batching {
 } exd_batching;
 
 typedef struct exd_stream_batch {
-    exd_records records;     /* There may be none at a file's end. */
-    const char *compression; /* As exd_compression_name() has it. NULL if they are from no file. */
+    exd_records records;    /* There may be none at a file's end. */
+    exd_file_format format; /* Its container is NULL if they are from no file. */
     bool ends_file;
 } exd_stream_batch;
 

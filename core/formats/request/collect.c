@@ -8,7 +8,7 @@ void exd_input_begin(exd_input *input) {
 
 void exd_input_clear(exd_input *input) {
     exd_record_list_clear(&input->list);
-    exd_arena_clear(&input->encoded);
+    exd_arena_clear(&input->made);
     *input = (exd_input){.account = input->account};
 }
 

@@ -3,6 +3,7 @@
 #define EXD_FORMATS_REQUEST_COLLECT_H
 
 #include "base/arena.h"
+#include "container/container.h"
 #include "tfrecord/frame.h"
 
 typedef struct exd_input_limits {
@@ -16,13 +17,13 @@ typedef struct exd_input_limits {
 typedef struct exd_input {
     exd_account *account;
     exd_records records;
-    exd_span spec_json;      /* `data` is NULL if the request has no spec. */
-    const char *compression; /* Of a TFRecord file, as exd_compression_name() has it. Else NULL. */
+    exd_span spec_json;     /* `data` is NULL if the request has no spec. */
+    exd_file_format format; /* Its container is NULL unless the records are from a file. */
 
     /* Until exd_input_encode_examples(), the records of an "examples" body are JSON texts. */
     bool has_json_examples;
     exd_span context_json; /* `data` is NULL if it has no context. */
-    exd_arena encoded;
+    exd_arena made; /* Records that do not lie in the body, as those do once they are encoded. */
 
     exd_record_list list;
     bool is_scalar;

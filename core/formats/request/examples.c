@@ -29,7 +29,7 @@ static exd_error *add_record(encoding *self, exd_span record) {
                              "send fewer or raise max_inflated_bytes",
                              exd_bytes_text(self->limits->max_inflated_bytes).text);
     }
-    record = exd_arena_copy(&self->input->encoded, record);
+    record = exd_arena_copy(&self->input->made, record);
     if (!record.data) return exd_account_error(self->input->account);
     return exd_input_add(self->input, record, self->limits);
 }
@@ -116,7 +116,7 @@ exd_error *exd_input_encode_examples(exd_input *input, exd_plan *plan,
     const exd_records texts = input->records;
     exd_span_array text_spans = input->list.spans;
     input->list.spans = (exd_span_array){.buffer.account = input->account};
-    input->encoded.account = input->account;
+    input->made.account = input->account;
     input->has_json_examples = false;
 
     encoding self = {.input = input, .limits = limits};

@@ -8,7 +8,7 @@ typedef exd_error *exd_body_reader(exd_input *input, exd_buffer *body,
                                    const exd_input_limits *limits);
 
 exd_body_reader exd_read_bare_record, exd_read_json_request, exd_read_proto_request,
-    exd_read_tfrecord_request;
+    exd_read_record_file;
 
 /* A fast path, for a format whose records can be decoded as they arrive. It returns the size of the
  * record that `bytes` start with, including its framing, and sets `*record` if all of that is

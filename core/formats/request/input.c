@@ -11,8 +11,8 @@
 static exd_error *read_undeclared(exd_input *input, exd_buffer *body,
                                   const exd_input_limits *limits) {
     exd_span bytes = exd_buffer_span(body);
-    if (input->consumed > 0 || exd_looks_like_tfrecord(bytes))
-        return exd_read_tfrecord_request(input, body, limits);
+    if (input->consumed > 0 || exd_is_record_file(bytes))
+        return exd_read_record_file(input, body, limits);
     if (exd_looks_like_json(bytes)) return exd_read_json_request(input, body, limits);
     const char *format_hint = exd_body_looks_like(bytes);
     if (format_hint) {
@@ -37,7 +37,7 @@ static const exd_request_format formats[] = {
      .read = exd_read_proto_request,
      .find = exd_find_proto_record},
     {.media_type = "application/x-tfrecord",
-     .read = exd_read_tfrecord_request,
+     .read = exd_read_record_file,
      .find = exd_find_tfrecord_record,
      .has_offsets = true},
     {.media_type = "application/x-tf-example", .read = exd_read_bare_record},
@@ -61,7 +61,7 @@ exd_error *exd_request_format_for(const char *content_type, const exd_request_fo
 }
 
 bool exd_format_is_record_file(const exd_request_format *format) {
-    return format->read == exd_read_tfrecord_request;
+    return format->read == exd_read_record_file;
 }
 
 bool exd_format_is_undeclared(const exd_request_format *format) {

@@ -1,4 +1,4 @@
-/* libexampled-io: reads TFRecord files by index or epoch by epoch, and decodes them.
+/* libexampled-io: reads TFRecord and ArrayRecord files by index or by epoch, and decodes them.
  *
  * It holds all of libexampled too, so a program links just this one. Unlike that library, it opens
  * files and starts threads. It never prints, exits or writes a file. After a failure, any `*out`
@@ -43,7 +43,8 @@ EXD_API const char *exd_dataset_warning(const exd_dataset *dataset, size_t index
 /* The first call that needs the count reads through the files that have no index. */
 EXD_API EXD_MUST_CHECK exd_error *exd_dataset_count(exd_dataset *dataset, int64_t *out);
 
-/* These two need every file to be plain. An index out of range is EXD_INVALID_REQUEST. */
+/* These two refuse a dataset that has a compressed TFRecord file. An index out of range is
+ * EXD_INVALID_REQUEST. */
 
 /* A record's bytes, whatever message they are. The caller frees `*out` with free(). */
 EXD_API EXD_MUST_CHECK exd_error *exd_dataset_read(exd_dataset *dataset, int64_t index,

@@ -13,12 +13,15 @@ KERNEL_TESTS = ("base64_test", "key_order_test", "varints_test")
 def root():
     return unpacked(
         "arm64",
+        "libbrotli-dev",
         "libcmocka-dev",
+        "libhighwayhash-dev",
         "libisal-dev",
         "libjansson-dev",
         "libjpeg62-turbo-dev",
         "libpng-dev",
         "libprotobuf-c-dev",
+        "libsnappy-dev",
         "libzstd-dev",
     )
 

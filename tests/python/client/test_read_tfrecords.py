@@ -290,8 +290,8 @@ def test_no_temporary_folder_is_not_blamed_on_the_daemon(client, large, monkeypa
 
 @pytest.mark.parametrize("on_error", ["fail", "skip"])
 def test_no_part_of_another_format_is_returned(client, on_error):
-    file = io.BytesIO(bytes.fromhex("83af70d10d884a3f") + FILE * 9)
-    with pytest.raises(exampled.Error, match="ArrayRecord") as raised:
+    file = io.BytesIO(bytes.fromhex("04224d18") + FILE * 9)
+    with pytest.raises(exampled.Error, match="LZ4") as raised:
         next(client.read_tfrecords(file, SPEC, on_error=on_error))
     assert raised.value.code == "unsupported_media_type"
 

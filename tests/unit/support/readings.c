@@ -128,7 +128,8 @@ bool test_stream_agrees(exd_span file, const exd_input *whole, size_t piece_size
             feed(&stream, &file, piece_size);
         }
     }
-    const char *compression = exd_compression_name(stream.format.compression);
     exd_record_stream_clear(&stream);
-    return agrees && count == whole->records.count && strcmp(compression, whole->compression) == 0;
+    return agrees && count == whole->records.count &&
+           stream.format.compression == whole->format.compression &&
+           strcmp(stream.format.name, whole->format.name) == 0;
 }

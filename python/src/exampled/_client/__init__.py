@@ -152,7 +152,7 @@ class Client:
         on_error: OnError = "fail",
         max_errors: int = DEFAULT_MAX_ERRORS,
     ) -> Iterator[Batch]:
-        """Streams plain, gzip, zlib or Zstandard TFRecord files, batch by batch."""
+        """Streams TFRecord or ArrayRecord files in any compression, batch by batch."""
         call = _Call(spec, on_error, max_errors, format="proto")
         return Unresumable(
             batch for batch, _ in self._read_files(paths, batch_size, call, _read_batches)
@@ -168,7 +168,7 @@ class Client:
         max_errors: int = DEFAULT_MAX_ERRORS,
         strings: Strings = "binary",
     ) -> Iterator[pa.Table]:
-        """Streams plain, gzip, zlib or Zstandard TFRecord files, table by table."""
+        """Streams TFRecord or ArrayRecord files in any compression, table by table."""
         call = _Call(spec, on_error, max_errors, format="arrow", strings=strings)
         return Unresumable(
             _arrow.with_skipped(table, skipped) if call.skips else table

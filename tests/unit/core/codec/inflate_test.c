@@ -61,7 +61,7 @@ static void gzip_members_may_split_records_anywhere(void **state) {
     assert_true(file.size > 4 * EXD_INFLATE_MARGIN);
     read_both_ways(exd_buffer_span(&file));
     assert_true(records->count == COPIES * RECORDS && records->damage_count == 0);
-    assert_string_equal(last.input.compression, "gzip");
+    assert_int_equal(last.input.format.compression, EXD_GZIP);
 }
 
 static void a_cut_stream_gives_its_whole_records_and_one_entry(void **state) {
@@ -214,7 +214,7 @@ static void zstd_frames_may_split_records_and_be_skippable(void **state) {
     }
     read_both_ways(exd_buffer_span(&file));
     assert_true(records->count == RECORDS && records->damage_count == 0);
-    assert_string_equal(last.input.compression, "zstd");
+    assert_int_equal(last.input.format.compression, EXD_ZSTD);
 }
 
 static void a_damaged_zstd_block_loses_none_before_it(void **state) {

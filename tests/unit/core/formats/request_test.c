@@ -48,7 +48,7 @@ static void json_records_are_read_in_every_spelling(void **state) {
         assert_int_equal(records->count, 2);
         assert_true(exd_span_is(records->spans[0], "??\?>") && records->spans[1].size == 0);
         assert_false(records->is_scalar || records->names || records->origins);
-        assert_false(last.input.spec_json.data || last.input.compression);
+        assert_false(last.input.spec_json.data || last.input.format.container);
     }
 }
 

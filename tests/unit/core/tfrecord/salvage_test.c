@@ -182,14 +182,8 @@ static void no_part_of_a_packed_file_is_returned(void **state) {
         exd_span start;
         const char *name;
     } packings[] = {
-        {EXD_BYTES("\0\0\0\x4b\x48\xf0\x47"), "TensorFlow's Snappy"},
-        /* The header's zeros as a copy, and then the rest as a literal. */
-        {EXD_BYTES("\0\0\0\x50\x50\x04\x08\0\x09\x01\xf0\x4b\xff\x86\x24\x0f"),
-         "TensorFlow's Snappy"},
-        {EXD_BYTES("\0\0\0\x48\0\0\0\x4b\x48\xf0\x47"), "Hadoop's Snappy"},
         {EXD_BYTES("\0\0\0\x48\0\0\0\x4a\xf0\x39"), "Hadoop's LZ4"},
         {EXD_BYTES("\xff\x06\0\0sNaPpY\1\x4c\0\0...."), "Snappy data"},
-        {EXD_BYTES("\x83\xaf\x70\xd1\x0d\x88\x4a\x3f"), "ArrayRecord"},
     };
     for (size_t i = 0; i < EXD_COUNT_OF(packings); i++) {
         file.size = 0;

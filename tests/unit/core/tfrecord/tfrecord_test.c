@@ -45,7 +45,7 @@ static void records_stay_where_they_lie(void **state) {
     assert_true(exd_span_is(records->spans[0], "first") && records->spans[1].size == 0);
     assert_ptr_equal(records->spans[0].data, last.body.data + 12);
     assert_int_equal(records->origins[1].offset, 21);
-    assert_string_equal(last.input.compression, "none");
+    assert_int_equal(last.input.format.compression, EXD_UNCOMPRESSED);
 }
 
 static void a_good_header_beats_any_other_signature(void **state) {
