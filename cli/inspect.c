@@ -149,17 +149,6 @@ static exd_error *print_json(const exd_inspection *inspection) {
     return error;
 }
 
-/* A spec that met no record, or messages of another kind than it reads, has not been checked. */
-static bool is_spec_unchecked(const exd_inspection *inspection) {
-    return inspection->plan && (inspection->record_count == 0 || inspection->has_file_unlike_plan);
-}
-
-static bool has_bad_data(const exd_inspection *inspection) {
-    const exd_other_file *file = exd_inspection_deciding_file(inspection);
-    return exd_losses_total(&inspection->damaged) > 0 || inspection->violating_count > 0 ||
-           is_spec_unchecked(inspection) || (file && file->kind != EXD_RECORD_RANKING_LIST);
-}
-
 static int inspect(const exd_arguments *arguments, exd_file_list files, const exd_inputs *inputs) {
     exd_progress progress;
     exd_scan_options scan = exd_progress_of_scan(&progress);
@@ -182,7 +171,7 @@ static int inspect(const exd_arguments *arguments, exd_file_list files, const ex
     } else if (!error) {
         print_text(&inspection, files);
     }
-    const bool is_bad = has_bad_data(&inspection);
+    const bool is_bad = exd_inspection_has_bad_data(&inspection);
     exd_inspection_clear(&inspection);
     exd_plan_free(plan);
     return !error && is_bad ? EXD_EXIT_FAILED : exd_report(error);

@@ -1,10 +1,9 @@
 #include "cli/profile_tables.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 
-#include "base/text.h"
+#include "inspect/cell.h"
 
 enum {
     MAX_COLUMN_WIDTH = 48, /* A longer cell pushes the rest of its own row aside. */
@@ -14,37 +13,18 @@ enum {
 
 /* ---- Cells ---- */
 
-/* It is long enough for two quoted texts, which is more than any cell holds. The functions whose
- * names start with cell_put append to it. */
-typedef struct table_cell {
-    char text[2 * sizeof(exd_short_text)];
-} table_cell;
-
-EXD_PRINTF(2, 3) static void cell_put(table_cell *cell, const char *format, ...) {
-    size_t used = strlen(cell->text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cell->text + used, sizeof cell->text - used, format, arguments);
-    va_end(arguments);
-}
-
-/* Appends the separator, unless the cell is empty. */
-static void cell_start_item(table_cell *cell, const char *separator) {
-    if (cell->text[0]) cell_put(cell, "%s", separator);
-}
-
 static bool starts_character(char byte) {
     return ((uint8_t)byte & 0xc0) != 0x80;
 }
 
 /* The width is in characters, not bytes. */
-static size_t cell_width(const table_cell *cell) {
+static size_t cell_width(const exd_cell *cell) {
     size_t width = 0;
     for (const char *at = cell->text; *at; at++) width += starts_character(*at);
     return width;
 }
 
-static void cell_cut(table_cell *cell, size_t width) {
+static void cell_cut(exd_cell *cell, size_t width) {
     if (cell_width(cell) <= width) return;
     char *at = cell->text;
     for (size_t kept = 0; kept < width - strlen("...") || !starts_character(*at); at++) {
@@ -54,44 +34,25 @@ static void cell_cut(table_cell *cell, size_t width) {
 }
 
 /* A key is quoted only if it would be unclear without quotes. */
-static void put_key(table_cell *cell, exd_span key) {
+static void put_key(exd_cell *cell, exd_span key) {
     exd_short_text quoted = exd_quote(key);
     bool is_plain = key.size > 0 && strlen(quoted.text) == key.size + 2 &&
                     memcmp(quoted.text + 1, key.data, key.size) == 0 && !strchr(quoted.text, ' ');
-    cell_put(cell, "%.*s", is_plain ? (int)key.size : (int)sizeof quoted, quoted.text + is_plain);
-}
-
-/* Appends a percentage, which is never rounded to 0% or 100%. */
-static void cell_put_share(table_cell *cell, uint64_t count, uint64_t total) {
-    uint64_t per_mille = count * 1000 / total;
-    if (count == total) {
-        cell_put(cell, "100%%");
-    } else if (per_mille == 0) {
-        cell_put(cell, "<0.1%%");
-    } else {
-        cell_put(cell, "%" PRIu64 ".%" PRIu64 "%%", per_mille / 10, per_mille % 10);
-    }
-}
-
-/* Appends a number as JSON spells it, but with no quotes around NaN and the infinities. */
-static void cell_put_number(table_cell *cell, exd_dtype dtype, const void *number) {
-    char text[EXD_JSON_NUMBER_CAPACITY];
-    const int size = (int)(exd_dtypes[dtype].json(text, number, 1) - text);
-    const int quotes = text[0] == '"';
-    cell_put(cell, "%.*s", size - 2 * quotes, text + quotes);
+    exd_cell_put(cell, "%.*s", is_plain ? (int)key.size : (int)sizeof quoted,
+                 quoted.text + is_plain);
 }
 
 /* Appends text in quotes, or the first bytes of any other string in hexadecimal. */
-static void cell_put_string(table_cell *cell, exd_span string) {
+static void cell_put_string(exd_cell *cell, exd_span string) {
     if (exd_content_type_of(string) == EXD_CONTENT_TEXT) {
-        cell_put(cell, "%s", exd_quote(string).text);
+        exd_cell_put(cell, "%s", exd_quote(string).text);
         return;
     }
-    cell_put(cell, "0x");
+    exd_cell_put(cell, "0x");
     for (size_t i = 0; i < exd_size_min(string.size, HEX_BYTES); i++) {
-        cell_put(cell, "%02x", string.data[i]);
+        exd_cell_put(cell, "%02x", string.data[i]);
     }
-    if (string.size > HEX_BYTES) cell_put(cell, "...");
+    if (string.size > HEX_BYTES) exd_cell_put(cell, "...");
 }
 
 /* ---- Rows ---- */
@@ -99,7 +60,7 @@ static void cell_put_string(table_cell *cell, exd_span string) {
 /* Column 0 holds the key. print_table() fills it, and gives it its heading. */
 typedef struct table_layout {
     /* Fills the other cells. False if the key has no row. */
-    bool (*fill_row)(const exd_profile *profile, const exd_key_profile *key, table_cell *cells);
+    bool (*fill_row)(const exd_profile *profile, const exd_key_profile *key, exd_cell *cells);
     struct {
         const char *heading;
         bool is_flush_right;
@@ -107,7 +68,7 @@ typedef struct table_layout {
 } table_layout;
 
 typedef struct table_row {
-    table_cell cells[MAX_COLUMNS];
+    exd_cell cells[MAX_COLUMNS];
 } table_row;
 
 static const char *title_of(const exd_profile *profile, exd_key_section section) {
@@ -118,9 +79,9 @@ static const char *title_of(const exd_profile *profile, exd_key_section section)
 
 static table_row heading_for(const table_layout *table, const char *title) {
     table_row heading = {0};
-    cell_put(&heading.cells[0], "%s", title);
+    exd_cell_put(&heading.cells[0], "%s", title);
     for (size_t i = 1; i < MAX_COLUMNS && table->columns[i].heading; i++)
-        cell_put(&heading.cells[i], "%s", table->columns[i].heading);
+        exd_cell_put(&heading.cells[i], "%s", table->columns[i].heading);
     return heading;
 }
 
@@ -144,7 +105,7 @@ static void print_row(const table_layout *table, const table_row *row, const siz
     size_t owed = 0; /* Spaces are printed only when text follows, so no line ends with any. */
     for (size_t i = 0; i < MAX_COLUMNS; i++) {
         if (widths[i] == 0) continue;
-        const table_cell *cell = &row->cells[i];
+        const exd_cell *cell = &row->cells[i];
         size_t padding = widths[i] - exd_size_min(cell_width(cell), widths[i]);
         size_t before = table->columns[i].is_flush_right ? padding : 0;
         if (cell->text[0]) {
@@ -185,66 +146,20 @@ enum { TYPE = 1, PRESENT, NO_KIND, EMPTY, STEPS, LENGTH, VALUES, SAMPLE };
 
 enum { SAMPLE_WIDTH = 32 };
 
-static void put_count(table_cell *cell, uint64_t count) {
-    if (count > 0) cell_put(cell, "%" PRIu64, count);
+static void put_count(exd_cell *cell, uint64_t count) {
+    if (count > 0) exd_cell_put(cell, "%" PRIu64, count);
 }
 
-static void put_range(table_cell *cell, exd_int_range range) {
-    if (range.count > 0) cell_put(cell, "%" PRId64, range.min);
-    if (range.count > 0 && range.max > range.min) cell_put(cell, " to %" PRId64, range.max);
-}
-
-static void put_dtypes(table_cell *cell, const exd_counters *counters) {
-    for (exd_stored_type type = EXD_STORED_INT64; type <= EXD_STORED_STRING; type++) {
-        if (counters->of_type[type] == 0) continue;
-        cell_start_item(cell, "/");
-        cell_put(cell, "%s", exd_stored_name(type));
-    }
-    if (!cell->text[0]) cell_put(cell, "unknown");
-}
-
-static void put_strings(table_cell *cell, const exd_counters *counters) {
-    table_cell content_types = {""};
-    for (size_t i = 0; i < EXD_CONTENT_TYPE_COUNT; i++) {
-        if (counters->content_types[i] == 0) continue;
-        cell_start_item(&content_types, "/");
-        cell_put(&content_types, "%s", exd_content_type_name((exd_content_type)i));
-    }
-    cell_start_item(cell, ", ");
-    if (content_types.text[0]) cell_put(cell, "%s of ", content_types.text);
-    put_range(cell, counters->string_sizes);
-    cell_put(cell, counters->string_sizes.max == 1 ? " byte" : " bytes");
-    if (counters->tensors.has_any)
-        cell_put(cell, ": %s", exd_tensor_summary_text(&counters->tensors).text);
-}
-
-static void put_values(table_cell *cell, const exd_counters *counters) {
-    put_range(cell, counters->ints);
-    if (counters->floats.count > 0) {
-        cell_start_item(cell, ", ");
-        cell_put_number(cell, EXD_FLOAT, &counters->floats.min);
-    }
-    if (counters->floats.max > counters->floats.min) {
-        cell_put(cell, " to ");
-        cell_put_number(cell, EXD_FLOAT, &counters->floats.max);
-    }
-    if (counters->nans > 0) {
-        cell_start_item(cell, ", ");
-        cell_put(cell, "%" PRIu64 " NaN", counters->nans);
-    }
-    if (counters->string_sizes.count > 0) put_strings(cell, counters);
-}
-
-static void put_sample(table_cell *cell, const exd_sample *sample) {
+static void put_sample(exd_cell *cell, const exd_sample *sample) {
     const exd_values *values = &sample->values;
     size_t shown = 0;
     for (; shown < values->count; shown++) {
-        table_cell longer = *cell;
-        cell_start_item(&longer, ", ");
+        exd_cell longer = *cell;
+        exd_cell_start_item(&longer, ", ");
         if (values->dtype == EXD_STRING) {
             cell_put_string(&longer, exd_values_string(values, shown));
         } else {
-            cell_put_number(&longer, values->dtype, exd_values_number(values, shown));
+            exd_cell_put_number(&longer, values->dtype, exd_values_number(values, shown));
         }
         if (shown > 0 && cell_width(&longer) > SAMPLE_WIDTH) break;
         *cell = longer;
@@ -252,18 +167,17 @@ static void put_sample(table_cell *cell, const exd_sample *sample) {
     cell_cut(cell, SAMPLE_WIDTH);
     if (shown == values->count && !sample->has_more) return;
     bool is_cut = cell->text[strlen(cell->text) - 1] == '.';
-    if (!is_cut) cell_put(cell, ", ...");
+    if (!is_cut) exd_cell_put(cell, ", ...");
 }
 
-static bool fill_overview(const exd_profile *profile, const exd_key_profile *key,
-                          table_cell *cells) {
-    put_dtypes(&cells[TYPE], &key->counters);
-    cell_put_share(&cells[PRESENT], key->present, exd_profile_holders(profile, key));
+static bool fill_overview(const exd_profile *profile, const exd_key_profile *key, exd_cell *cells) {
+    exd_cell_put_dtypes(&cells[TYPE], &key->counters);
+    exd_cell_put_share(&cells[PRESENT], key->present, exd_profile_holders(profile, key));
     put_count(&cells[NO_KIND], key->counters.of_type[EXD_NO_KIND]);
     put_count(&cells[EMPTY], key->counters.empty);
-    put_range(&cells[STEPS], key->steps);
-    put_range(&cells[LENGTH], key->counters.lengths);
-    put_values(&cells[VALUES], &key->counters);
+    exd_cell_put_range(&cells[STEPS], key->steps);
+    exd_cell_put_range(&cells[LENGTH], key->counters.lengths);
+    exd_cell_put_values(&cells[VALUES], &key->counters);
     put_sample(&cells[SAMPLE], &key->sample);
     return true;
 }
@@ -291,16 +205,16 @@ static void print_key_table(const exd_profile *profile, exd_key_section section)
 enum { MOST_BARS = 16 };
 enum { COUNT = 1, MEAN, STD, ZEROS, LEAST, MEDIAN, GREATEST, HISTOGRAM };
 
-static void put_quantile(table_cell *cell, exd_stored_type type, int64_t number) {
+static void put_quantile(exd_cell *cell, exd_stored_type type, int64_t number) {
     if (type == EXD_STORED_FLOAT) {
-        cell_put(cell, "%g", exd_float_at(number));
+        exd_cell_put(cell, "%g", exd_float_at(number));
     } else {
-        cell_put(cell, "%" PRId64, number);
+        exd_cell_put(cell, "%" PRId64, number);
     }
 }
 
 /* Only an empty bin is blank, so that an outlier shows. */
-static void put_bars(table_cell *cell, const exd_histogram *histogram) {
+static void put_bars(exd_cell *cell, const exd_histogram *histogram) {
     static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     const size_t joined = (histogram->size + MOST_BARS - 1) / MOST_BARS;
     uint64_t counts[MOST_BARS] = {0}, most = 1;
@@ -309,19 +223,18 @@ static void put_bars(table_cell *cell, const exd_histogram *histogram) {
         most = exd_size_max(most, counts[i / joined]);
     }
     for (size_t i = 0; i * joined < histogram->size; i++)
-        cell_put(cell, "%s", bars[(counts[i] * (EXD_COUNT_OF(bars) - 1) + most - 1) / most]);
+        exd_cell_put(cell, "%s", bars[(counts[i] * (EXD_COUNT_OF(bars) - 1) + most - 1) / most]);
 }
 
-static bool fill_numbers(const exd_profile *profile, const exd_key_profile *key,
-                         table_cell *cells) {
+static bool fill_numbers(const exd_profile *profile, const exd_key_profile *key, exd_cell *cells) {
     (void)profile;
     const exd_value_stats *values = exd_stats_dominant(key->stats);
     if (!values || values->moments.count == 0) return false;
     const exd_moments *moments = &values->moments;
-    cell_put(&cells[COUNT], "%" PRIu64, moments->count);
-    cell_put(&cells[MEAN], "%g", exd_moments_mean(moments));
-    cell_put(&cells[STD], "%g", exd_moments_deviation(moments));
-    if (moments->zeros > 0) cell_put_share(&cells[ZEROS], moments->zeros, moments->count);
+    exd_cell_put(&cells[COUNT], "%" PRIu64, moments->count);
+    exd_cell_put(&cells[MEAN], "%g", exd_moments_mean(moments));
+    exd_cell_put(&cells[STD], "%g", exd_moments_deviation(moments));
+    if (moments->zeros > 0) exd_cell_put_share(&cells[ZEROS], moments->zeros, moments->count);
     int64_t quantiles[3];
     exd_quantiles_split(&values->quantiles, 2, quantiles);
     for (size_t i = 0; i < EXD_COUNT_OF(quantiles); i++)
@@ -335,28 +248,28 @@ static bool fill_numbers(const exd_profile *profile, const exd_key_profile *key,
 enum { TOP_VALUES = 3, VALUE_WIDTH = 22 };
 enum { DISTINCT = COUNT + 1, MOST_FREQUENT };
 
-static void put_frequency(table_cell *cell, const exd_value_stats *values,
+static void put_frequency(exd_cell *cell, const exd_value_stats *values,
                           const exd_frequency *value) {
-    table_cell shown = {""};
+    exd_cell shown = {""};
     if (values->type == EXD_STORED_INT64) {
-        cell_put(&shown, "%" PRId64, value->id);
+        exd_cell_put(&shown, "%" PRId64, value->id);
     } else {
         cell_put_string(&shown, value->start);
         cell_cut(&shown, VALUE_WIDTH);
     }
-    cell_put(cell, "%s ", shown.text);
-    cell_put_share(cell, value->count, values->frequencies.total);
+    exd_cell_put(cell, "%s ", shown.text);
+    exd_cell_put_share(cell, value->count, values->frequencies.total);
 }
 
 static bool fill_frequencies(const exd_profile *profile, const exd_key_profile *key,
-                             table_cell *cells) {
+                             exd_cell *cells) {
     (void)profile;
     const exd_value_stats *values = exd_stats_dominant(key->stats);
     if (!values || values->frequencies.total == 0) return false;
     const exd_frequencies *frequencies = &values->frequencies;
-    cell_put(&cells[COUNT], "%" PRIu64, frequencies->total);
-    cell_put(&cells[DISTINCT], "%s%" PRIu64, exd_frequencies_are_exact(frequencies) ? "" : "~",
-             exd_frequencies_distinct(frequencies));
+    exd_cell_put(&cells[COUNT], "%" PRIu64, frequencies->total);
+    exd_cell_put(&cells[DISTINCT], "%s%" PRIu64, exd_frequencies_are_exact(frequencies) ? "" : "~",
+                 exd_frequencies_distinct(frequencies));
     exd_frequency top[TOP_VALUES];
     const size_t count = exd_frequencies_top(frequencies, TOP_VALUES, top);
     for (size_t i = 0; i < count; i++) put_frequency(&cells[MOST_FREQUENT + i], values, &top[i]);

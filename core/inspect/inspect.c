@@ -232,3 +232,14 @@ const char *exd_inspection_record_type(const exd_inspection *inspection) {
     const exd_other_file *file = exd_inspection_deciding_file(inspection);
     return file ? exd_words_for(file->kind)->type : exd_profile_record_type(&inspection->profile);
 }
+
+/* A spec that met no record, or messages of another kind than it reads, has not been checked. */
+static bool is_spec_unchecked(const exd_inspection *inspection) {
+    return inspection->plan && (inspection->record_count == 0 || inspection->has_file_unlike_plan);
+}
+
+bool exd_inspection_has_bad_data(const exd_inspection *inspection) {
+    const exd_other_file *file = exd_inspection_deciding_file(inspection);
+    return exd_losses_total(&inspection->damaged) > 0 || inspection->violating_count > 0 ||
+           is_spec_unchecked(inspection) || (file && file->kind != EXD_RECORD_RANKING_LIST);
+}

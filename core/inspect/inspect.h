@@ -70,5 +70,8 @@ void exd_inspection_clear(exd_inspection *inspection);
 const exd_other_file *exd_inspection_deciding_file(const exd_inspection *inspection);
 /* Such as "SequenceExample" or "Event". */
 const char *exd_inspection_record_type(const exd_inspection *inspection);
+/* The verdict: a record is damaged or breaks the spec, the spec could not be checked, or a file
+ * holds neither Examples nor ranking lists. */
+bool exd_inspection_has_bad_data(const exd_inspection *inspection);
 
 #endif

@@ -28,7 +28,7 @@ void exd_warnings_clear(exd_warnings *warnings) {
     warnings->count = 0;
 }
 
-void exd_json_put_warnings(exd_json_writer *json, const exd_warnings *warnings) {
+const char *exd_warning_code_name(exd_warning_code code) {
     static const char *const names[] = {
         [EXD_WARNING_OTHER_MESSAGE] = "other_message",
         [EXD_WARNING_UNREAD_LISTS] = "unread_feature_lists",
@@ -37,11 +37,15 @@ void exd_json_put_warnings(exd_json_writer *json, const exd_warnings *warnings) 
         [EXD_WARNING_MORE_ABSENT_KEYS] = "more_absent_keys",
         [EXD_WARNING_PARSING_ONLY] = "parsing_only",
     };
+    return names[code];
+}
+
+void exd_json_put_warnings(exd_json_writer *json, const exd_warnings *warnings) {
     exd_json_begin_array(json);
     for (size_t i = 0; i < warnings->count; i++) {
         const exd_warning *warning = &warnings->items[i];
         exd_json_begin_object(json);
-        exd_json_member_text(json, "code", names[warning->code]);
+        exd_json_member_text(json, "code", exd_warning_code_name(warning->code));
         if (warning->key.data) exd_json_member_string(json, "key", warning->key);
         exd_json_member_text(json, "message", warning->message);
         exd_json_end_object(json);

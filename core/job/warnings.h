@@ -14,6 +14,9 @@ typedef enum exd_warning_code {
     EXD_WARNING_PARSING_ONLY,
 } exd_warning_code;
 
+/* Such as "absent_key". */
+const char *exd_warning_code_name(exd_warning_code code);
+
 typedef struct exd_warning {
     exd_warning_code code;
     exd_span key; /* Of the plan, which it borrows. `data` is NULL if it concerns none. */

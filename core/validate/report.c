@@ -4,22 +4,16 @@ const char *exd_measure_name(exd_measure measure) {
     return measure == EXD_L_INFINITY ? "l_infinity" : "jensen_shannon";
 }
 
-/* Begins an item of a list, with the key that it concerns, if any. The section is named as in the
- * report of an inspection. */
+/* Begins an item of a list, with the key that it concerns, if any. */
 static void begin_item(exd_json_writer *json, exd_span key, exd_key_section section) {
-    static const char *const sections[EXD_SECTION_COUNT] = {
-        [EXD_SECTION_FEATURES] = "features",
-        [EXD_SECTION_FEATURE_LISTS] = "feature_lists",
-        [EXD_SECTION_EXAMPLES] = "example_features",
-    };
     exd_json_next_line(json, 0);
     exd_json_begin_object(json);
     if (!key.data) return;
     exd_json_member_string(json, "key", key);
-    exd_json_member_text(json, "section", sections[section]);
+    exd_json_member_text(json, "section", exd_section_name(section));
 }
 
-static void put_location(exd_json_writer *json, exd_value_location location) {
+void exd_json_put_value_location(exd_json_writer *json, exd_value_location location) {
     exd_json_begin_object(json);
     if (location.file) exd_json_member_text(json, "file", location.file);
     if (location.record >= 0) exd_json_member_integer(json, "record", location.record);
@@ -38,7 +32,7 @@ static void put_anomalies(exd_json_writer *json, const exd_anomalies *anomalies)
         exd_json_member_text(json, "message", anomaly->message);
         if (anomaly->count > 0) {
             exd_json_member(json, "first");
-            put_location(json, anomaly->first);
+            exd_json_put_value_location(json, anomaly->first);
         }
         exd_json_end_object(json);
     }

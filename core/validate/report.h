@@ -8,6 +8,8 @@
 /* Such as "l_infinity". */
 const char *exd_measure_name(exd_measure measure);
 
+/* As an object, without the members that do not apply. */
+void exd_json_put_value_location(exd_json_writer *json, exd_value_location location);
 /* As an array. */
 void exd_json_put_drift(exd_json_writer *json, const exd_drift *drift);
 

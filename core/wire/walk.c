@@ -9,6 +9,15 @@ const char *exd_section_noun(exd_key_section section) {
     return nouns[section];
 }
 
+const char *exd_section_name(exd_key_section section) {
+    static const char *const names[EXD_SECTION_COUNT] = {
+        [EXD_SECTION_FEATURES] = "features",
+        [EXD_SECTION_FEATURE_LISTS] = "feature_lists",
+        [EXD_SECTION_EXAMPLES] = "example_features",
+    };
+    return names[section];
+}
+
 /* Most messages start with their features, which a walk then enters at once. */
 static EXD_INLINE exd_pieces features_of(exd_span message) {
     exd_span features = {0};

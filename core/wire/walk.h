@@ -17,6 +17,8 @@ enum { EXD_SECTION_COUNT = EXD_SECTION_EXAMPLES + 1 };
 
 /* "feature", "feature list" or "example feature". */
 const char *exd_section_noun(exd_key_section section);
+/* "features", "feature_lists" or "example_features", as reports name it. */
+const char *exd_section_name(exd_key_section section);
 
 typedef struct exd_walk {
     /* The section of the latest entry, or of the fault. In a ranking list, that lies in example
