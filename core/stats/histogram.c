@@ -46,13 +46,18 @@ void exd_histogram_add_bin(exd_histogram *histogram, int exponent, int64_t index
 }
 
 /* A float is its significand times a power of two, and so starts a bin of that width. */
-static EXD_INLINE void add_float(exd_histogram *histogram, int64_t ordinal) {
+static EXD_INLINE void add_float(exd_histogram *histogram, int64_t ordinal, uint64_t count) {
     enum { FRACTION_BITS = FLT_MANT_DIG - 1, MIN_EXPONENT = FLT_MIN_EXP - FLT_MANT_DIG };
     const int64_t magnitude = ordinal < 0 ? -ordinal : ordinal;
     const int64_t field = magnitude >> FRACTION_BITS;
     const int64_t doublings = field > 0 ? field - 1 : 0;
     const int64_t significand = magnitude - (doublings << FRACTION_BITS);
-    add_bin(histogram, MIN_EXPONENT + (int)doublings, ordinal < 0 ? -significand : significand, 1);
+    add_bin(histogram, MIN_EXPONENT + (int)doublings, ordinal < 0 ? -significand : significand,
+            count);
+}
+
+void exd_histogram_add_float(exd_histogram *histogram, int64_t ordinal, uint64_t count) {
+    add_float(histogram, ordinal, count);
 }
 
 /* The last number is added first, so that the bins are laid out only once. */
@@ -62,8 +67,8 @@ void exd_histogram_add_ints(exd_histogram *histogram, const int64_t *ints, size_
 }
 
 void exd_histogram_add_floats(exd_histogram *histogram, const int64_t *ordinals, size_t count) {
-    add_float(histogram, ordinals[count - 1]);
-    for (size_t i = 0; i < count - 1; i++) add_float(histogram, ordinals[i]);
+    add_float(histogram, ordinals[count - 1], 1);
+    for (size_t i = 0; i < count - 1; i++) add_float(histogram, ordinals[i], 1);
 }
 
 void exd_histogram_merge(exd_histogram *histogram, const exd_histogram *other) {

@@ -192,9 +192,18 @@ static bool list_frequencies(const exd_frequencies *frequencies, exd_number_coun
     return is_listed;
 }
 
+/* Floats that are only described have no frequencies. */
+static bool has_every_frequency(const exd_value_stats *values) {
+    return values->frequencies.total == values->quantiles.count &&
+           exd_frequencies_are_exact(&values->frequencies);
+}
+
+bool exd_value_stats_list_is_exact(const exd_value_stats *values) {
+    return values->quantiles.count < EXD_QUANTILE_LEVEL_SIZE || has_every_frequency(values);
+}
+
 bool exd_value_stats_list(const exd_value_stats *values, exd_number_counts *out) {
-    if (values->quantiles.count >= EXD_QUANTILE_LEVEL_SIZE &&
-        exd_frequencies_are_exact(&values->frequencies))
+    if (values->quantiles.count >= EXD_QUANTILE_LEVEL_SIZE && has_every_frequency(values))
         return list_frequencies(&values->frequencies, out);
     return exd_quantiles_list(&values->quantiles, out);
 }

@@ -63,9 +63,11 @@ static inline const exd_frequencies *exd_value_stats_sample(const exd_value_stat
     return values->sample.total > 0 ? &values->sample : &values->frequencies;
 }
 
-/* Appends each finite number that is kept for a comparison, with its count, in ascending
- * order. A number may come more than once. The counts are exact if the frequencies are. */
+/* Appends each finite number that is kept, with its count, in ascending order. A number may come
+ * more than once. Unless the list is exact, a number also stands for neighbours that were dropped.
+ */
 EXD_MUST_CHECK bool exd_value_stats_list(const exd_value_stats *values, exd_number_counts *out);
+bool exd_value_stats_list_is_exact(const exd_value_stats *values);
 
 /* Returns the statistics of the type that has the most values, or NULL if there are none. */
 const exd_value_stats *exd_stats_dominant(const exd_stats *stats);
