@@ -23,7 +23,7 @@ import chart
 import page
 import peer
 from setting import Setting
-from suites import arrays, http, inspection, library, limits, loader, streams, tools, writer
+from suites import arrays, http, inspection, library, limits, loader, streams, tools, viewer, writer
 from table import Table
 from timing import Schedule, pinned
 
@@ -46,6 +46,7 @@ GROUPS: dict[str, Callable[[Setting], Iterator[Table]]] = {
     "streams": streams.streams,
     "cli": tools.command_line,
     "inspect": inspection.inspection,
+    "ui": viewer.viewer,
     "python": tools.python_client,
     "python-files": tools.python_files,
     "loader": loader.against_peers,

@@ -135,6 +135,18 @@ const char *exd_flag_value(const exd_arguments *arguments, const char *name) {
     return NULL;
 }
 
+exd_error *exd_flag_values(const exd_arguments *arguments, const char *name, const char ***values,
+                           size_t *count) {
+    *count = 0;
+    *values = calloc(arguments->flag_count + 1, sizeof **values);
+    if (!*values) return exd_error_out_of_memory();
+    for (size_t i = 0; i < arguments->flag_count; i++) {
+        if (strcmp(arguments->flags[i].name, name) == 0)
+            (*values)[(*count)++] = arguments->flags[i].value;
+    }
+    return NULL;
+}
+
 exd_error *exd_flag_number(const exd_arguments *arguments, const char *name, size_t least,
                            size_t *number) {
     const char *value = exd_flag_value(arguments, name);

@@ -38,6 +38,9 @@ int exd_command_run(const exd_command *command, const exd_io_context *io, size_t
 
 /* The value that the flag was given last, or NULL. */
 const char *exd_flag_value(const exd_arguments *arguments, const char *name);
+/* Every value of a flag that may be repeated. The caller frees the array. */
+EXD_MUST_CHECK exd_error *exd_flag_values(const exd_arguments *arguments, const char *name,
+                                          const char ***values, size_t *count);
 /* Reads a whole number from `least`, which is 0 or 1, to 2^63 - 1, if the flag was given. */
 EXD_MUST_CHECK exd_error *exd_flag_number(const exd_arguments *arguments, const char *name,
                                           size_t least, size_t *number);

@@ -6,9 +6,19 @@
 #include "cli/sink.h"
 
 static const exd_command *const commands[] = {
-    &exd_serve_command, &exd_parse_command, &exd_inspect_command, &exd_validate_command,
-    &exd_spec_command,  &exd_count_command, &exd_show_command,    &exd_write_command,
-    &exd_copy_command,  &exd_index_command, &exd_health_command,  NULL,
+    &exd_serve_command,
+    &exd_parse_command,
+    &exd_inspect_command,
+    &exd_validate_command,
+    &exd_ui_command,
+    &exd_spec_command,
+    &exd_count_command,
+    &exd_show_command,
+    &exd_write_command,
+    &exd_copy_command,
+    &exd_index_command,
+    &exd_health_command,
+    NULL,
 };
 
 static void print_help(FILE *out) {

@@ -8,6 +8,7 @@ extern const exd_command exd_serve_command;
 extern const exd_command exd_parse_command;
 extern const exd_command exd_inspect_command;
 extern const exd_command exd_validate_command;
+extern const exd_command exd_ui_command;
 extern const exd_command exd_spec_command;
 extern const exd_command exd_count_command;
 extern const exd_command exd_show_command;

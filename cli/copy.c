@@ -1,4 +1,7 @@
 /* exampled copy: records of any message, unchanged, to other files. */
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "cli/commands.h"
 #include "cli/record_walk.h"
 #include "cli/sink.h"
@@ -6,6 +9,7 @@
 #include "cli/spec_flags.h"
 #include "io/sys/machine.h"
 #include "io/write/external_shuffle.h"
+#include "validate/faults.h"
 
 #define MOST_SHUFFLE_BYTES (256 * EXD_MIB)
 
@@ -16,6 +20,12 @@ typedef struct copy {
     exd_record_walk walk;
     exd_record_writer writer;
     uint64_t bytes_written; /* Counted only while a shuffle is written. */
+
+    exd_rules rules;
+    exd_fault_finder *finder; /* NULL without a schema. */
+    exd_record_kind kind;     /* What the schema describes. */
+    bool is_at_fault;         /* The latest record breaks the schema. */
+    uint64_t left_out;
 } copy;
 
 static exd_error *read_options(const exd_arguments *arguments, copy *self) {
@@ -29,9 +39,66 @@ static exd_error *read_options(const exd_arguments *arguments, copy *self) {
     return exd_flag_number(arguments, "seed", 0, &self->seed);
 }
 
+/* ---- Choosing records ---- */
+
+static exd_error *note_fault(void *context, const exd_record_fault *fault) {
+    (void)fault;
+    ((copy *)context)->is_at_fault = true;
+    return NULL;
+}
+
+static exd_error *load_schema(const exd_arguments *arguments, copy *self) {
+    const char *path = exd_flag_value(arguments, "schema");
+    exd_error *error = exd_load_given_rules(arguments, &self->rules);
+    if (error || !path) return error;
+    const exd_fault_options options = {.rules = &self->rules,
+                                       .is_of_ranking_lists = exd_rules_are_for_lists(&self->rules),
+                                       .visit = note_fault,
+                                       .context = self};
+    self->kind = options.is_of_ranking_lists ? EXD_RECORD_RANKING_LIST : EXD_RECORD_EXAMPLE;
+    error = exd_inputs_add(&self->walk.inputs, path);
+    return error ? error : exd_fault_finder_new(&options, &self->finder);
+}
+
+/* Other messages often parse as an Example with no keys, which a lenient schema would keep. */
+static exd_record_kind kind_to_check(const copy *self, exd_span record) {
+    const exd_record_kind kind = exd_record_kind_of(record);
+    return kind == EXD_RECORD_EVENT || kind == EXD_RECORD_PROTOBUF ? kind : self->kind;
+}
+
+/* As exd_record_walk_next(), but leaves out the records that break the schema. */
+static bool next_record(copy *self, exd_span *record, exd_error **error) {
+    while (exd_record_walk_next(&self->walk, record, error)) {
+        if (!self->finder) return true;
+        self->is_at_fault = false;
+        *error = exd_fault_finder_add(self->finder, &(exd_records){.spans = record, .count = 1},
+                                      kind_to_check(self, *record));
+        if (*error || !self->is_at_fault) return !*error;
+        self->left_out++;
+    }
+    if (*error || self->left_out == 0 || self->left_out < self->walk.run.kept_count) return false;
+    *error =
+        exd_error_new(EXD_TOO_MANY_ERRORS,
+                      "no record was kept: the schema left out %s; \"exampled validate\" says why",
+                      exd_count_text(self->left_out, "record").text);
+    return false;
+}
+
+static void print_summary(copy *self) {
+    exd_run *run = &self->walk.run;
+    run->kept_count -= self->left_out;
+    exd_print_summary("copied", run);
+    if (!self->finder) return;
+    fprintf(stderr, "exampled: kept %s and left out %" PRIu64 " that %s the schema\n",
+            exd_count_text(run->kept_count, "record").text, self->left_out,
+            self->left_out == 1 ? "breaks" : "break");
+}
+
+/* ---- Copying ---- */
+
 static exd_error *copy_in_order(copy *self) {
     exd_error *error = NULL;
-    for (exd_span record; !error && exd_record_walk_next(&self->walk, &record, &error);)
+    for (exd_span record; !error && next_record(self, &record, &error);)
         error = exd_record_writer_add(&self->writer, record);
     return error;
 }
@@ -50,7 +117,7 @@ static exd_error *copy_shuffled(copy *self) {
     exd_shuffle shuffle = exd_shuffle_of(self->seed, memory, folder);
     uint64_t bytes = 0;
     exd_error *error = NULL;
-    for (exd_span record; !error && exd_record_walk_next(&self->walk, &record, &error);) {
+    for (exd_span record; !error && next_record(self, &record, &error);) {
         bytes += record.size;
         error = exd_shuffle_add(&shuffle, record);
     }
@@ -70,7 +137,7 @@ static exd_error *copy_to_output(copy *self) {
     if (!error) error = self->shuffles ? copy_shuffled(self) : copy_in_order(self);
     error = exd_record_sink_close(&self->writer, error);
     exd_progress_erase(&walk->progress);
-    if (!error) exd_print_summary("copied", &walk->run);
+    if (!error) print_summary(self);
     return error;
 }
 
@@ -79,7 +146,10 @@ static int run(const exd_arguments *arguments) {
     exd_error *error = read_options(arguments, &self);
     if (error) return exd_report(error);
     error = exd_record_walk_open(&self.walk, arguments);
+    if (!error) error = load_schema(arguments, &self);
     if (!error) error = copy_to_output(&self);
+    exd_fault_finder_free(self.finder);
+    exd_rules_clear(&self.rules);
     exd_record_walk_close(&self.walk);
     return exd_report(error);
 }
@@ -97,6 +167,10 @@ const exd_command exd_copy_command = {
         (const exd_flag[]){
             EXD_RECORD_OUTPUT_FLAG,
             EXD_SPLIT_FLAG,
+            {.name = "schema",
+             .value = "FILE",
+             .help = "Leave out each record that breaks this TFMD schema"},
+            EXD_ENVIRONMENT_FLAG,
             {.name = "shuffle",
              .help = "Put all the records in a random order, however many they are"},
             {.name = "seed", .value = "N", .help = "Choose that order (default: 0)"},

@@ -7,7 +7,7 @@
 #include "io/spec/load.h"
 #include "spec/plan.h"
 
-static void print_notes(const exd_note *notes) {
+void exd_print_notes(const exd_note *notes) {
     for (const exd_note *note = notes; note; note = note->next) {
         fprintf(stderr, "exampled: %s\n", note->text);
     }
@@ -28,7 +28,7 @@ exd_error *exd_read_job_flags(const exd_arguments *arguments, exd_job_options *o
 exd_error *exd_resolve_names(const exd_arguments *arguments, const char *const *names, size_t count,
                              exd_search_options options, exd_file_set *set) {
     exd_error *error = exd_resolve(set, arguments->io, names, count, options);
-    print_notes(set->warnings);
+    exd_print_notes(set->warnings);
     return error;
 }
 
@@ -70,7 +70,7 @@ exd_error *exd_infer_with_progress(const exd_arguments *arguments, const exd_fil
     options.may_drop_keys = may_drop_keys;
     exd_error *error = exd_spec_infer(set, files, options, spec, unread);
     exd_progress_erase(&progress);
-    print_notes(spec->notes);
+    exd_print_notes(spec->notes);
     return error;
 }
 
@@ -79,7 +79,7 @@ exd_error *exd_load_spec(const exd_arguments *arguments, const char *path, exd_s
                                         .max_json_bytes = EXD_MAX_OWN_SPEC_BYTES,
                                         .decoding = decoding_of(arguments)};
     exd_error *error = exd_spec_load(arguments->io, path, options, spec);
-    print_notes(spec->notes);
+    exd_print_notes(spec->notes);
     return error;
 }
 
@@ -95,4 +95,18 @@ exd_error *exd_load_given_plan(const exd_arguments *arguments, exd_plan **out) {
     if (!error) error = exd_plan_from_spec(&spec, out);
     exd_spec_clear(&spec);
     return error;
+}
+
+exd_error *exd_check_environment_flag(const exd_arguments *arguments) {
+    if (!exd_flag_value(arguments, "environment") || exd_flag_value(arguments, "schema"))
+        return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST, "--environment needs --schema");
+}
+
+exd_error *exd_load_given_rules(const exd_arguments *arguments, exd_rules *rules) {
+    const char *path = exd_flag_value(arguments, "schema");
+    const char *environment = exd_flag_value(arguments, "environment");
+    if (!path) return exd_check_environment_flag(arguments);
+    return exd_rules_load(rules, arguments->io, path,
+                          environment ? exd_span_of(environment) : (exd_span){0});
 }

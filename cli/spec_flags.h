@@ -6,6 +6,7 @@
 #include "io/spec/scan.h"
 #include "io/write/inputs.h"
 #include "job/job.h"
+#include "validate/rules.h"
 
 #define EXD_SIGNATURE_FLAG                                                                         \
     { "signature", "NAME", "The signature to take the spec from, if a SavedModel has several" }
@@ -19,6 +20,12 @@
 #define EXD_NO_DECODE_FLAG                                                                         \
     { "no_decode", NULL, "Give a TFDS dataset's values as stored, not in its own types and shapes" }
 
+#define EXD_ENVIRONMENT_FLAG                                                                       \
+    { "environment", "NAME", "Expect only the features of this environment of the schema" }
+
+#define EXD_BASELINE_FLAG                                                                          \
+    { "baseline", "FILE", "Measure drift from these records; may be repeated" }
+
 #define EXD_LIMIT_FLAG                                                                             \
     { "limit", "N", "Read only the first N records" }
 
@@ -30,6 +37,9 @@
 
 #define EXD_BYTES_FLAG                                                                             \
     { "bytes", "auto|base64", "How JSON spells strings (default: auto, text where it can)" }
+
+/* Prints each on standard error. */
+void exd_print_notes(const exd_note *notes);
 
 /* Sets those of the flags that a query has too: --on-error, --max-errors, --int64 and so on. */
 EXD_MUST_CHECK exd_error *exd_read_job_flags(const exd_arguments *arguments,
@@ -56,5 +66,9 @@ EXD_MUST_CHECK exd_error *exd_load_spec(const exd_arguments *arguments, const ch
 
 /* The plan that --spec names, or NULL if the flag is not given. */
 EXD_MUST_CHECK exd_error *exd_load_given_plan(const exd_arguments *arguments, exd_plan **out);
+/* Reads the rules that --schema and --environment give, if they are given. */
+EXD_MUST_CHECK exd_error *exd_load_given_rules(const exd_arguments *arguments, exd_rules *rules);
+/* Fails if --environment is given without --schema. */
+EXD_MUST_CHECK exd_error *exd_check_environment_flag(const exd_arguments *arguments);
 
 #endif

@@ -5,21 +5,21 @@
 
 #include "base/c_locale.h"
 #include "cli/commands.h"
+#include "cli/fault_list.h"
 #include "cli/page.h"
 #include "cli/progress.h"
 #include "cli/sink.h"
 #include "cli/spec_flags.h"
 #include "io/fs/path.h"
-#include "io/spec/load.h"
 #include "validate/report.h"
 
 /* ---- The report ---- */
 
 /* Prints nothing if there is no key. */
-static void print_key(exd_span key, exd_key_section section) {
+static void print_key(FILE *out, exd_span key, exd_key_section section) {
     if (!key.data) return;
-    if (section != EXD_SECTION_FEATURES) printf("%s ", exd_section_noun(section));
-    printf("%s: ", exd_quote(key).text);
+    if (section != EXD_SECTION_FEATURES) fprintf(out, "%s ", exd_section_noun(section));
+    fprintf(out, "%s: ", exd_quote(key).text);
 }
 
 static void print_overview(const exd_validation *validation, exd_file_list files) {
@@ -56,33 +56,33 @@ static void print_unchecked(const exd_unchecked_list *unchecked) {
     for (size_t i = 0; i < exd_array_count(unchecked); i++) {
         const exd_unchecked *item = &unchecked->items[i];
         fputs("  ", stdout);
-        print_key(item->key, item->section);
+        print_key(stdout, item->key, item->section);
         printf("%s (%s)\n", item->constraint, item->reason);
     }
 }
 
-static void print_location(const exd_anomaly *anomaly) {
+static void print_location(FILE *out, const exd_anomaly *anomaly) {
     const exd_value_location first = anomaly->first;
-    printf(" in %s, %s%s, record %" PRId64, exd_count_text(anomaly->count, "record").text,
-           anomaly->count > 1 ? "first in " : "", exd_path_text(first.file).text, first.record);
-    if (first.example >= 0) printf(", example %" PRId64, first.example);
-    if (first.step >= 0) printf(", step %" PRId64, first.step);
+    fprintf(out, " in %s, %s%s, record %" PRId64, exd_count_text(anomaly->count, "record").text,
+            anomaly->count > 1 ? "first in " : "", exd_path_text(first.file).text, first.record);
+    if (first.example >= 0) fprintf(out, ", example %" PRId64, first.example);
+    if (first.step >= 0) fprintf(out, ", step %" PRId64, first.step);
 }
 
-static void print_anomalies(const exd_anomalies *anomalies) {
+static void print_anomalies(FILE *out, const exd_anomalies *anomalies) {
     if (exd_array_count(&anomalies->list) == 0) {
-        puts("\nNo anomalies.");
+        fputs("No anomalies.\n", out);
         return;
     }
-    printf("\n%zu %s:\n", exd_array_count(&anomalies->list),
-           exd_array_count(&anomalies->list) == 1 ? "anomaly" : "anomalies");
+    fprintf(out, "%zu %s:\n", exd_array_count(&anomalies->list),
+            exd_array_count(&anomalies->list) == 1 ? "anomaly" : "anomalies");
     for (size_t i = 0; i < exd_array_count(&anomalies->list); i++) {
         const exd_anomaly *anomaly = &anomalies->list.items[i];
-        fputs("  ", stdout);
-        print_key(anomaly->key, anomaly->section);
-        fputs(exd_anomaly_code_name(anomaly->code), stdout);
-        if (anomaly->count > 0) print_location(anomaly);
-        printf("\n    %s\n", anomaly->message);
+        fputs("  ", out);
+        print_key(out, anomaly->key, anomaly->section);
+        fputs(exd_anomaly_code_name(anomaly->code), out);
+        if (anomaly->count > 0) print_location(out, anomaly);
+        fprintf(out, "\n    %s\n", anomaly->message);
     }
 }
 
@@ -91,7 +91,8 @@ static void print_text(const exd_validation *validation, exd_file_list files) {
     print_overview(validation, files);
     print_drift(&validation->drift);
     print_unchecked(&validation->unchecked);
-    print_anomalies(&validation->anomalies);
+    putchar('\n');
+    print_anomalies(stdout, &validation->anomalies);
 }
 
 static exd_error *print_json(const exd_validation *validation) {
@@ -100,6 +101,13 @@ static exd_error *print_json(const exd_validation *validation) {
     exd_error *error = exd_validation_write_json(validation, &json);
     if (!error) exd_print_rope(&json);
     exd_rope_clear(&json);
+    return error;
+}
+
+/* Some anomalies are no record's fault, so the verdict goes with the list, on standard error. */
+static exd_error *print_list(const exd_validation *validation, const exd_file_set *set) {
+    exd_error *error = exd_print_fault_list(set, validation);
+    if (!error) print_anomalies(stderr, &validation->anomalies);
     return error;
 }
 
@@ -114,16 +122,15 @@ typedef struct inputs {
     double max_drift;
 } inputs;
 
-static exd_error *load_rules(const exd_arguments *arguments, exd_rules *rules) {
-    const char *path = exd_flag_value(arguments, "schema");
-    const char *environment = exd_flag_value(arguments, "environment");
-    if (!path) {
+static exd_error *check_flags(const exd_arguments *arguments) {
+    if (!exd_flag_value(arguments, "schema")) {
         return exd_error_new(EXD_INVALID_REQUEST,
                              "validate needs --schema; `exampled spec --format "
                              "schema FILE...` writes one to start from");
     }
-    return exd_rules_load(rules, arguments->io, path,
-                          environment ? exd_span_of(environment) : (exd_span){0});
+    if (!exd_flag_value(arguments, "list") || !exd_flag_value(arguments, "json")) return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST,
+                         "--list and --json both print to standard output; choose one");
 }
 
 static exd_error *read_max_drift(const exd_arguments *arguments, double *max_drift) {
@@ -146,18 +153,11 @@ static exd_error *read_max_drift(const exd_arguments *arguments, double *max_dri
 }
 
 static exd_error *resolve_baseline(const exd_arguments *arguments, inputs *given) {
-    const char **names = calloc(arguments->flag_count, sizeof *names);
-    if (!names) return exd_error_out_of_memory();
-    size_t count = 0;
-    for (size_t i = 0; i < arguments->flag_count; i++) {
-        if (strcmp(arguments->flags[i].name, "baseline") == 0)
-            names[count++] = arguments->flags[i].value;
-    }
-    given->baseline_names = names;
-    given->baseline_name_count = count;
-    exd_error *error = count > 0 ? exd_resolve_names(arguments, names, count,
-                                                     (exd_search_options){0}, &given->baseline)
-                                 : NULL;
+    exd_error *error =
+        exd_flag_values(arguments, "baseline", &given->baseline_names, &given->baseline_name_count);
+    if (error || given->baseline_name_count == 0) return error;
+    error = exd_resolve_names(arguments, given->baseline_names, given->baseline_name_count,
+                              (exd_search_options){0}, &given->baseline);
     return exd_error_wrap(error, "--baseline");
 }
 
@@ -198,6 +198,8 @@ static int validate(const exd_arguments *arguments, const inputs *given) {
     error = exd_page_close(&page, exd_page_report_of(&validation), error);
     if (!error && exd_flag_value(arguments, "json")) {
         error = print_json(&validation);
+    } else if (!error && exd_flag_value(arguments, "list")) {
+        error = print_list(&validation, &given->data);
     } else if (!error) {
         print_text(&validation, exd_file_list_of(&given->data));
     }
@@ -209,10 +211,14 @@ static int validate(const exd_arguments *arguments, const inputs *given) {
 static int run(const exd_arguments *arguments) {
     inputs given = {.max_drift = EXD_DEFAULT_MAX_DRIFT};
     exd_error *error = read_max_drift(arguments, &given.max_drift);
-    if (!error) error = load_rules(arguments, &given.rules);
+    if (!error) error = check_flags(arguments);
+    if (!error) error = exd_load_given_rules(arguments, &given.rules);
     if (!error) error = exd_resolve_operands(arguments, &given.data);
     if (!error) error = resolve_baseline(arguments, &given);
+    exd_spooled_file *pipes = NULL;
+    if (!error && exd_flag_value(arguments, "list")) error = exd_spool_pipes(&given.data, &pipes);
     const int status = error ? exd_report(error) : validate(arguments, &given);
+    exd_spooled_files_free(pipes);
     free(given.baseline_names);
     exd_file_set_clear(&given.baseline);
     exd_file_set_clear(&given.data);
@@ -229,17 +235,14 @@ const exd_command exd_validate_command = {
     .flags =
         (const exd_flag[]){
             {.name = "schema", .value = "FILE", .help = "The TFMD schema, in text or binary"},
-            {.name = "environment",
-             .value = "NAME",
-             .help = "Expect only the features of this environment of the schema"},
-            {.name = "baseline",
-             .value = "FILE",
-             .help = "Measure drift from these records; may be repeated"},
+            EXD_ENVIRONMENT_FLAG,
+            EXD_BASELINE_FLAG,
             {.name = "max-drift",
              .value = "X",
              .help = "Hold keys with no comparator to this distance, or none (default: 0.25)"},
             EXD_SPLIT_FLAG,
             {.name = "json", .help = "Print JSON in place of the text"},
+            {.name = "list", .help = "Print a line of JSON for each fault of each record"},
             EXD_HTML_FLAG,
             {0},
         },

@@ -1,11 +1,14 @@
 #include "server/daemon.h"
 
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "server/config/discovery.h"
 #include "server/config/environment.h"
 #include "server/http/probe.h"
 #include "server/lifecycle.h"
+#include "server/routes/viewer.h"
 
 struct exd_daemon {
     exd_config config;
@@ -29,7 +32,7 @@ exd_error *exd_daemon_new(const exd_given_flag *flags, size_t flag_count, exd_da
     exd_error *error = exd_environment_check();
     if (!error) error = exd_config_load(&daemon->config);
     daemon->has_server = !error;
-    if (!error) error = exd_server_init(&daemon->server, &daemon->config);
+    if (!error) error = exd_server_init(&daemon->server, &daemon->config, exd_daemon_routes);
     if (error) {
         exd_daemon_free(daemon);
         return error;
@@ -45,7 +48,7 @@ size_t exd_daemon_spec_count(const exd_daemon *daemon) {
 exd_error *exd_daemon_serve(exd_daemon *daemon) {
     exd_discovery discovery = {0};
     exd_discovery_start(&discovery, &daemon->config);
-    exd_error *error = exd_server_run(&daemon->server);
+    exd_error *error = exd_server_run(&daemon->server, (exd_run_options){0});
     exd_discovery_stop(&discovery);
     return error;
 }
@@ -55,6 +58,57 @@ void exd_daemon_free(exd_daemon *daemon) {
     exd_settings_clear(&daemon->config.settings);
     free(daemon);
 }
+
+/* ---- The server of a viewer ---- */
+
+typedef struct viewer_server {
+    exd_server server;
+    exd_token_text token;
+    exd_address_handler *announce;
+    void *context;
+} viewer_server;
+
+/* The scan's threads start only now, so that they take no signals. */
+static exd_error *start_viewer(void *context) {
+    const viewer_server *self = context;
+    char url[sizeof "http:////ui" + sizeof(exd_address_text) + sizeof self->token];
+    snprintf(url, sizeof url, "http://%s/%s/ui",
+             exd_address_format(&self->server.main.address).text, self->token.text);
+    exd_error *error = exd_viewer_start(self->server.service.viewer);
+    return error ? error : self->announce(self->context, url);
+}
+
+static exd_error *run_viewer_server(viewer_server *self, exd_config *config, exd_viewer *viewer) {
+    struct sigaction hangup; /* nohup leaves it ignored. */
+    sigaction(SIGHUP, NULL, &hangup);
+    const exd_run_options options = {.on_listening = start_viewer,
+                                     .context = self,
+                                     .hangup = hangup.sa_handler == SIG_IGN ? EXD_HANGUP_IS_IGNORED
+                                                                            : EXD_HANGUP_STOPS};
+    exd_server_init_signals();
+    exd_error *error = exd_server_init(&self->server, config, exd_viewer_routes);
+    self->server.service.viewer = viewer;
+    if (!error) error = exd_tokens_generate(&self->server.tokens, &self->token);
+    if (!error) error = exd_server_run(&self->server, options);
+    exd_server_clear(&self->server);
+    return error;
+}
+
+exd_error *exd_serve_viewer(exd_viewer *viewer, exd_address_handler *announce, void *context) {
+    static const exd_given_flag flags[] = {
+        {.name = "listen", .value = "127.0.0.1:0"},
+        {.name = "log_level", .value = "error"},
+        {.name = "drain_timeout_seconds", .value = "0"},
+    };
+    exd_config config = {.flag_count = EXD_COUNT_OF(flags), .flags = flags};
+    viewer_server self = {.announce = announce, .context = context};
+    exd_error *error = exd_config_load_flags(&config);
+    if (!error) error = run_viewer_server(&self, &config, viewer);
+    exd_settings_clear(&config.settings);
+    return error;
+}
+
+/* ---- Probing ---- */
 
 static exd_error *probe(const exd_settings *settings, bool uses_tls) {
     const char *address_text = settings->admin_listen ? settings->admin_listen : settings->listen;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/flag.h"
+#include "ui/viewer.h"
 
 typedef struct exd_daemon exd_daemon;
 
@@ -19,6 +20,14 @@ size_t exd_daemon_spec_count(const exd_daemon *daemon);
  * progress then, it ends the process instead. */
 EXD_MUST_CHECK exd_error *exd_daemon_serve(exd_daemon *daemon);
 void exd_daemon_free(exd_daemon *daemon);
+
+/* Is given the page's address, which holds the token. Its error ends the serving. */
+typedef exd_error *exd_address_handler(void *context, const char *url);
+
+/* Starts the viewer's scan, and serves its page until SIGTERM, SIGINT or SIGHUP: on a free loopback
+ * port, behind a random token, and with no other route. No configuration applies. */
+EXD_MUST_CHECK exd_error *exd_serve_viewer(exd_viewer *viewer, exd_address_handler *announce,
+                                           void *context);
 
 /* Asks the daemon that runs with this configuration whether it is ready. */
 EXD_MUST_CHECK exd_error *exd_daemon_probe(const exd_given_flag *flags, size_t flag_count);

@@ -30,16 +30,16 @@ static void enter(exchange *self, exd_phase phase) {
 }
 
 void *exd_exchange_begin(void *context, const char *target, struct MHD_Connection *http) {
-    (void)target;
     exd_server *server = context;
     exd_connection *connection =
         MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     exchange *self = connection ? malloc(sizeof *self) : NULL;
     if (!self) return NULL;
     *self = (exchange){
-        .server = server, .connection = connection, .http = http, .route = exd_route_at(0)};
+        .server = server, .connection = connection, .http = http, .route = server->routes.items};
     exd_request_init(&self->request, &server->service, connection);
     connection->exchange = self;
+    connection->path = target;
     exd_connection_begin_request(connection, self->request.upload.started);
     return self;
 }
@@ -76,11 +76,13 @@ static void fail(exd_request *request, exd_error *error) {
     if (failure) exd_reply_span(reply, EXD_JSON_TYPE, exd_span_of("{}\n"));
     exd_error_free(failure);
     exd_reply_set_failure(reply, error->code);
+    if (request->blamed_input && error->code != EXD_OVERLOADED && error->code != EXD_TIMEOUT)
+        exd_reply_add_header(reply, "Exampled-Input", request->blamed_input);
 }
 
 static void count(exchange *self, unsigned status) {
     exd_outcome *outcome = &self->request.outcome;
-    outcome->route = exd_route_index(self->route);
+    outcome->route = (size_t)(self->route - self->server->routes.items);
     outcome->status = status;
     outcome->bytes_in = self->request.upload.received;
     outcome->bytes_out = self->request.reply.size;
@@ -149,7 +151,7 @@ static exd_error *check_method(exd_request *request, const exd_route *route) {
     const bool is_post = route->method == EXD_POST;
     const bool is_allowed = is_post ? exd_span_is(method, "POST") || exd_span_is(method, "PUT")
                                     : exd_span_is(method, "GET") || exd_span_is(method, "HEAD");
-    if (is_allowed || exd_route_index(route) == 0) return NULL;
+    if (is_allowed) return NULL;
     exd_reply_add_header(&request->reply, "Allow", is_post ? "POST, PUT" : "GET, HEAD");
     return exd_error_new(EXD_METHOD_NOT_ALLOWED, "the method is %s, but %s takes %s",
                          exd_quote(method).text, route->path, is_post ? "POST or PUT" : "GET");
@@ -172,6 +174,8 @@ static exd_error *check_access(const exchange *self) {
         error = exd_allowed_hosts_check_origin(&server->allowed_hosts, head,
                                                settings->tls_cert_file != NULL);
     }
+    if (!error && self->route->access == EXD_ACCESS_TOKEN_IN_PATH)
+        return exd_tokens_check_path(&server->tokens, self->request.parameters[0]);
     const bool is_absent = is_admin && !self->route->is_on_admin;
     if (!error && settings->token_file && self->route->access == EXD_ACCESS_TOKEN && !is_absent)
         error = exd_tokens_check(&server->tokens, head->authorization);
@@ -184,7 +188,7 @@ static exd_error *prepare(exchange *self) {
     exd_request *request = &self->request;
     const exd_route *route = self->route;
     exd_error *error = check_access(self);
-    if (!error) error = check_method(request, route);
+    if (!error && route != server->routes.items) error = check_method(request, route);
     if (!error && self->connection->kind == EXD_OVERFLOW && route->method == EXD_POST) {
         error = exd_error_new(EXD_OVERLOADED, "all %zu of max_connections are open; retry soon",
                               server->settings->max_connections);
@@ -199,8 +203,9 @@ static exd_error *prepare(exchange *self) {
 static enum MHD_Result take_head(exchange *self, const char *target, const char *method) {
     exd_request *request = &self->request;
     exd_error *error = exd_head_read(&request->head, self->http, method, target);
-    self->route = exd_route_find(request->head.path, request->parameters);
-    if (self->connection->is_admin && !self->route->is_on_admin) self->route = exd_route_at(0);
+    self->route = exd_route_find(self->server->routes, request->head.path, request->parameters);
+    if (self->connection->is_admin && !self->route->is_on_admin)
+        self->route = self->server->routes.items;
     choose_id(self);
     if (!error) error = prepare(self);
     if (error) fail(request, error);
@@ -276,7 +281,7 @@ static void finish_unanswered(exchange *self) {
 }
 
 static exd_log_level level_for(unsigned status) {
-    if (status == 200) return EXD_LOG_DEBUG;
+    if (status < 400) return EXD_LOG_DEBUG;
     if (status == 503) return EXD_LOG_WARNING;
     return status >= 500 ? EXD_LOG_ERROR : EXD_LOG_INFO;
 }

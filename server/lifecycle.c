@@ -96,6 +96,7 @@ static bool stop_reloader(reloader *self) {
 
 typedef struct lifecycle {
     exd_server *server;
+    exd_run_options options;
     exd_listener listener;
     exd_listener admin_listener;
     reloader reloader;
@@ -129,8 +130,10 @@ static bool tick(lifecycle *self, int64_t nanoseconds) {
     const int number = sigtimedwait(&signals, NULL, &timeout);
     exd_connections_end_overdue(&self->server->main.connections);
     exd_connections_end_overdue(&self->server->admin.connections);
-    if (number == SIGHUP) trigger_reload(&self->reloader);
-    return number == SIGTERM || number == SIGINT;
+    const exd_hangup_action hangup = self->options.hangup;
+    if (number == SIGHUP && hangup == EXD_HANGUP_RELOADS) trigger_reload(&self->reloader);
+    return number == SIGTERM || number == SIGINT ||
+           (number == SIGHUP && hangup == EXD_HANGUP_STOPS);
 }
 
 static void report_lost_lines(lifecycle *self) {
@@ -212,6 +215,8 @@ static exd_error *listen_and_serve(lifecycle *self) {
     exd_server *server = self->server;
     exd_error *error = exd_listener_start(&self->listener);
     if (!error && server->settings->admin_listen) error = exd_listener_start(&self->admin_listener);
+    if (!error && self->options.on_listening)
+        error = self->options.on_listening(self->options.context);
     if (!error) {
         log_start(server);
         serve(self);
@@ -224,7 +229,7 @@ static exd_error *listen_and_serve(lifecycle *self) {
     return error;
 }
 
-exd_error *exd_server_run(exd_server *server) {
+exd_error *exd_server_run(exd_server *server, exd_run_options options) {
     /* The signals are blocked before the other threads start, so that only this thread takes
      * them. */
     const sigset_t signals = handled_signals();
@@ -236,6 +241,7 @@ exd_error *exd_server_run(exd_server *server) {
 #endif
 
     lifecycle self = {.server = server,
+                      .options = options,
                       .listener = {.server = server, .endpoint = &server->main},
                       .admin_listener = {.server = server, .endpoint = &server->admin}};
     exd_error *error = start_reloader(&self.reloader, server);

@@ -44,16 +44,19 @@ static void track_connection(void *context, struct MHD_Connection *http, void **
     }
 }
 
-/* Decodes percent escapes other than %00 and %2F, which would cut a path short or split a
- * segment. */
+/* Decodes percent escapes other than %00, which would cut the text short, and in a path %2F, which
+ * would split a segment. The library calls this for the path, and for each part of the query. */
 static size_t unescape(void *context, struct MHD_Connection *http, char *text) {
-    (void)context, (void)http;
+    (void)context;
+    const exd_connection *connection =
+        MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    const bool is_path = !connection || text == connection->path;
     char *out = text;
     for (const char *in = text; *in; out++) {
         const bool is_escape =
             *in == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
         const long byte = is_escape ? strtol((char[]){in[1], in[2], '\0'}, NULL, 16) : 0;
-        const bool is_decoded = byte != 0 && byte != '/';
+        const bool is_decoded = byte != 0 && (byte != '/' || !is_path);
         *out = (char)(is_decoded ? byte : *in);
         in += is_decoded ? 3 : 1;
     }

@@ -3,7 +3,6 @@
 #include "base/keyset.h"
 #include "base/size.h"
 #include "io/sys/machine.h"
-#include "server/routes/routes.h"
 #include "server/telemetry/log.h"
 #include "server/telemetry/log_writer.h"
 
@@ -98,18 +97,19 @@ static exd_error *init_service(exd_server *server) {
         exd_admission_init(&server->admission, settings, drop_plans, &service->plans);
     if (!error) error = exd_spool_space_init(&service->spool_space, settings);
     if (!error) error = exd_metrics_init(&server->metrics);
-    for (size_t i = 0; !error && exd_route_at(i); i++)
-        exd_metrics_add_route(&server->metrics, exd_route_at(i)->path);
+    for (size_t i = 0; !error && i < server->routes.count; i++)
+        exd_metrics_add_route(&server->metrics, server->routes.items[i].path);
     return error;
 }
 
-exd_error *exd_server_init(exd_server *server, exd_config *config) {
+exd_error *exd_server_init(exd_server *server, exd_config *config, exd_routes routes) {
     exd_settings *settings = &config->settings;
     exd_log_configure(settings->log_level, settings->log_format);
     settings->max_connections = connections_allowed(settings);
     *server = (exd_server){
         .config = config,
         .settings = settings,
+        .routes = routes,
         .catalog.lock = PTHREAD_MUTEX_INITIALIZER,
         .tls.lock = PTHREAD_MUTEX_INITIALIZER,
         .tokens.lock = PTHREAD_MUTEX_INITIALIZER,

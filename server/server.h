@@ -6,7 +6,7 @@
 #include "server/http/allowed_hosts.h"
 #include "server/http/tls.h"
 #include "server/http/token.h"
-#include "server/routes/service.h"
+#include "server/routes/routes.h"
 
 /* An address that the daemon listens on, and the open connections to it. */
 typedef struct exd_endpoint {
@@ -29,6 +29,7 @@ typedef struct exd_server {
     exd_tokens tokens;
 
     exd_admission admission;
+    exd_routes routes;
     exd_service service;
     exd_metrics metrics;
     _Atomic uint64_t next_id;
@@ -36,7 +37,8 @@ typedef struct exd_server {
 
 /* Reads and checks every file that the configuration names, but does not listen. It lowers
  * max_connections to what the machine allows. Clear the server even after a failure. */
-EXD_MUST_CHECK exd_error *exd_server_init(exd_server *server, exd_config *config);
+EXD_MUST_CHECK exd_error *exd_server_init(exd_server *server, exd_config *config,
+                                          exd_routes routes);
 /* Reads the tokens, the certificate and the specs again. If one of them fails to load, the error is
  * logged and the old one stays in use. */
 void exd_server_reload(exd_server *server);

@@ -17,7 +17,7 @@ static void put_names(exd_json_writer *json, const char *member, exd_names names
     exd_json_end_array(json);
 }
 
-static void put_source(exd_json_writer *json, const exd_page_source *source) {
+void exd_json_member_source(exd_json_writer *json, const exd_page_source *source) {
     exd_json_member(json, "source");
     exd_json_begin_object(json);
     put_names(json, "names", source->names);
@@ -38,7 +38,9 @@ static exd_rope *begin_part(exd_json_writer *json, const char *member) {
 exd_error *exd_page_report_write(const exd_page_report *report, exd_rope *out) {
     exd_json_writer json = {.rope = out};
     exd_json_begin_object(&json);
-    if (report->source) put_source(&json, report->source);
+    if (report->source) exd_json_member_source(&json, report->source);
+    exd_json_member(&json, "files");
+    exd_json_put_file_table(&json, report->inspection, report->marks);
     exd_json_member(&json, "first_records");
     exd_json_put_first_records(&json, report->first_records);
     if (report->baseline) {

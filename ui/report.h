@@ -2,6 +2,7 @@
 #ifndef EXD_UI_REPORT_H
 #define EXD_UI_REPORT_H
 
+#include "ui/file_table.h"
 #include "ui/first_records.h"
 #include "validate/validation.h"
 
@@ -21,6 +22,7 @@ typedef struct exd_page_report {
     const exd_page_source *source; /* NULL for a request. */
     const exd_inspection *inspection;
     const exd_first_records *first_records;
+    const exd_marks *marks;         /* NULL unless the files were uploaded. */
     const exd_inspection *baseline; /* May be NULL, and then there is no drift. */
     const exd_drift *drift;
     const exd_validation *validation; /* May be NULL. */
@@ -28,6 +30,8 @@ typedef struct exd_page_report {
 
 /* Fills all members but the source and the first records. */
 exd_page_report exd_page_report_of(const exd_validation *validation);
+
+void exd_json_member_source(exd_json_writer *json, const exd_page_source *source);
 
 /* Finishes the rope. */
 EXD_MUST_CHECK exd_error *exd_page_report_write(const exd_page_report *report, exd_rope *out);

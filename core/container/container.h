@@ -60,6 +60,9 @@ typedef struct exd_container {
     bool (*next)(void *parser, exd_window *input, exd_frame *frame);
     bool (*has_ended)(const void *parser);
     exd_parser_position (*position)(const void *parser, const exd_window *input);
+    /* Tells a new parser of an uncompressed file that its input starts at this good record, and not
+     * at the file's head. NULL if the container's files cannot be cut there. */
+    void (*resume)(void *parser, exd_origin start);
     /* The bytes that a good frame takes in the file, once that is inflated. */
     uint64_t (*frame_size)(const exd_frame *frame);
     /* The masked CRC-32C of the good frame that next() has just given. */

@@ -10,11 +10,14 @@ bool exd_record_stream_start(exd_record_stream *stream, exd_frame *frame) {
     if (stream->format.container || exd_window_awaits(&stream->input, EXD_HEAD_SIZE)) return false;
     stream->format = exd_file_format_of(stream->input.bytes);
     const exd_container *container = stream->format.container;
-    const exd_parser_options options = {
-        .file = stream->file, .account = stream->input.buffer.account, .limits = stream->limits};
+    const exd_parser_options options = {.file = stream->start.file,
+                                        .account = stream->input.buffer.account,
+                                        .limits = stream->limits};
     stream->parser = container->parser_new(&stream->format, &options);
+    if (stream->parser && stream->start.offset > 0 && exd_format_can_resume(stream->format))
+        container->resume(stream->parser, stream->start);
     if (stream->parser) return container->next(stream->parser, &stream->input, frame);
-    *frame = (exd_frame){.origin.file = stream->file, .damage = exd_error_out_of_memory()};
+    *frame = (exd_frame){.origin.file = stream->start.file, .damage = exd_error_out_of_memory()};
     return true;
 }
 
@@ -25,7 +28,8 @@ bool exd_record_stream_has_ended(const exd_record_stream *stream) {
 
 exd_parser_position exd_record_stream_position(const exd_record_stream *stream) {
     if (stream->parser) return stream->format.container->position(stream->parser, &stream->input);
-    return (exd_parser_position){.next.file = stream->file, .buffered = stream->input.bytes.size};
+    return (exd_parser_position){.next.file = stream->start.file,
+                                 .buffered = stream->input.bytes.size};
 }
 
 exd_block exd_record_stream_space(exd_record_stream *stream) {

@@ -6,8 +6,10 @@
 #include "container/container.h"
 
 typedef struct exd_record_stream {
-    const char *file;
     exd_inflation_limits limits; /* They may be set before the stream is fed. */
+    /* Where the input starts. Before the stream is fed, this may be set to a good record of a file
+     * that can be resumed. */
+    exd_origin start;
     exd_window input;
     exd_file_format format; /* Its container is NULL until the head has been fed. */
     void *parser;
@@ -15,7 +17,11 @@ typedef struct exd_record_stream {
 
 /* `file` is for the origins, and outlives them. */
 static inline exd_record_stream exd_record_stream_of(const char *file, exd_account *account) {
-    return (exd_record_stream){.file = file, .input.buffer.account = account};
+    return (exd_record_stream){.start.file = file, .input.buffer.account = account};
+}
+
+static inline bool exd_format_can_resume(exd_file_format format) {
+    return format.container && format.container->resume && format.compression == EXD_UNCOMPRESSED;
 }
 
 void exd_record_stream_clear(exd_record_stream *stream);

@@ -47,6 +47,10 @@ static void *parser_new(exd_file_format *format, const exd_parser_options *optio
     return NULL;
 }
 
+static void resume(void *opaque, exd_origin start) {
+    ((parser *)opaque)->framer.next = start;
+}
+
 /* False without memory. */
 static bool inflate_more(parser *self, exd_window *input) {
     const exd_block space = exd_window_space(&self->inflated);
@@ -176,6 +180,7 @@ const exd_container exd_tfrecord_container = {
     .parser_free = parser_free,
     .next = next,
     .has_ended = has_ended,
+    .resume = resume,
     .position = position,
     .frame_size = frame_size,
     .frame_checksum = frame_checksum,

@@ -16,6 +16,7 @@ void exd_inspection_init(exd_inspection *inspection, exd_plan *plan, exd_account
     exd_findings_init(&inspection->violations, account);
     exd_partial_init(&inspection->partial, account);
     inspection->warnings.storage.account = inspection->other_files.buffer.account = account;
+    inspection->files.buffer.account = account;
 }
 
 static const char *common_name(const char *earlier, const char *name) {
@@ -40,6 +41,7 @@ exd_error *exd_inspect_batch(const exd_inspection *inspection, const exd_records
 
 exd_error *exd_inspection_merge(exd_inspection *inspection, const exd_partial *batch,
                                 const exd_file_format *format) {
+    inspection->is_in_file = true;
     note_format(inspection, format);
     return exd_partial_merge(&inspection->partial, batch);
 }
@@ -65,6 +67,7 @@ static exd_error *add_batch(exd_inspection *inspection, const exd_records *recor
 /* The plan is checked for all the batches at once, so that they share one limit on the work. */
 exd_error *exd_inspection_add(exd_inspection *inspection, const exd_records *records,
                               const exd_file_format *format) {
+    inspection->is_in_file = true;
     note_format(inspection, format);
     exd_error *error = NULL;
     for (size_t begin = 0, end; !error && begin < records->count; begin = end) {
@@ -111,6 +114,17 @@ static exd_error *add_other_file(exd_inspection *inspection, exd_other_file file
     return NULL;
 }
 
+static exd_error *list_file(exd_inspection *inspection, exd_record_kind kind) {
+    if (!inspection->is_in_file) return NULL;
+    inspection->is_in_file = false;
+    const exd_partial *partial = &inspection->partial;
+    const exd_inspected_file file = {.name = partial->file,
+                                     .kind = kind,
+                                     .first_record = partial->first_record,
+                                     .record_count = partial->record_count};
+    return exd_array_push(&inspection->files, file) ? NULL : exd_account_error(inspection->account);
+}
+
 /* In such a file, a record that does not parse is not damaged: the plan is for another message. */
 static exd_error *note_unlike_plan(exd_inspection *inspection) {
     inspection->has_file_unlike_plan = true;
@@ -140,6 +154,7 @@ exd_error *exd_inspection_end_file(exd_inspection *inspection) {
     inspection->has_examples |= kind == EXD_RECORD_EXAMPLE && !is_unclear;
     exd_losses_merge(&inspection->damaged, &damage->losses);
     exd_error *error = exd_damage_list(&inspection->damage, damage);
+    if (!error) error = list_file(inspection, kind);
     if (!error && kind == EXD_RECORD_EXAMPLE)
         error = keep_profile(&inspection->profile, &partial->examples);
     if (!error && (kind == EXD_RECORD_RANKING_LIST || is_unclear))
@@ -195,6 +210,8 @@ static void choose_profile(exd_inspection *inspection) {
     inspection->profile = inspection->lists;
     inspection->lists = examples;
     exd_array_set_count(&inspection->other_files, 0);
+    for (size_t i = 0; i < exd_array_count(&inspection->files); i++)
+        inspection->files.items[i].kind = EXD_RECORD_RANKING_LIST;
 }
 
 exd_error *exd_inspection_finish(exd_inspection *inspection) {
@@ -217,6 +234,7 @@ void exd_inspection_clear(exd_inspection *inspection) {
     exd_findings_clear(&inspection->violations);
     exd_partial_clear(&inspection->partial);
     exd_warnings_clear(&inspection->warnings);
+    exd_array_clear(&inspection->files);
     exd_array_clear(&inspection->other_files);
 }
 

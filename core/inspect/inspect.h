@@ -21,6 +21,13 @@ typedef struct exd_format_names {
     const char *container, *compression;
 } exd_format_names;
 
+typedef struct exd_inspected_file {
+    const char *name; /* NULL for a request, and for a file with no records. */
+    exd_record_kind kind;
+    int64_t first_record;
+    uint64_t record_count; /* Damaged ones too. */
+} exd_inspected_file;
+
 typedef struct exd_inspection {
     exd_account *account;
     exd_plan *plan;              /* To check the records against, or NULL. Borrowed. */
@@ -31,6 +38,7 @@ typedef struct exd_inspection {
     /* Of the files that have ended. */
     uint64_t record_count; /* Undamaged ones, of any kind. */
     exd_profile profile; /* Of the files of Examples; once finished, of ranking lists if all are. */
+    EXD_ARRAY(exd_inspected_file) files;
     EXD_ARRAY(exd_other_file) other_files;
     exd_losses damaged;        /* Records that cannot be read, or are not what their file holds. */
     exd_findings damage;       /* The first EXD_MAX_LISTED_DAMAGE of them. */
@@ -45,6 +53,7 @@ typedef struct exd_inspection {
     exd_kind_counts ambiguous_kinds;
     exd_format_names earlier_format; /* Of the files that have ended. */
     exd_partial partial;             /* Of the file being read. */
+    bool is_in_file;                 /* A file has begun, and not ended. */
 } exd_inspection;
 
 void exd_inspection_init(exd_inspection *inspection, exd_plan *plan, exd_account *account);

@@ -99,7 +99,7 @@ static exd_error *add_to_profile(exd_profile *profile, exd_damage *damage,
 
 static exd_error *take_as_example(exd_partial *partial, exd_record_kind kind,
                                   const exd_records *records, size_t index, exd_profile *profile) {
-    if (kind == EXD_RECORD_RANKING_LIST)
+    if (!exd_kind_may_parse_as(kind, EXD_RECORD_EXAMPLE))
         return note_wrong_kind(&partial->if_examples, EXD_RECORD_EXAMPLE, records, index);
     const uint64_t before = profile->record_count;
     exd_error *error = add_to_profile(profile, &partial->if_examples, records, index);
@@ -109,7 +109,7 @@ static exd_error *take_as_example(exd_partial *partial, exd_record_kind kind,
 
 static exd_error *take_as_list(exd_partial *partial, exd_record_kind kind,
                                const exd_records *records, size_t index, exd_profile *profile) {
-    if (kind == EXD_RECORD_RANKING_LIST || kind == EXD_RECORD_UNCLEAR)
+    if (exd_kind_may_parse_as(kind, EXD_RECORD_RANKING_LIST))
         return add_to_profile(profile, &partial->if_lists, records, index);
     if (kind == EXD_RECORD_EXAMPLE)
         return note_wrong_kind(&partial->if_lists, EXD_RECORD_RANKING_LIST, records, index);
@@ -142,6 +142,7 @@ exd_error *exd_partial_fill(exd_partial *partial, exd_profile_options options,
                             const exd_records *records, size_t begin, size_t end) {
     partial->examples.options = partial->lists.options = options;
     if (begin < end && records->origins) partial->file = records->origins[begin].file;
+    if (begin < end) partial->first_record = exd_record_number(records, begin);
     partial->record_count = end - begin;
     exd_error *error = NULL;
     size_t damaged = count_damage_before(records, begin);
@@ -206,6 +207,7 @@ static exd_error *merge_violations(exd_plan_violations *violations,
 exd_error *exd_partial_merge(exd_partial *partial, const exd_partial *later) {
     if (later->file) partial->file = later->file;
     if (!partial->guess) partial->guess = later->guess;
+    if (partial->record_count == 0) partial->first_record = later->first_record;
     partial->record_count += later->record_count;
     for (size_t kind = 0; kind < EXD_RECORD_KIND_COUNT; kind++) {
         partial->kinds.of[kind] += later->kinds.of[kind];

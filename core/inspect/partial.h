@@ -34,7 +34,8 @@ typedef struct exd_plan_violations {
 
 /* A zeroed one may be cleared. */
 typedef struct exd_partial {
-    const char *file; /* Borrowed from the records' origins; NULL for a request. */
+    const char *file;     /* Borrowed from the records' origins; NULL for a request. */
+    int64_t first_record; /* The index of the first in its file. */
     uint64_t record_count;
     exd_kind_counts kinds;    /* Of the records whose checksums hold. */
     exd_kind_counts profiled; /* Of those that parse as Examples. */

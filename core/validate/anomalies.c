@@ -146,7 +146,7 @@ static void report_value_count(const key_summary *summary, const exd_violation *
 }
 
 static void report_shape(const key_summary *summary, const exd_violation *violation) {
-    const exd_extent found = violation->found;
+    const exd_feature_extent found = violation->found;
     const bool is_list = summary->rule->section == EXD_SECTION_FEATURE_LISTS;
     exd_anomalies_add(
         summary->anomalies, anomaly_of(summary, EXD_ANOMALY_SHAPE_MISMATCH, violation),

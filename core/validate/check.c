@@ -24,7 +24,7 @@ static exd_value_location location_of(const exd_checked_record *record, int64_t 
 }
 
 static EXD_NOINLINE bool note(const record_check *check, exd_violation_kind kind,
-                              exd_extent found) {
+                              exd_feature_extent found) {
     const bool is_in_example = check->key_value->section == EXD_SECTION_EXAMPLES;
     exd_value_location location =
         location_of(check->record, is_in_example ? (int64_t)check->key_value->example : -1);
@@ -55,7 +55,7 @@ static EXD_NOINLINE bool note_unexpected(const record_check *check, size_t index
                                       id_of_value(check->reader, index), &shown))
         return false;
     if (shown) *shown = text_of_value(check->reader, index);
-    return note(check, EXD_OUTSIDE_DOMAIN, (exd_extent){0});
+    return note(check, EXD_OUTSIDE_DOMAIN, (exd_feature_extent){0});
 }
 
 static EXD_INLINE bool check_block(const record_check *check, const exd_domain *domain) {
@@ -79,11 +79,11 @@ static bool has_wrong_type(const exd_rule *rule, exd_stored_type type) {
 /* A Feature with no kind counts as missing, and one of the wrong type is not checked further.
  * Neither has a count of values. */
 static EXD_INLINE bool check_feature(const record_check *check, exd_value feature,
-                                     exd_extent *found) {
+                                     exd_feature_extent *found) {
     const exd_rule *rule = check->key->rule;
     exd_feature_reader *reader = check->reader;
     exd_feature_open(reader, feature);
-    *found = (exd_extent){.type = reader->type, .steps = 1, .values = -1};
+    *found = (exd_feature_extent){.type = reader->type, .steps = 1, .values = -1};
     if (reader->type == EXD_NO_KIND) return true;
     if (has_wrong_type(rule, reader->type)) return note(check, EXD_WRONG_TYPE, *found);
     found->values = 0;
@@ -96,7 +96,7 @@ static EXD_INLINE bool check_feature(const record_check *check, exd_value featur
 }
 
 /* As in TFDV, only the product of a shape's sizes counts. */
-static bool check_shape(const record_check *check, exd_extent found) {
+static bool check_shape(const record_check *check, exd_feature_extent found) {
     const uint64_t size = check->key->rule->shape_size;
     if (size == 0 || (found.values >= 0 && (uint64_t)(found.steps * found.values) == size))
         return true;
@@ -105,11 +105,11 @@ static bool check_shape(const record_check *check, exd_extent found) {
 
 static bool check_feature_list(record_check *check) {
     const exd_rule *rule = check->key->rule;
-    exd_extent whole = {0};
+    exd_feature_extent whole = {0};
     bool has_other_type = false;
     exd_pieces steps = exd_steps_of(check->key_value->value);
     for (exd_value step; exd_steps_next(&steps, &step); whole.steps++) {
-        exd_extent found;
+        exd_feature_extent found;
         check->step = whole.steps;
         if (!check_feature(check, step, &found)) return false;
         whole.values = whole.steps == 0 || found.values == whole.values ? found.values : -1;
@@ -145,13 +145,13 @@ static bool check_key(record_check *check) {
     const exd_rule *rule = check->key->rule;
     if (EXD_UNLIKELY(!rule || rule->status != EXD_RULE_ACTIVE)) {
         if (rule && (rule->status == EXD_RULE_IGNORED || is_missing(check->key_value))) return true;
-        return note(check, EXD_UNEXPECTED_KEY, (exd_extent){0});
+        return note(check, EXD_UNEXPECTED_KEY, (exd_feature_extent){0});
     }
     if (rule->section == EXD_SECTION_FEATURE_LISTS) {
         count_holder(check);
         return check_feature_list(check);
     }
-    exd_extent found;
+    exd_feature_extent found;
     if (!check_feature(check, check->key_value->value, &found)) return false;
     if (found.type != EXD_NO_KIND) count_holder(check);
     return found.values < 0 || check_shape(check, found);
@@ -183,7 +183,7 @@ static void end_examples(const record_check *check, size_t *next, size_t end) {
 }
 
 static bool check_list_size(exd_evidence *evidence, const exd_checked_record *record) {
-    const exd_extent found = {.values = (int64_t)record->example_count};
+    const exd_feature_extent found = {.values = (int64_t)record->example_count};
     return !record->is_ranking_list || exd_bounds_hold(evidence->rules->list_sizes, found.values) ||
            exd_evidence_note(evidence, &evidence->wrong_list_size, location_of(record, -1), found);
 }

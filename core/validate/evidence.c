@@ -93,7 +93,7 @@ static bool add_violation(exd_evidence *evidence, exd_violation **sum, const exd
 }
 
 bool exd_evidence_note(exd_evidence *evidence, exd_violation **violation,
-                       exd_value_location location, exd_extent found) {
+                       exd_value_location location, exd_feature_extent found) {
     const uint64_t record = exd_evidence_record(evidence);
     if (*violation && (*violation)->last_record == record) return true;
     return add_violation(

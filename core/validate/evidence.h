@@ -26,17 +26,17 @@ typedef enum exd_violation_kind {
 enum { EXD_VIOLATION_KIND_COUNT = EXD_OUTSIDE_DOMAIN + 1, EXD_SHOWN_UNEXPECTED = 5 };
 
 /* What a Feature or a feature list held. */
-typedef struct exd_extent {
+typedef struct exd_feature_extent {
     exd_stored_type type;
     int64_t steps;
     int64_t values; /* In each step; -1 if they differ, or one has no kind. */
-} exd_extent;
+} exd_feature_extent;
 
 typedef struct exd_violation {
     uint64_t records;
     exd_value_location first;
-    exd_extent found;     /* What the first of them held. */
-    uint64_t last_record; /* The ordinal of the last record that had this violation. */
+    exd_feature_extent found; /* What the first of them held. */
+    uint64_t last_record;     /* The ordinal of the last record that had this violation. */
 } exd_violation;
 
 /* The values outside a domain, with the first few distinct ones. */
@@ -99,7 +99,7 @@ void exd_evidence_end_holder(exd_section_evidence *section, exd_value_location h
 
 /* Counts a violation for the record being read, once however often it occurs there. */
 EXD_MUST_CHECK bool exd_evidence_note(exd_evidence *evidence, exd_violation **violation,
-                                      exd_value_location location, exd_extent found);
+                                      exd_value_location location, exd_feature_extent found);
 /* Counts a value outside the key's domain. Sets `*shown` to where its text goes, or to NULL. */
 EXD_MUST_CHECK bool exd_evidence_note_unexpected(exd_evidence *evidence, exd_key_evidence *key,
                                                  uint64_t id, exd_short_text **shown);

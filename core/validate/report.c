@@ -4,13 +4,17 @@ const char *exd_measure_name(exd_measure measure) {
     return measure == EXD_L_INFINITY ? "l_infinity" : "jensen_shannon";
 }
 
+static void put_key(exd_json_writer *json, exd_span key, exd_key_section section) {
+    if (!key.data) return;
+    exd_json_member_string(json, "key", key);
+    exd_json_member_text(json, "section", exd_section_name(section));
+}
+
 /* Begins an item of a list, with the key that it concerns, if any. */
 static void begin_item(exd_json_writer *json, exd_span key, exd_key_section section) {
     exd_json_next_line(json, 0);
     exd_json_begin_object(json);
-    if (!key.data) return;
-    exd_json_member_string(json, "key", key);
-    exd_json_member_text(json, "section", exd_section_name(section));
+    put_key(json, key, section);
 }
 
 void exd_json_put_value_location(exd_json_writer *json, exd_value_location location) {
@@ -19,6 +23,15 @@ void exd_json_put_value_location(exd_json_writer *json, exd_value_location locat
     if (location.record >= 0) exd_json_member_integer(json, "record", location.record);
     if (location.example >= 0) exd_json_member_integer(json, "example", location.example);
     if (location.step >= 0) exd_json_member_integer(json, "step", location.step);
+    exd_json_end_object(json);
+}
+
+void exd_json_put_record_fault(exd_json_writer *json, const exd_record_fault *fault) {
+    exd_json_begin_object(json);
+    exd_json_member_text(json, "file", fault->record.file);
+    exd_json_member_integer(json, "record", fault->record.record);
+    put_key(json, fault->key, fault->section);
+    exd_json_member_text(json, "code", exd_anomaly_code_name(fault->code));
     exd_json_end_object(json);
 }
 

@@ -25,6 +25,13 @@ static inline bool exd_record_kind_is_known(exd_record_kind kind) {
     return kind <= EXD_RECORD_EVENT;
 }
 
+/* Whether a record of this kind is worth parsing in a file of Examples, or of ranking lists. Any
+ * other is damage there. */
+static inline bool exd_kind_may_parse_as(exd_record_kind kind, exd_record_kind file_kind) {
+    if (file_kind == EXD_RECORD_EXAMPLE) return kind != EXD_RECORD_RANKING_LIST;
+    return kind == EXD_RECORD_RANKING_LIST || kind == EXD_RECORD_UNCLEAR;
+}
+
 /* How many of a file's records are of each kind. Start with {0}. */
 typedef struct exd_kind_counts {
     uint64_t of[EXD_RECORD_KIND_COUNT];

@@ -178,14 +178,25 @@ exd_error *exd_config_apply_overrides(exd_config *config) {
     return error ? error : apply_flags(config);
 }
 
+static void fit_to_machine(exd_settings *settings) {
+    if (!settings->threads) settings->threads = exd_machine_cores();
+    if (!settings->memory_budget_bytes) settings->memory_budget_bytes = exd_machine_memory() / 2;
+}
+
+exd_error *exd_config_load_flags(exd_config *config) {
+    exd_error *error = exd_settings_init(&config->settings);
+    if (!error) error = apply_flags(config);
+    fit_to_machine(&config->settings);
+    return error;
+}
+
 exd_error *exd_config_load(exd_config *config) {
     exd_settings *settings = &config->settings;
     exd_error *error = exd_config_load_file(config);
     if (!error) error = exd_config_apply_overrides(config);
     if (error) return error;
 
-    if (!settings->threads) settings->threads = exd_machine_cores();
-    if (!settings->memory_budget_bytes) settings->memory_budget_bytes = exd_machine_memory() / 2;
+    fit_to_machine(settings);
     if (!settings->tls_cert_file != !settings->tls_key_file) {
         return exd_error_new(EXD_INVALID_REQUEST, "%s is not set; TLS needs both it and %s",
                              settings->tls_cert_file ? "tls_key_file" : "tls_cert_file",

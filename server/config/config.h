@@ -27,6 +27,9 @@ typedef struct exd_config {
 /* Finds the file and the value of every setting. Clear the settings even after a failure. */
 EXD_MUST_CHECK exd_error *exd_config_load(exd_config *config);
 
+/* The same from the defaults and the flags alone, with no file or variable. */
+EXD_MUST_CHECK exd_error *exd_config_load_flags(exd_config *config);
+
 /* The two halves of exd_config_load(): the defaults and the file, then the variables and flags. */
 EXD_MUST_CHECK exd_error *exd_config_load_file(exd_config *config);
 EXD_MUST_CHECK exd_error *exd_config_apply_overrides(exd_config *config);

@@ -54,6 +54,7 @@ typedef struct exd_connection {
     exd_stall_detector stall;
     /* The request in progress, or NULL. Only the connection's own thread uses it. */
     struct exd_exchange *exchange;
+    const char *path; /* Where the library holds that request's path. */
     struct exd_connection *previous, *next;
 } exd_connection;
 

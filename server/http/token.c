@@ -1,6 +1,7 @@
 #include "server/http/token.h"
 
 #include <gnutls/crypto.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/fields.h"
@@ -89,20 +90,41 @@ exd_error *exd_tokens_load(exd_tokens *tokens, const char *path) {
     return exd_error_wrap(error, "token_file %s", exd_quote_path(path).text);
 }
 
+exd_error *exd_tokens_generate(exd_tokens *tokens, exd_token_text *out) {
+    uint8_t bytes[sizeof out->text / 2];
+    const int status = gnutls_rnd(GNUTLS_RND_KEY, bytes, sizeof bytes);
+    if (status != 0)
+        return exd_error_new(EXD_INTERNAL, "cannot make a token: %s", gnutls_strerror(status));
+    for (size_t i = 0; i < sizeof bytes; i++) snprintf(&out->text[2 * i], 3, "%02x", bytes[i]);
+    return hash_lines(exd_span_of(out->text), &tokens->digests);
+}
+
+/* If the token is wrong, the error has this code and message. */
+static exd_error *check(exd_tokens *tokens, exd_span token, exd_code code, const char *message) {
+    uint8_t digest[DIGEST_SIZE];
+    exd_error *error = digest_of(token, digest);
+    if (error) return error;
+
+    pthread_mutex_lock(&tokens->lock);
+    const bool matches = contains(&tokens->digests, digest);
+    pthread_mutex_unlock(&tokens->lock);
+    return matches ? NULL : exd_error_new(code, "%s", message);
+}
+
+exd_error *exd_tokens_check_path(exd_tokens *tokens, exd_span segment) {
+    return check(
+        tokens, segment, EXD_FORBIDDEN,
+        "the token in this address is wrong; open the address that \"exampled ui\" printed");
+}
+
 exd_error *exd_tokens_check(exd_tokens *tokens, const char *authorization) {
     static const char scheme[] = "Bearer ";
     if (!authorization || strncasecmp(authorization, scheme, strlen(scheme)) != 0) {
         return exd_error_new(EXD_UNAUTHORIZED,
                              "a token is required; send \"Authorization: Bearer TOKEN\"");
     }
-    uint8_t digest[DIGEST_SIZE];
-    exd_error *error = digest_of(exd_trim(exd_span_of(authorization + strlen(scheme))), digest);
-    if (error) return error;
-
-    pthread_mutex_lock(&tokens->lock);
-    const bool matches = contains(&tokens->digests, digest);
-    pthread_mutex_unlock(&tokens->lock);
-    return matches ? NULL : exd_error_new(EXD_UNAUTHORIZED, "the bearer token is wrong");
+    return check(tokens, exd_trim(exd_span_of(authorization + strlen(scheme))), EXD_UNAUTHORIZED,
+                 "the bearer token is wrong");
 }
 
 void exd_tokens_clear(exd_tokens *tokens) {

@@ -40,6 +40,8 @@ typedef struct exd_request {
     exd_parsing parsing;
     /* What reads the body if it is a stream, or else NULL. See stream.h. */
     struct exd_request_stream *stream;
+    /* Which of the page's inputs a failure would be the fault of, or NULL. */
+    const char *blamed_input;
     exd_reply reply;
     exd_outcome outcome;
 } exd_request;

@@ -28,8 +28,8 @@ static exd_error *list_routes(exd_request *request) {
     exd_json_member_text(&json, "version", exd_version());
     exd_json_member(&json, "routes");
     exd_json_begin_array(&json);
-    const exd_route *route;
-    for (size_t i = 1; (route = exd_route_at(i)); i++) {
+    for (size_t i = 1; i < exd_daemon_routes.count; i++) {
+        const exd_route *route = &exd_daemon_routes.items[i];
         exd_short_text line;
         snprintf(line.text, sizeof line.text, "%s %s", route->method == EXD_GET ? "GET" : "POST",
                  route->path);
@@ -77,10 +77,15 @@ static const exd_route routes[] = {
     {.path = "/", .method = EXD_GET, .answer = list_routes},
 
     {.path = "/ui", .method = EXD_GET, .answer = exd_answer_page, .access = EXD_ACCESS_NO_TOKEN},
-    {.path = "/ui/report",
-     .method = EXD_POST,
-     .prepare = exd_prepare_page_report,
-     .answer = exd_answer_page_report},
+    {.path = "/ui/",
+     .method = EXD_GET,
+     .answer = exd_answer_page_folder,
+     .access = EXD_ACCESS_NO_TOKEN},
+    {.path = "/ui/source", .method = EXD_GET, .answer = exd_answer_page_source},
+    {.path = "/ui/files", .method = EXD_POST, .answer = exd_answer_dropped_files},
+    {.path = "/ui/report", .method = EXD_POST, .prepare = exd_prepare_page_report},
+    {.path = "/ui/records", .method = EXD_POST, .prepare = exd_prepare_page_records},
+    {.path = "/ui/faults", .method = EXD_POST, .prepare = exd_prepare_page_faults},
     {.path = "/ui/{file}",
      .method = EXD_GET,
      .answer = exd_answer_page_file,
@@ -133,13 +138,7 @@ static const exd_route routes[] = {
 
 _Static_assert(EXD_COUNT_OF(routes) <= EXD_MAX_ROUTES, "the metrics have a row for each route");
 
-const exd_route *exd_route_at(size_t index) {
-    return index < EXD_COUNT_OF(routes) ? &routes[index] : NULL;
-}
-
-size_t exd_route_index(const exd_route *route) {
-    return (size_t)(route - routes);
-}
+const exd_routes exd_daemon_routes = {.items = routes, .count = EXD_COUNT_OF(routes)};
 
 static bool matches(const char *pattern, exd_span path, exd_span *parameters) {
     for (; *pattern && path.size > 0; pattern++) {
@@ -157,9 +156,10 @@ static bool matches(const char *pattern, exd_span path, exd_span *parameters) {
     return !*pattern && path.size == 0;
 }
 
-const exd_route *exd_route_find(exd_span path, exd_span parameters[EXD_MAX_PARAMETERS]) {
-    for (size_t i = 1; i < EXD_COUNT_OF(routes); i++) {
-        if (matches(routes[i].path, path, parameters)) return &routes[i];
+const exd_route *exd_route_find(exd_routes table, exd_span path,
+                                exd_span parameters[EXD_MAX_PARAMETERS]) {
+    for (size_t i = 1; i < table.count; i++) {
+        if (matches(table.items[i].path, path, parameters)) return &table.items[i];
     }
-    return &routes[0];
+    return &table.items[0];
 }

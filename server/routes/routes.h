@@ -9,9 +9,10 @@
 typedef enum exd_method { EXD_GET, EXD_POST } exd_method;
 
 typedef enum exd_access {
-    EXD_ACCESS_TOKEN,    /* The route needs the token, if the daemon has one. */
-    EXD_ACCESS_NO_TOKEN, /* It needs no token, but allowed_hosts applies. */
-    EXD_ACCESS_PROBE,    /* It answers every client. */
+    EXD_ACCESS_TOKEN,         /* The route needs the token, if the daemon has one. */
+    EXD_ACCESS_NO_TOKEN,      /* It needs no token, but allowed_hosts applies. */
+    EXD_ACCESS_TOKEN_IN_PATH, /* Its first parameter is the token. */
+    EXD_ACCESS_PROBE,         /* It answers every client. */
 } exd_access;
 
 typedef struct exd_route {
@@ -25,9 +26,15 @@ typedef struct exd_route {
     exd_error *(*answer)(exd_request *request);
 } exd_route;
 
-/* Returns NULL past the end. Route 0 is "unmatched", and stands for every unknown path. */
-const exd_route *exd_route_at(size_t index);
-size_t exd_route_index(const exd_route *route);
-const exd_route *exd_route_find(exd_span path, exd_span parameters[EXD_MAX_PARAMETERS]);
+/* Route 0 is "unmatched", and stands for every unknown path. */
+typedef struct exd_routes {
+    const exd_route *items;
+    size_t count;
+} exd_routes;
+
+extern const exd_routes exd_daemon_routes;
+
+const exd_route *exd_route_find(exd_routes table, exd_span path,
+                                exd_span parameters[EXD_MAX_PARAMETERS]);
 
 #endif

@@ -16,6 +16,7 @@ typedef struct exd_service {
     exd_admission *admission;
     exd_connections *connections;
     exd_metrics *metrics;
+    struct exd_viewer *viewer; /* NULL unless the server is that of `exampled ui`. */
 
     exd_job_options job_defaults;
     exd_plan_cache plans;

@@ -68,26 +68,29 @@ static exd_error *answer(exd_request *request) {
 static exd_error *open_body(exd_request *request) {
     exd_reservation_begin_stream(&request->ticket.reservation);
     const exd_settings *settings = request->service->settings;
+    const size_t max_bytes = request->stream->choice.max_bytes;
     const exd_body_stream_options options = {
         .content_type = request->head.content_type,
         .content_encoding = request->head.encoding,
+        .start = request->stream->choice.start,
         .batching = request->stream->choice.batching,
         .limits = {.max_body_bytes = settings->max_body_bytes,
                    .max_inflated_bytes = settings->max_inflated_bytes,
                    .max_records = settings->max_records,
                    .max_spec_bytes = settings->max_spec_bytes,
-                   .max_stream_bytes = settings->max_stream_bytes},
+                   .max_stream_bytes = max_bytes},
         .account = exd_request_account(request),
         .context = request,
         .take_spec = take_spec,
         .take_batch = take_batch,
     };
-    exd_error *error = exd_check_stream_size(request->head.body_size, settings->max_stream_bytes);
+    exd_error *error = exd_check_stream_size(request->head.body_size, max_bytes);
     return error ? error : exd_body_stream_new(&options, &request->stream->body);
 }
 
 exd_error *exd_request_stream_open(exd_request *request, exd_stream_choice choice) {
-    if (request->service->settings->max_stream_bytes == 0) {
+    if (choice.max_bytes == 0) choice.max_bytes = request->service->settings->max_stream_bytes;
+    if (choice.max_bytes == 0) {
         return exd_error_new(EXD_LIMIT_EXCEEDED,
                              "this daemon takes no streams, since max_stream_bytes is 0; send an "
                              "ordinary body without batch_size, or raise the setting");
@@ -100,6 +103,10 @@ exd_error *exd_request_stream_open(exd_request *request, exd_stream_choice choic
     self->checked_at = request->upload.started;
     self->head.account = exd_request_account(request);
     return choice.is_tentative ? NULL : open_body(request);
+}
+
+void *exd_request_stream_state(exd_request *request) {
+    return request->stream->state;
 }
 
 void exd_request_stream_close(exd_request *request) {
@@ -117,8 +124,8 @@ void exd_request_stream_close(exd_request *request) {
 static exd_error *add_to_body(exd_request *request, exd_span bytes) {
     request->upload.received += bytes.size;
     const int64_t elapsed = exd_connection_pause(request->connection);
-    exd_error *error = exd_check_stream_size(request->upload.received,
-                                             request->service->settings->max_stream_bytes);
+    exd_error *error =
+        exd_check_stream_size(request->upload.received, request->stream->choice.max_bytes);
     if (!error) error = exd_body_stream_add(request->stream->body, bytes);
     exd_connection_resume(request->connection, EXD_READING_BODY, elapsed, bytes.size);
     return error;

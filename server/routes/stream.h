@@ -22,6 +22,8 @@ typedef struct exd_stream_handler {
 typedef struct exd_stream_choice {
     const exd_stream_handler *handler;
     exd_batching batching;
+    exd_origin start; /* Where in its file the body starts. */
+    size_t max_bytes; /* 0 for max_stream_bytes. */
     /* The body is a stream only if its first bytes are those of a record file. Any other goes on as
      * an ordinary request. */
     bool is_tentative;
@@ -29,6 +31,8 @@ typedef struct exd_stream_choice {
 
 /* Sets `request->stream`, and opens the request's account. */
 EXD_MUST_CHECK exd_error *exd_request_stream_open(exd_request *request, exd_stream_choice choice);
+/* The handler's state, for a route that has something to leave there. */
+void *exd_request_stream_state(exd_request *request);
 /* Each may find that a tentative stream is an ordinary request. It then gives that request the
  * bytes so far, and sets `request->stream` to NULL. Otherwise, ending the stream sets the reply. */
 EXD_MUST_CHECK exd_error *exd_request_stream_add(exd_request *request, exd_span bytes);

@@ -10,8 +10,8 @@
 #include "base/cpu.h"
 #include "server/telemetry/log_writer.h"
 
-static const unsigned statuses[] = {200, 400, 401, 403, 404, 405, 406, 408,
-                                    412, 413, 415, 422, 499, 503, 500};
+static const unsigned statuses[] = {200, 308, 400, 401, 403, 404, 405, 406,
+                                    408, 412, 413, 415, 422, 499, 503, 500};
 /* The upper bounds of the histogram's buckets, in microseconds. The last bucket has none. */
 static const int64_t bounds[] = {100,     250,     500,      1000,    2500,   5000,
                                  10000,   25000,   50000,    100000,  250000, 500000,

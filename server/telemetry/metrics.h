@@ -10,7 +10,7 @@
 
 enum {
     EXD_STATUS_UNANSWERED = 499, /* The client left, or did not speak HTTP. */
-    EXD_STATUS_COUNT = 15,
+    EXD_STATUS_COUNT = 16,
     EXD_MAX_ROUTES = 32,
     EXD_BUCKET_COUNT = 17,
     EXD_CODE_COUNT = EXD_FORBIDDEN + 1,

@@ -1,5 +1,6 @@
 /* The input is a schema, a NUL, and records that each follow a byte of their length. Whatever the
- * schema, the report does not depend on how the records are batched. And whatever the records, they
+ * schema, the report does not depend on how the records are batched, and the finder of faults
+ * agrees with it. And whatever the records, they
  * meet the schema that is inferred from them, and have not drifted from themselves. */
 #include "base/size.h"
 #include "fuzzer.h"
@@ -62,6 +63,47 @@ static void check_drift(const exd_rules *rules, const record_set *set) {
     exd_validation_clear(&validation);
 }
 
+typedef struct fault_count {
+    const exd_anomaly *anomaly;
+    uint64_t records;
+} fault_count;
+
+static exd_error *count_fault(void *context, const exd_record_fault *fault) {
+    fault_count *count = context;
+    const exd_anomaly *anomaly = count->anomaly;
+    count->records += fault->code == anomaly->code && fault->section == anomaly->section &&
+                      !fault->key.data == !anomaly->key.data &&
+                      exd_span_equal(fault->key, anomaly->key);
+    return NULL;
+}
+
+/* Two anomalies may share a key and a code, so the finder may have more records than one counts. */
+static void check_faults(const exd_rules *rules, const record_set *set) {
+    exd_validation validation;
+    validate(&validation, rules, set, NULL, MOST_RECORDS);
+    const exd_anomaly *anomalies = validation.anomalies.list.items;
+    const size_t anomaly_count = set->count > 0 ? exd_array_count(&validation.anomalies.list) : 0;
+    for (size_t i = 0; i < anomaly_count; i++) {
+        fault_count count = {.anomaly = &anomalies[i]};
+        const exd_fault_options options = {.rules = rules,
+                                           .anomalies = anomalies,
+                                           .anomaly_count = anomaly_count,
+                                           .is_of_ranking_lists =
+                                               validation.inspection.profile.is_of_ranking_lists,
+                                           .visit = count_fault,
+                                           .context = &count};
+        const exd_records records = {
+            .spans = set->spans, .count = set->count, .origins = set->origins};
+        exd_fault_finder *finder;
+        succeed(exd_fault_finder_new(&options, &finder));
+        succeed(exd_fault_finder_add(finder, &records, validation.inspection.files.items[0].kind));
+        exd_fault_finder_free(finder);
+        require(count.records >= anomalies[i].count && count.records <= set->count,
+                "the finder has every record at fault, once");
+    }
+    exd_validation_clear(&validation);
+}
+
 static void check_given_schema(exd_span schema, const record_set *set) {
     exd_rules rules = {0};
     exd_error *error =
@@ -74,6 +116,7 @@ static void check_given_schema(exd_span schema, const record_set *set) {
         exd_buffer_clear(&whole);
         exd_buffer_clear(&cut);
         check_drift(&rules, set);
+        check_faults(&rules, set);
     }
     exd_error_free(error);
     exd_rules_clear(&rules);

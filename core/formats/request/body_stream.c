@@ -27,6 +27,7 @@ struct exd_body_stream {
     exd_arena names;
 
     exd_record_stream file;
+    uint64_t file_bytes;    /* That it has been fed. */
     uint64_t earlier_bytes; /* Of the files before it, once inflated. */
     exd_record_batch batch;
     size_t records_left;
@@ -46,10 +47,11 @@ static exd_error *give_batch(exd_body_stream *self, bool ends_file) {
     exd_record_batch_finish(&self->batch);
     const exd_stream_batch batch = {.records = exd_record_list_view(&self->batch.list),
                                     .format = self->file.format,
-                                    .ends_file = ends_file};
+                                    .ends_file = ends_file,
+                                    .file_bytes = self->file_bytes};
     exd_error *error = self->options.take_batch(self->options.context, &batch);
     exd_record_batch_reset(&self->batch);
-    return exd_error_set_file(error, self->file.file);
+    return exd_error_set_file(error, self->file.start.file);
 }
 
 static exd_size_limit batch_size_limit(const exd_body_stream *self) {
@@ -146,6 +148,7 @@ static exd_error *add_to_file(exd_body_stream *self, exd_span bytes) {
     if (self->records_left == 0 || exd_record_stream_has_ended(&self->file)) return NULL;
     if (!exd_window_append(&self->file.input, bytes))
         return exd_account_error(self->options.account);
+    self->file_bytes += bytes.size;
     return read_frames(self);
 }
 
@@ -165,6 +168,7 @@ static exd_error *begin_file_part(exd_body_stream *self) {
     const exd_span name =
         exd_arena_copy(&self->names, (exd_span){(const uint8_t *)given, strlen(given) + 1});
     if (!name.data) return exd_account_error(self->options.account);
+    self->file_bytes = 0;
     begin_file(self, *given ? (const char *)name.data : NULL);
     self->part = FILE_PART;
     return NULL;
@@ -276,6 +280,7 @@ exd_error *exd_body_stream_new(const exd_body_stream_options *options, exd_body_
                               .names.account = account,
                               .records_left = options->batching.record_limit};
     begin_file(self, NULL);
+    self->file.start = options->start;
     exd_record_batch_init(&self->batch, account);
     return self->is_multipart ? exd_multipart_init(&self->multipart, options->content_type) : NULL;
 }

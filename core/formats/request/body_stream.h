@@ -28,11 +28,14 @@ typedef struct exd_stream_batch {
     exd_records records;    /* There may be none at a file's end. */
     exd_file_format format; /* Its container is NULL if they are from no file. */
     bool ends_file;
+    /* A prefix of the file with this many bytes is enough to give these records. */
+    uint64_t file_bytes;
 } exd_stream_batch;
 
 typedef struct exd_body_stream_options {
     const char *content_type; /* May be NULL. */
     exd_compression content_encoding;
+    exd_origin start; /* Where in its file a body that is not multipart starts. */
     exd_batching batching;
     exd_stream_limits limits;
     exd_account *account;

@@ -73,7 +73,7 @@ def exchange(daemon, operations):
         if isinstance(body, dict) and status == 200:
             check(body, operation["requestBody"]["content"])
 
-        described = operation["responses"]["200" if status == 200 else "default"]
+        described = operation["responses"][str(status) if status < 400 else "default"]
         for header, about in described.get("headers", {}).items():
             assert header in reply.headers or not about.get("required")
         assert reply.headers.get_content_type() in described["content"]
@@ -111,11 +111,13 @@ def test_it_knows_which_routes_need_no_token(binary, operations, tmp_path):
 def test_every_route_answers_as_described(exchange, operations):
     spec = exchange("GET /v1/specs/{name}").json()
     bodies = {"/v1/parse": json_request(RECORDS[:1], spec=spec), "infer": INFERENCE}
-    bodies["/ui/report"] = tfrecord(RECORDS)
+    bodies |= dict.fromkeys(["/ui/report", "/ui/records", "/ui/faults"], tfrecord(RECORDS))
+    bodies["/ui/files"] = {"entries": [{"path": "a.tfrecord", "size": 1}]}
+    queries = {"POST /v1/validate": "?spec=schema", "POST /ui/faults": "?code=damage"}
     for route in operations:
         suited = (body for ending, body in bodies.items() if route.endswith(ending))
         body = next(suited, json_request(RECORDS[:1])) if "POST" in route else None
-        exchange(route, body, "?spec=schema" if route.endswith("/validate") else "")
+        exchange(route, body, queries.get(route, ""), status=308 if route == "GET /ui/" else 200)
         if "POST" in route:
             exchange(route, b"{", "?unknown=1" if "/ui/" in route else "", status=400)
         if "{name}" in route:
@@ -147,8 +149,9 @@ def test_no_route_takes_an_option_or_a_digest_that_is_not_described(daemon, oper
     for route, operation in operations.items():
         verb, path = route.format(name="demo", **PARAMETERS).split()
         sent = body if verb == "POST" else None
-        needs_name = path in ("/ui/report", "/v1/validate")  # Their bodies can hold no spec.
-        named = "?spec=schema" if needs_name else ""
+        # These bodies can hold no spec.
+        named = "?spec=schema" if path in ("/ui/report", "/ui/faults", "/v1/validate") else ""
+        named += "&code=damage" if path == "/ui/faults" else ""
         reply = daemon.call(verb, path + named, sent, {"Exampled-Spec-Digest": "another"})
         assert (reply.status == 412) == ("Exampled-Spec-Digest" in described(operation, "header"))
         for option in options if verb == "POST" else ():
