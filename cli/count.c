@@ -1,23 +1,51 @@
 /* exampled count: the number of records in each file, and in all. */
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/spec_flags.h"
+#include "io/format/index_file.h"
 #include "io/fs/path.h"
 #include "io/read/count.h"
+#include "io/sys/parallel.h"
 
-/* The totals of the files that have been counted. */
-typedef struct totals {
+typedef struct counted_file {
+    struct counting *all;
+    bool verifies_index;
+    uint64_t bytes, records; /* What it has added to the progress. */
+    exd_record_count count;
+} counted_file;
+
+/* The files are counted on several threads, and reported in order on the caller's. */
+typedef struct counting {
+    const exd_file_set *set;
+    exd_file *index_files;
+    counted_file *files;
+    atomic_uint_least64_t bytes_read, records_read;
+
+    pthread_t caller;
     exd_progress progress;
-    uint64_t bytes, records;
+    size_t reported;
+    uint64_t records;
     exd_losses damaged;
-} totals;
+} counting;
 
-static void show_progress(void *context, uint64_t bytes, uint64_t records) {
-    totals *done = context;
-    exd_progress_update(&done->progress, done->bytes + bytes, done->records + records);
+static exd_error *draw_and_poll(void *context) {
+    counting *self = context;
+    if (pthread_equal(pthread_self(), self->caller))
+        exd_progress_update(&self->progress, self->bytes_read, self->records_read);
+    return exd_cancel_poll(exd_cancel_of(self->set->io));
+}
+
+static void add_progress(void *context, uint64_t bytes, uint64_t records) {
+    counted_file *file = context;
+    if (bytes == file->bytes) return; /* The threads would contend for the totals. */
+    file->all->bytes_read += bytes - file->bytes;
+    file->all->records_read += records - file->records;
+    file->bytes = bytes;
+    file->records = records;
 }
 
 static void print_file(const char *path, uint64_t records) {
@@ -33,37 +61,78 @@ static void print_damage(const exd_record_count *count) {
     (void)exd_report(damage);
 }
 
-static exd_error *count_file(exd_count_options *options, const exd_file *file, bool is_listed) {
-    totals *done = options->context;
-    exd_record_count count;
-    show_progress(done, 0, 0);
-    exd_error *error = exd_count_records(file, options, &count);
-    exd_progress_erase(&done->progress);
-    print_damage(&count);
-    if (!error && is_listed) print_file(file->path, count.good);
-    done->bytes += file->status.size;
-    done->records += count.good;
-    exd_losses_merge(&done->damaged, &count.damaged);
-    exd_record_count_clear(&count);
+static exd_error *count_file(void *context, size_t number) {
+    counting *self = context;
+    const exd_file *file = &self->set->files[number];
+    counted_file *counted = &self->files[number];
+    const exd_count_options options = {.cancel = {.poll = draw_and_poll, .context = self},
+                                       .verifies_index = counted->verifies_index,
+                                       .show_progress = add_progress,
+                                       .context = counted};
+    exd_record_count count; /* Neighbours in the array would share a cache line. */
+    exd_error *error = exd_count_records(file, &self->index_files[number], &options, &count);
+    exd_block_index_clear(&count.index);
+    add_progress(counted, exd_size_max(file->status.size, counted->bytes), count.good);
+    counted->count = count;
     return error;
 }
 
-static exd_error *count_files(const exd_file_set *set) {
+static void report_file(void *context, size_t number) {
+    counting *self = context;
+    exd_record_count *count = &self->files[number].count;
+    exd_progress_erase(&self->progress);
+    print_damage(count);
+    if (self->set->count > 1) print_file(self->set->files[number].path, count->good);
+    self->reported++;
+    self->records += count->good;
+    exd_losses_merge(&self->damaged, &count->damaged);
+    exd_record_count_clear(count);
+}
+
+static exd_error *count_each(counting *self) {
+    const exd_file_set *set = self->set;
+    size_t bytes_left = EXD_BYTES_WORTH_VERIFYING;
+    for (size_t i = 0; i < set->count; i++) {
+        self->files[i] = (counted_file){.all = self,
+                                        .verifies_index = exd_is_worth_verifying(
+                                            &set->files[i], &self->index_files[i], &bytes_left)};
+    }
+    exd_error *error = exd_parallel_run((exd_parallel_loop){
+        .count = set->count,
+        .threads = exd_count_threads(set->files, self->index_files, set->count),
+        .context = self,
+        .run = count_file,
+        .finish = report_file,
+        .cancel = {.poll = draw_and_poll, .context = self},
+    });
+    exd_progress_erase(&self->progress);
+    if (self->reported < set->count) print_damage(&self->files[self->reported].count);
+    for (size_t i = self->reported; i < set->count; i++)
+        exd_record_count_clear(&self->files[i].count);
+    return error;
+}
+
+static exd_error *count_files(exd_file_set *set) {
     const exd_file_list files = exd_file_list_of(set);
-    totals done = {.progress = exd_progress_start("counting", exd_file_list_bytes(files))};
-    exd_count_options options = {.bytes_to_verify = EXD_BYTES_WORTH_VERIFYING,
-                                 .show_progress = show_progress,
-                                 .context = &done};
+    counting all = {.set = set,
+                    .index_files =
+                        exd_arena_alloc(&set->arena, set->count, sizeof *all.index_files),
+                    .files = exd_arena_alloc(&set->arena, set->count, sizeof *all.files),
+                    .caller = pthread_self(),
+                    .progress = exd_progress_start("counting", exd_file_list_bytes(files))};
+    if (!all.index_files || !all.files) return exd_error_out_of_memory();
     exd_error *error = exd_file_list_check(files);
-    for (size_t i = 0; !error && i < set->count; i++)
-        error = count_file(&options, &set->files[i], set->count > 1);
+    if (!error)
+        error = exd_index_files_find(&set->lookups, set->files, set->count, &set->arena,
+                                     all.index_files);
+    if (!error) error = count_each(&all);
     if (error) return error;
-    printf("%" PRIu64 "\n", done.records);
-    if (exd_losses_total(&done.damaged) == 0) return NULL;
+    printf("%" PRIu64 "\n", all.records);
+    if (exd_losses_total(&all.damaged) == 0) return NULL;
     return exd_error_new(
         EXD_CORRUPT_FILE,
         "the count leaves out %s; \"exampled copy --on-error skip\" saves the rest",
-        exd_losses_text(&done.damaged, "damaged record").text);
+        exd_losses_text(&all.damaged, "damaged record").text);
 }
 
 static int run(const exd_arguments *arguments) {

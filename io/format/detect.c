@@ -35,7 +35,7 @@ exd_error *exd_visit_heads(const exd_file *files, size_t count, exd_cancel cance
     head_group group = {0};
     exd_error *error = NULL;
     for (size_t i = 0; !error && i < count; i++) {
-        if (visitor.wants && !visitor.wants(&files[i])) continue;
+        if (visitor.wants && !visitor.wants(visitor.context, &files[i])) continue;
         group.files[group.count++] = &files[i];
         if (group.count == HEADS_AT_ONCE) error = visit_group(&group, cancel, visitor);
     }

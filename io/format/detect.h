@@ -6,7 +6,7 @@
 #include "io/fs/fs.h"
 
 typedef struct exd_head_visitor {
-    bool (*wants)(const exd_file *file); /* NULL wants every file. */
+    bool (*wants)(void *context, const exd_file *file); /* NULL wants every file. */
     exd_error *(*visit)(void *context, const exd_file *file, exd_span head);
     void *context;
 } exd_head_visitor;

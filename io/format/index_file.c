@@ -41,22 +41,53 @@ bool exd_is_index_name(const char *name) {
     return false;
 }
 
-exd_error *exd_index_file_find(const exd_file *file, exd_arena *arena, exd_file *out) {
+static exd_error *find_index(exd_lookups *lookups, const exd_file *file, exd_arena *arena,
+                             exd_file *out) {
     *out = (exd_file){.fs = file->fs};
     /* A query, such as a signature, holds for one object only. */
-    if (exd_path_is_url(file->path) && strchr(file->path, '?')) return NULL;
+    if (exd_path_is_url(file->path) && (strchr(file->path, '?') || *exd_path_query(file->path)))
+        return NULL;
+    if (file->status.kind != EXD_REGULAR_FILE) return NULL;
     exd_arena scratch = {0};
     exd_index_paths paths;
     exd_error *error =
         exd_index_paths_of(file->path, &scratch, &paths) ? NULL : exd_error_out_of_memory();
-    for (size_t i = 0; !error && !out->path && i < paths.count; i++) {
-        error = file->fs->stat(file->fs->self, paths.items[i], &out->status);
-        if (error || out->status.kind != EXD_REGULAR_FILE) continue;
-        out->path = exd_path_join(arena, "", paths.items[i]);
+    /* The other names are looked up only once the preferred one is known to be absent. */
+    const size_t miss_count = lookups->miss_count;
+    for (size_t i = 0; !error && !out->path && i < paths.count && lookups->miss_count == miss_count;
+         i++) {
+        exd_file found;
+        error = exd_lookups_file(lookups, paths.items[i], &found);
+        if (error || found.status.kind != EXD_REGULAR_FILE) continue;
+        out->status = found.status;
+        out->path = exd_path_join(arena, "", found.path);
         if (!out->path) error = exd_error_out_of_memory();
     }
     exd_arena_clear(&scratch);
     return error;
+}
+
+typedef struct index_search {
+    exd_lookups *lookups;
+    const exd_file *files;
+    size_t count;
+    exd_arena *arena;
+    exd_file *found;
+} index_search;
+
+static exd_error *find_indexes(void *context) {
+    const index_search *self = context;
+    exd_error *error = NULL;
+    for (size_t i = 0; !error && i < self->count; i++)
+        error = find_index(self->lookups, &self->files[i], self->arena, &self->found[i]);
+    return error;
+}
+
+exd_error *exd_index_files_find(exd_lookups *lookups, const exd_file *files, size_t count,
+                                exd_arena *arena, exd_file *out) {
+    index_search search = {
+        .lookups = lookups, .files = files, .count = count, .arena = arena, .found = out};
+    return exd_lookups_run(lookups, find_indexes, &search);
 }
 
 /* Takes the cause. */
@@ -72,8 +103,8 @@ static exd_error *explain_misfit(exd_error *cause, const exd_file *index_file,
 
 exd_error *exd_index_file_load(const exd_file *index_file, const exd_file *file, exd_cancel cancel,
                                exd_block_index *index) {
-    const size_t piece = index_file->fs->block_bytes;
-    uint8_t *bytes = malloc(piece);
+    const size_t piece = exd_size_min(index_file->fs->block_bytes, index_file->status.size);
+    uint8_t *bytes = malloc(piece + 1);
     exd_index_reader reader = exd_index_reader_of(index, file->status.size);
     exd_error *error = bytes ? NULL : exd_error_out_of_memory();
     for (uint64_t offset = 0; !error && offset < index_file->status.size; offset += piece) {

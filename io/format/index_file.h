@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "container/index.h"
-#include "io/fs/fs.h"
+#include "io/fs/lookups.h"
 
 /* The paths at which a file's index may be. The first is preferred, and is the one written. */
 typedef struct exd_index_paths {
@@ -17,9 +17,10 @@ EXD_MUST_CHECK bool exd_index_paths_of(const char *file, exd_arena *arena, exd_i
 /* Whether a name has the extension of an index file. */
 bool exd_is_index_name(const char *name);
 
-/* `out->path` lives in the arena, and is NULL if the file has no index. */
-EXD_MUST_CHECK exd_error *exd_index_file_find(const exd_file *file, exd_arena *arena,
-                                              exd_file *out);
+/* Fills `out` with the index file of each file. Its path lives in the arena, and is NULL if the
+ * file has none. */
+EXD_MUST_CHECK exd_error *exd_index_files_find(exd_lookups *lookups, const exd_file *files,
+                                               size_t count, exd_arena *arena, exd_file *out);
 /* Fills an empty index, which then covers `file` exactly. Its sizes have not been verified. */
 EXD_MUST_CHECK exd_error *exd_index_file_load(const exd_file *index_file, const exd_file *file,
                                               exd_cancel cancel, exd_block_index *index);

@@ -7,7 +7,7 @@
 /* What the embedding program gives the reader. {0}, or NULL, has only the local disk. */
 typedef struct exd_io_context {
     const exd_fs *local; /* NULL for exd_local_fs. */
-    const exd_fs *urls;  /* For paths that start with SCHEME://. May be NULL. */
+    const exd_fs *urls;  /* For paths that are URLs. May be NULL. */
     exd_cancel cancel;
 } exd_io_context;
 

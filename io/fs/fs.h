@@ -4,7 +4,7 @@
  *
  * To add a file system, fill an exd_fs, and have exd_fs_for() in context.c choose it. One that can
  * only fetch byte ranges, such as an object store, needs just the three functions of
- * exd_remote_fs(). */
+ * exd_remote_fs() in remote.h. */
 #ifndef EXD_IO_FS_FS_H
 #define EXD_IO_FS_FS_H
 
@@ -65,21 +65,35 @@ typedef struct exd_byte_stream {
 typedef struct exd_stream_options {
     exd_cancel cancel;
     bool refuses_change; /* Reading fails if the file has changed. */
+    uint64_t
+        bytes_before; /* What the reader has used of other files: a sign of how much it wants. */
 } exd_stream_options;
 
-/* `name` is the last part of the entry's path. */
+/* `name` is the last part of the entry's path. It must not call the file system. */
 typedef exd_error *exd_entry_visitor(void *context, const char *name, exd_file_status status);
 
 /* A file that is not there is EXD_NO_FILE, and no failure. Symbolic links are followed. */
 typedef exd_error *exd_fs_stat(void *self, const char *path, exd_file_status *out);
 /* Visits what a folder holds, in any order, up to the visitor's first error. An entry that cannot
- * be reached is EXD_NO_FILE. */
-typedef exd_error *exd_fs_list(void *self, const char *path, exd_entry_visitor *visit,
+ * be reached is EXD_NO_FILE. It may fail rather than list more than `limit` entries. */
+typedef exd_error *exd_fs_list(void *self, const char *path, size_t limit, exd_entry_visitor *visit,
                                void *context);
-/* The ranges may be of several regular files, and may be read at the same time. */
+/* The ranges may be of several regular files, and may be read at the same time. A store that has
+ * versions fails if a file has been replaced, whether or not the range `checks_change`. */
 typedef exd_error *exd_fs_read_ranges(void *self, exd_byte_range *ranges, size_t count);
 
-/* Any thread may call its functions, and several at once. */
+/* Reading a range while the caller does other work. */
+typedef struct exd_background_reads {
+    /* The range has no `bytes` yet. */
+    exd_error *(*start)(void *self, const exd_byte_range *range, void **pending);
+    /* Waits, and fills the range as read_ranges() does. */
+    exd_error *(*await)(void *pending, exd_byte_range *range, exd_cancel cancel);
+    /* Frees a read, and stops it if it is under way. It never waits for the store. */
+    void (*end)(void *pending);
+} exd_background_reads;
+
+/* Any thread may call its functions, and several at once. One that waits long calls
+ * exd_cancel_poll() meanwhile. */
 struct exd_fs {
     void *self;
     exd_fs_stat *stat;
@@ -88,7 +102,8 @@ struct exd_fs {
     /* The file outlives the stream. The error is the bare cause, and does not name the file. */
     exd_error *(*open)(const exd_file *file, exd_stream_options options, exd_byte_stream **out);
 
-    /* These three may be NULL. */
+    /* These four may be NULL. */
+    const exd_background_reads *background;
     exd_error *(*check_access)(const exd_file *file); /* So that a job can fail before it starts. */
     void (*prefetch)(const exd_byte_range *ranges, size_t count); /* They will be read soon. */
     void (*release)(exd_file_handle *handle);
@@ -97,13 +112,10 @@ struct exd_fs {
     size_t block_bytes;    /* The best size of one range, where the bytes are wanted in order. */
     size_t join_gap;       /* A gap that costs less to read through than another range does. */
     size_t bytes_per_call; /* The most to give read_ranges() at once. */
+    size_t calls_at_once;  /* How many gain by waiting together. 0 if calls wait for nothing. */
     bool has_cheap_reads;  /* A small read or a stat is no round trip, and is worth a check. */
-    bool may_stall;        /* A call may never return, so no thread in one can be joined. */
+    bool may_stall;        /* A call may wait long, so a thread in one is not simply joined. */
 };
-
-/* A file system whose every call is a request, and that reads forward in large ranges. */
-exd_fs exd_remote_fs(void *self, exd_fs_stat *stat, exd_fs_list *list,
-                     exd_fs_read_ranges *read_ranges);
 
 /* Ranges of any regular files. Neighbours that are on one file system are given to it together. */
 EXD_MUST_CHECK exd_error *exd_read_ranges(exd_byte_range *ranges, size_t count);

@@ -15,15 +15,19 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(((const exd_folder_entry *)a)->name, ((const exd_folder_entry *)b)->name);
 }
 
-exd_error *exd_listing_read(exd_listing *listing, const exd_io_context *io, const char *folder) {
-    const exd_fs *fs = exd_fs_for(io, folder);
-    exd_error *error = exd_cancel_poll(exd_cancel_of(io));
-    if (!error) error = fs->list(fs->self, folder[0] ? folder : ".", add_entry, listing);
+exd_error *exd_listing_read_on(exd_listing *listing, const exd_fs *fs, const char *folder,
+                               size_t limit) {
+    exd_error *error = fs->list(fs->self, folder[0] ? folder : ".", limit, add_entry, listing);
     if (error || exd_array_count(&listing->storage) == 0) return error;
     listing->count = exd_array_count(&listing->storage);
     qsort(listing->storage.items, listing->count, sizeof *listing->entries, compare_names);
     listing->entries = listing->storage.items;
     return NULL;
+}
+
+exd_error *exd_listing_read(exd_listing *listing, const exd_io_context *io, const char *folder) {
+    exd_error *error = exd_cancel_poll(exd_cancel_of(io));
+    return error ? error : exd_listing_read_on(listing, exd_fs_for(io, folder), folder, SIZE_MAX);
 }
 
 const exd_folder_entry *exd_listing_find(const exd_listing *listing, const char *name) {

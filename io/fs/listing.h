@@ -23,6 +23,9 @@ typedef struct exd_listing {
 /* An empty `folder` is the working one. */
 EXD_MUST_CHECK exd_error *exd_listing_read(exd_listing *listing, const exd_io_context *io,
                                            const char *folder);
+/* The same on a given file system. It may fail if there are more than `limit` entries. */
+EXD_MUST_CHECK exd_error *exd_listing_read_on(exd_listing *listing, const exd_fs *fs,
+                                              const char *folder, size_t limit);
 /* NULL if there is no such entry. */
 const exd_folder_entry *exd_listing_find(const exd_listing *listing, const char *name);
 void exd_listing_clear(exd_listing *listing);

@@ -81,7 +81,9 @@ static exd_error *visit_entries(DIR *folder, const char *path, exd_entry_visitor
     }
 }
 
-static exd_error *list(void *self, const char *path, exd_entry_visitor *visit, void *context) {
+static exd_error *list(void *self, const char *path, size_t limit, exd_entry_visitor *visit,
+                       void *context) {
+    (void)limit;
     char storage[PATH_MAX];
     DIR *folder = opendir(locate(self, path, storage));
     if (!folder) return exd_path_error("list", path);

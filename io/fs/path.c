@@ -5,9 +5,29 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static const char *after_scheme(const char *path) {
+    return path + strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789+-._");
+}
+
+/* What follows the layers of a chained URL, such as "simplecache::". */
+static const char *after_layers(const char *path) {
+    while (after_scheme(path) > path && starts_with(after_scheme(path), "::"))
+        path = after_scheme(path) + strlen("::");
+    return path;
+}
+
 bool exd_path_is_url(const char *path) {
-    const size_t scheme = strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789+-._");
-    return scheme > 0 && strncmp(path + scheme, "://", strlen("://")) == 0;
+    const char *url = after_layers(path);
+    return after_scheme(url) > url && starts_with(after_scheme(url), "://");
+}
+
+bool exd_path_is_web(const char *path) {
+    const char *url = after_layers(path);
+    return starts_with(url, "http://") || starts_with(url, "https://");
 }
 
 const char *exd_path_after_authority(const char *path) {
@@ -17,9 +37,11 @@ const char *exd_path_after_authority(const char *path) {
 }
 
 const char *exd_path_query(const char *path) {
-    const bool is_web = strncmp(path, "http://", strlen("http://")) == 0 ||
-                        strncmp(path, "https://", strlen("https://")) == 0;
-    return path + strcspn(path, is_web ? "?" : "");
+    const char *url = after_layers(path);
+    const bool is_in_archive = starts_with(url, "zip://") || starts_with(url, "tar://") ||
+                               starts_with(url, "libarchive://");
+    const char *archive = is_in_archive ? strstr(url, "::") : NULL;
+    return archive ? archive : path + strcspn(path, exd_path_is_web(path) ? "?" : "");
 }
 
 const char *exd_path_last_part(const char *path) {

@@ -14,11 +14,14 @@ static inline bool exd_path_is_standard(const char *path) {
     return strcmp(path, "-") == 0;
 }
 
-/* Whether it starts with SCHEME://. */
+/* Whether it starts with SCHEME://, after any layers of a chained URL, such as "simplecache::". */
 bool exd_path_is_url(const char *path);
+/* Whether that scheme is HTTP or HTTPS. */
+bool exd_path_is_web(const char *path);
 /* What follows a URL's SCHEME://AUTHORITY, or all of a local path. */
 const char *exd_path_after_authority(const char *path);
-/* From the "?" of an HTTP or HTTPS URL. In any other path, its end. */
+/* From the "?" of an HTTP or HTTPS URL, or from the "::" before the archive that holds a file. In
+ * any other path, its end. */
 const char *exd_path_query(const char *path);
 /* What follows the last slash before any query. */
 const char *exd_path_last_part(const char *path);

@@ -4,8 +4,9 @@
 #include "io/format/detect.h"
 #include "io/format/index_file.h"
 #include "io/read/sequential.h"
+#include "io/sys/machine.h"
 
-enum { RECORDS_PER_UPDATE = 64, EXTENT_BYTES = 1 << 20 };
+enum { RECORDS_PER_UPDATE = 64, EXTENT_BYTES = 1 << 20, DOWNLOADS_AT_ONCE = 16 };
 
 /* ---- A file as a container reads it ---- */
 
@@ -165,15 +166,15 @@ static exd_error *index_records(const exd_file *file, const exd_container *conta
     return error;
 }
 
-static bool must_verify_now(const exd_file *file, const exd_file *index_file,
-                            size_t *bytes_to_verify) {
-    const bool is_cheap = file->fs->has_cheap_reads && file->status.size <= *bytes_to_verify;
-    if (is_cheap) *bytes_to_verify -= file->status.size;
-    return is_cheap || index_file->status.modified_ns < file->status.modified_ns;
+bool exd_is_worth_verifying(const exd_file *file, const exd_file *index_file, size_t *bytes_left) {
+    if (!index_file->path || !file->fs->has_cheap_reads || file->status.size > *bytes_left)
+        return false;
+    *bytes_left -= file->status.size;
+    return true;
 }
 
 exd_error *exd_count_seekable(const exd_file *file, const exd_container *container,
-                              const exd_file *index_file, exd_count_options *options,
+                              const exd_file *index_file, const exd_count_options *options,
                               exd_record_count *out) {
     *out = (exd_record_count){0};
     if (!index_file->path) return index_records(file, container, options, out);
@@ -181,7 +182,8 @@ exd_error *exd_count_seekable(const exd_file *file, const exd_container *contain
     exd_block_index loaded = {0};
     exd_error *error = exd_index_file_load(index_file, file, options->cancel, &loaded);
     if (!error) error = exd_check_record_count(file, loaded.count);
-    if (!error && must_verify_now(file, index_file, &options->bytes_to_verify)) {
+    const bool is_older = index_file->status.modified_ns < file->status.modified_ns;
+    if (!error && (options->verifies_index || is_older)) {
         error = index_records(file, container, options, out);
         if (!error) error = exd_index_file_compare(index_file, file, &loaded, &out->index);
         exd_block_index_clear(&out->index);
@@ -208,22 +210,30 @@ exd_error *exd_verify_index(const exd_file *file, const exd_container *container
 
 /* ---- Any file ---- */
 
-exd_error *exd_count_records(const exd_file *file, exd_count_options *options,
-                             exd_record_count *out) {
+exd_error *exd_count_records(const exd_file *file, const exd_file *index_file,
+                             const exd_count_options *options, exd_record_count *out) {
     *out = (exd_record_count){0};
     exd_file_format format = {0};
     exd_error *error =
         file->status.kind == EXD_REGULAR_FILE ? exd_detect_format(file, &format) : NULL;
     if (error) return error;
     if (!format.is_seekable) return exd_count_sequential(file, options, out);
+    const exd_file none = {0};
+    return exd_count_seekable(file, format.container,
+                              exd_has_index_files(format.container) ? index_file : &none, options,
+                              out);
+}
 
-    exd_arena arena = {0};
-    exd_file index_file = {0};
-    if (exd_has_index_files(format.container))
-        error = exd_index_file_find(file, &arena, &index_file);
-    if (!error) error = exd_count_seekable(file, format.container, &index_file, options, out);
-    exd_arena_clear(&arena);
-    return error;
+/* A download holds some MiB, so there are fewer of those than of requests for indexes. */
+size_t exd_count_threads(const exd_file *files, const exd_file *index_files, size_t count) {
+    if (count < 2) return 1;
+    size_t calls = 0, most = SIZE_MAX;
+    for (size_t i = 0; i < count; i++) {
+        if (files[i].status.kind != EXD_REGULAR_FILE) return 1; /* Two names may be one pipe. */
+        calls = exd_size_max(calls, files[i].fs->calls_at_once);
+        if (!index_files[i].path) most = DOWNLOADS_AT_ONCE;
+    }
+    return exd_size_max(exd_size_min(calls, most), exd_machine_cores());
 }
 
 void exd_record_count_clear(exd_record_count *count) {

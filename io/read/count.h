@@ -10,12 +10,10 @@
 /* Record files up to this total size are so quick to read that their index files are verified. */
 #define EXD_BYTES_WORTH_VERIFYING ((size_t)256 << 20)
 
-/* What the files of one job share. */
 typedef struct exd_count_options {
     exd_cancel cancel;
-    /* Index files are verified at once while their record files fit in this, which falls by their
-     * sizes. Any that is older than its record file is verified too. */
-    size_t bytes_to_verify;
+    /* The index file is checked against the records. One that is older than they are always is. */
+    bool verifies_index;
     /* Called often while a file is read through, with how far that has come. May be NULL. */
     void (*show_progress)(void *context, uint64_t bytes, uint64_t records);
     void *context;
@@ -58,12 +56,20 @@ EXD_MUST_CHECK exd_error *
 exd_count_sequential(const exd_file *file, const exd_count_options *options, exd_record_count *out);
 /* The same for a seekable file. `index_file->path` is NULL if it has none. */
 EXD_MUST_CHECK exd_error *exd_count_seekable(const exd_file *file, const exd_container *container,
-                                             const exd_file *index_file, exd_count_options *options,
+                                             const exd_file *index_file,
+                                             const exd_count_options *options,
                                              exd_record_count *out);
-/* Whichever of the two suits the file, with any index file that it has. */
-EXD_MUST_CHECK exd_error *exd_count_records(const exd_file *file, exd_count_options *options,
+/* Whichever of the two suits the file. */
+EXD_MUST_CHECK exd_error *exd_count_records(const exd_file *file, const exd_file *index_file,
+                                            const exd_count_options *options,
                                             exd_record_count *out);
 void exd_record_count_clear(exd_record_count *count);
+
+/* Whether the file has an index, and fits in `*bytes_left`, from which its size is then subtracted.
+ * That starts as EXD_BYTES_WORTH_VERIFYING for the files of one job. */
+bool exd_is_worth_verifying(const exd_file *file, const exd_file *index_file, size_t *bytes_left);
+/* How many of the files to count at once. */
+size_t exd_count_threads(const exd_file *files, const exd_file *index_files, size_t count);
 
 /* Checks an index that was loaded from `index_file` against the records themselves. */
 EXD_MUST_CHECK exd_error *exd_verify_index(const exd_file *file, const exd_container *container,

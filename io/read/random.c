@@ -240,7 +240,7 @@ static bool allocate_ranges(const fetch *self, size_t first, size_t end, bool ne
 static exd_error *verify_index_once(const fetch *self, size_t file) {
     exd_shard *shard = &self->set->shards[file];
     if (shard->is_index_verified) return NULL;
-    exd_error *error = exd_verify_index(shard->file, shard->format.container, &shard->index_file,
+    exd_error *error = exd_verify_index(shard->file, shard->format.container, shard->index_file,
                                         &shard->scan->index, self->cancel);
     shard->is_index_verified = !error;
     return error;

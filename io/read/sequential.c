@@ -104,7 +104,8 @@ static exd_error *poll_cancellation(void *context) {
 
 static exd_error *open_file(exd_sequential_reader *reader, const exd_file *file) {
     const exd_stream_options options = {.cancel = {.poll = poll_cancellation, .context = reader},
-                                        .refuses_change = reader->list.refuses_change};
+                                        .refuses_change = reader->list.refuses_change,
+                                        .bytes_before = reader->bytes_read};
     reader->frames = exd_record_stream_of(file->path, NULL);
     reader->frame_count = 0;
     reader->has_damage = false;

@@ -8,6 +8,7 @@
 #include "io/format/index_file.h"
 #include "io/fs/local.h"
 #include "io/fs/path.h"
+#include "io/sys/parallel.h"
 
 /* ---- Scanning ---- */
 
@@ -23,14 +24,14 @@ static exd_error *check_unchanged(const exd_file *file) {
     return error ? error : exd_file_change_error(file, exd_file_change(file, now), EXD_NOWHERE);
 }
 
-static exd_error *scan_shard(const exd_shard_set *set, exd_shard *shard,
-                             exd_count_options *options) {
+static exd_error *scan_shard(const exd_shard_set *set, exd_shard *shard, bool verifies_index) {
     if (shard->scan) return NULL;
+    const exd_count_options options = {.cancel = set->io.cancel, .verifies_index = verifies_index};
     exd_record_count *scan = malloc(sizeof *scan), *none = NULL;
     if (!scan) return exd_error_out_of_memory();
-    exd_error *error = set->unseekable ? exd_count_sequential(shard->file, options, scan)
+    exd_error *error = set->unseekable ? exd_count_sequential(shard->file, &options, scan)
                                        : exd_count_seekable(shard->file, shard->format.container,
-                                                            &shard->index_file, options, scan);
+                                                            shard->index_file, &options, scan);
     if (!error) error = check_unchanged(shard->file);
     /* Records beyond the declared count would never be read. */
     if (!error && set->has_declared_counts && scan->total > (uint64_t)shard->file->expected_records)
@@ -41,18 +42,45 @@ static exd_error *scan_shard(const exd_shard_set *set, exd_shard *shard,
 }
 
 exd_error *exd_shard_set_scan(exd_shard_set *set, size_t number, const exd_record_count **out) {
-    exd_count_options options = {.cancel = set->io.cancel};
-    exd_error *error = scan_shard(set, &set->shards[number], &options);
+    exd_error *error = scan_shard(set, &set->shards[number], false);
     *out = set->shards[number].scan;
     return error;
 }
 
+typedef struct set_scan {
+    exd_shard_set *set;
+    bool *verifies_index; /* For each shard. */
+} set_scan;
+
+static exd_error *scan_item(void *context, size_t number) {
+    const set_scan *self = context;
+    return scan_shard(self->set, &self->set->shards[number], self->verifies_index[number]);
+}
+
+static bool is_scanned(const exd_shard_set *set) {
+    for (size_t i = 0; i < set->files.count; i++)
+        if (!set->shards[i].scan) return false;
+    return true;
+}
+
 exd_error *exd_shard_set_scan_all(exd_shard_set *set) {
-    exd_count_options options = {.cancel = set->io.cancel,
-                                 .bytes_to_verify = EXD_BYTES_WORTH_VERIFYING};
-    exd_error *error = NULL;
-    for (size_t i = 0; !error && i < set->files.count; i++)
-        error = scan_shard(set, &set->shards[i], &options);
+    if (is_scanned(set)) return NULL;
+    const exd_file *files = set->files.files;
+    const size_t count = set->files.count;
+    set_scan scan = {.set = set, .verifies_index = calloc(count, sizeof *scan.verifies_index)};
+    if (!scan.verifies_index) return exd_error_out_of_memory();
+    size_t bytes_left = EXD_BYTES_WORTH_VERIFYING;
+    for (size_t i = 0; i < count; i++)
+        scan.verifies_index[i] =
+            exd_is_worth_verifying(&files[i], &set->index_files[i], &bytes_left);
+    exd_error *error = exd_parallel_run((exd_parallel_loop){
+        .count = count,
+        .threads = exd_count_threads(files, set->index_files, count),
+        .context = &scan,
+        .run = scan_item,
+        .cancel = set->io.cancel,
+    });
+    free(scan.verifies_index);
     return error;
 }
 
@@ -96,21 +124,48 @@ exd_error *exd_shard_lost_record(const exd_shard *shard, uint64_t record) {
                         shard->file->expected_records);
 }
 
+/* ---- The fingerprint ---- */
+
+typedef struct set_fingerprint {
+    const exd_shard_set *set;
+    exd_fingerprint *shards;
+    uint64_t hash; /* Of the shards that are finished. */
+} set_fingerprint;
+
+static exd_error *fingerprint_item(void *context, size_t number) {
+    const set_fingerprint *self = context;
+    const exd_shard *shard = &self->set->shards[number];
+    const exd_record_count *scan = shard->scan;
+    self->shards[number] = scan->fingerprint;
+    if (self->set->unseekable) return NULL;
+    return exd_fingerprint_of_index(shard->file, shard->format.container, &scan->index,
+                                    self->set->io.cancel, &self->shards[number]);
+}
+
+static void append_item(void *context, size_t number) {
+    set_fingerprint *self = context;
+    self->hash = exd_fingerprint_append(self->hash, &self->shards[number]);
+}
+
 exd_error *exd_shard_set_fingerprint(exd_shard_set *set, uint64_t *out) {
     *out = set->fingerprint;
     if (*out != 0) return NULL;
     exd_error *error = exd_shard_set_scan_all(set);
-    for (size_t i = 0; !error && i < set->files.count; i++) {
-        const exd_shard *shard = &set->shards[i];
-        const exd_record_count *scan = shard->scan;
-        exd_fingerprint file = scan->fingerprint;
-        if (!set->unseekable) {
-            error = exd_fingerprint_of_index(shard->file, shard->format.container, &scan->index,
-                                             set->io.cancel, &file);
-        }
-        *out = exd_fingerprint_append(*out, &file);
-    }
-    if (!error) set->fingerprint = *out;
+    if (error) return error;
+    const size_t count = set->files.count;
+    set_fingerprint print = {.set = set, .shards = calloc(count + 1, sizeof *print.shards)};
+    if (!print.shards) return exd_error_out_of_memory();
+    error = exd_parallel_run((exd_parallel_loop){
+        .count = count,
+        .threads =
+            set->unseekable ? 1 : exd_count_threads(set->files.files, set->index_files, count),
+        .context = &print,
+        .run = fingerprint_item,
+        .finish = append_item,
+        .cancel = set->io.cancel,
+    });
+    free(print.shards);
+    if (!error) set->fingerprint = *out = print.hash;
     return error;
 }
 
@@ -124,6 +179,43 @@ static exd_error *note_format(void *context, const exd_file *file, exd_span head
     return NULL;
 }
 
+static bool has_no_format(void *context, const exd_file *file) {
+    const exd_shard_set *set = context;
+    return !set->shards[file - set->files.files].format.container;
+}
+
+static exd_error *read_heads(exd_shard_set *set, size_t count) {
+    const exd_head_visitor visitor = {.wants = has_no_format, .visit = note_format, .context = set};
+    return exd_visit_heads(set->files.files, count, set->io.cancel, visitor);
+}
+
+/* Where a head costs a request, a file with an index is taken to be of the first file's format. If
+ * the index is of another file, loading it shows that. */
+static void trust_indexes(exd_shard_set *set) {
+    for (size_t i = 1; i < set->files.count; i++) {
+        exd_shard *shard = &set->shards[i];
+        if (shard->index_file->path && !shard->file->fs->has_cheap_reads &&
+            exd_has_index_files(set->shards[0].format.container))
+            shard->format = set->shards[0].format;
+    }
+}
+
+/* The first head tells whether indexes are worth looking for. */
+static exd_error *find_formats(exd_shard_set *set) {
+    exd_file_set *files = &set->files;
+    exd_error *error = read_heads(set, exd_size_min(files->count, 1));
+    if (!error && !set->unseekable)
+        error = exd_index_files_find(&files->lookups, files->files, files->count, &files->arena,
+                                     set->index_files);
+    exd_lookups_clear(&files->lookups);
+    if (error) return error;
+    trust_indexes(set);
+    error = read_heads(set, files->count);
+    for (size_t i = 0; !error && i < files->count; i++)
+        if (!exd_has_index_files(set->shards[i].format.container)) set->index_files[i].path = NULL;
+    return error;
+}
+
 /* A count is believed only if the file is large enough for it, so that the work is bounded. */
 static bool has_declared_count(const exd_file *file) {
     return file->expected_records >= 0 && (uint64_t)file->expected_records <= file->status.size;
@@ -131,19 +223,15 @@ static bool has_declared_count(const exd_file *file) {
 
 /* Where scanning is cheap, index files and TFDS's counts are checked on opening, and not at the
  * first read. */
-static exd_error *find_indexes(exd_shard_set *set) {
+static exd_error *check_claims(exd_shard_set *set) {
     bool has_claims = false, is_cheap = true, are_declared = true, needs_download = false;
     for (size_t i = 0; i < set->files.count; i++) {
-        exd_shard *shard = &set->shards[i];
+        const exd_shard *shard = &set->shards[i];
         const exd_file *file = shard->file;
-        const bool needs_index = exd_has_index_files(shard->format.container);
-        exd_error *error =
-            needs_index ? exd_index_file_find(file, &set->files.arena, &shard->index_file) : NULL;
-        if (error) return error;
-        has_claims |= shard->index_file.path || file->expected_records >= 0;
+        has_claims |= shard->index_file->path || file->expected_records >= 0;
         is_cheap &= file->fs->has_cheap_reads;
         are_declared &= has_declared_count(file);
-        needs_download |= !file->fs->has_cheap_reads && !shard->index_file.path;
+        needs_download |= !file->fs->has_cheap_reads && !shard->index_file->path;
     }
     set->has_declared_counts = are_declared && needs_download;
     return has_claims && is_cheap ? exd_shard_set_scan_all(set) : NULL;
@@ -159,11 +247,12 @@ static exd_error *open_shards(exd_shard_set *set) {
                              exd_path_text(files[i].path).text);
     }
     set->shards = calloc(count + 1, sizeof *set->shards);
-    if (!set->shards) return exd_error_out_of_memory();
-    for (size_t i = 0; i < count; i++) set->shards[i].file = &files[i];
-    const exd_head_visitor visitor = {.visit = note_format, .context = set};
-    exd_error *error = exd_visit_heads(files, count, set->io.cancel, visitor);
-    return error || set->unseekable ? error : find_indexes(set);
+    set->index_files = calloc(count + 1, sizeof *set->index_files);
+    if (!set->shards || !set->index_files) return exd_error_out_of_memory();
+    for (size_t i = 0; i < count; i++)
+        set->shards[i] = (exd_shard){.file = &files[i], .index_file = &set->index_files[i]};
+    exd_error *error = find_formats(set);
+    return error || set->unseekable ? error : check_claims(set);
 }
 
 exd_error *exd_shard_set_open(const exd_io_context *io, const char *const *names, size_t count,
@@ -195,12 +284,13 @@ exd_shard_set *exd_shard_set_retain(exd_shard_set *set) {
 
 void exd_shard_set_free(exd_shard_set *set) {
     if (!set || atomic_fetch_sub(&set->references, 1) > 1) return;
-    for (size_t i = 0; set->shards && i < set->files.count; i++) {
+    for (size_t i = 0; set->shards && set->index_files && i < set->files.count; i++) {
         free_scan(set->shards[i].scan);
         exd_file_release(set->shards[i].file, &set->shards[i].handle);
     }
     exd_block_cache_clear(&set->blocks);
     free(set->firsts);
+    free(set->index_files);
     free(set->shards);
     exd_file_set_clear(&set->files);
     free(set->folder);

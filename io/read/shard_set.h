@@ -14,7 +14,7 @@
 typedef struct exd_shard {
     const exd_file *file;
     exd_file_format format;
-    exd_file index_file; /* Its path is NULL if there is none. */
+    const exd_file *index_file; /* Its path is NULL if there is none. */
     atomic_bool is_index_verified;
     exd_file_handle handle;
     _Atomic(exd_record_count *) scan; /* NULL until exd_shard_set_scan() has made it. */
@@ -34,6 +34,7 @@ typedef struct exd_shard_set {
     char *folder; /* The working folder when the files were named. */
     exd_fs local_fs;
     exd_io_context io;
+    exd_file *index_files; /* One for each file. */
     _Atomic(uint64_t *) firsts;
     atomic_uint_least64_t fingerprint;
 } exd_shard_set;
@@ -50,7 +51,7 @@ void exd_shard_set_free(exd_shard_set *set);
  * the work, and the result lives as long as the set. */
 EXD_MUST_CHECK exd_error *exd_shard_set_scan(exd_shard_set *set, size_t number,
                                              const exd_record_count **out);
-/* The same for every shard, whose `scan` is then set. */
+/* The same for every shard, in parallel. Each one's `scan` is then set. */
 EXD_MUST_CHECK exd_error *exd_shard_set_scan_all(exd_shard_set *set);
 
 /* Which records are in which shard. It lives as long as the set. */

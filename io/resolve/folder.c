@@ -84,32 +84,44 @@ static bool has_example_after_header(exd_span head) {
     return exd_looks_like_example(head);
 }
 
-static exd_error *refuse_file(const folder_walk *walk, const exd_file *file, const char *verb,
+static exd_error *refuse_file(const char *folder, const exd_file *file, const char *verb,
                               const char *what) {
     return exd_error_new(EXD_INVALID_REQUEST,
                          "%s is a folder, and %s in it is not a TFRecord file: it %s %s",
-                         exd_path_text(walk->top).text, exd_path_text(file->path).text, verb, what);
+                         exd_path_text(folder).text, exd_path_text(file->path).text, verb, what);
 }
 
 /* A file that is merely damaged passes, for the reader to report or skip. */
-static exd_error *check_head(void *walk, const exd_file *file, exd_span head) {
+static exd_error *check_head(void *context, const exd_file *file, exd_span head) {
+    const exd_unchecked_files *unchecked = context;
+    const char *folder = unchecked->folders.items[file - unchecked->files.items];
     if (exd_is_record_file(head) || has_example_after_header(head)) return NULL;
     const char *hint = exd_looks_like(head);
-    if (hint) return refuse_file(walk, file, "looks like", hint);
+    if (hint) return refuse_file(folder, file, "looks like", hint);
     if (is_named_as_records(file->path)) return NULL;
-    return refuse_file(walk, file, "looks like",
+    return refuse_file(folder, file, "looks like",
                        "binary data of another kind; if it is a damaged one, name it by itself");
 }
 
-static exd_error *check_heads(folder_walk *walk) {
-    const exd_file *files = walk->files.items;
-    const size_t count = exd_array_count(&walk->files);
-    for (size_t i = 0; i < count; i++) {
-        if (files[i].status.kind == EXD_STREAM_FILE)
-            return refuse_file(walk, &files[i], "is", "a pipe or a device; name it by itself");
+exd_error *exd_check_folder_heads(exd_search *search) {
+    exd_unchecked_files *unchecked = &search->unchecked;
+    return exd_visit_heads(unchecked->files.items, exd_array_count(&unchecked->files),
+                           exd_cancel_of(search->io),
+                           (exd_head_visitor){.visit = check_head, .context = unchecked});
+}
+
+/* The heads of all folders are read together, at the search's end. */
+static exd_error *note_unchecked(const folder_walk *walk) {
+    exd_unchecked_files *unchecked = &walk->search->unchecked;
+    for (size_t i = 0; i < exd_array_count(&walk->files); i++) {
+        const exd_file *file = &walk->files.items[i];
+        if (file->status.kind == EXD_STREAM_FILE)
+            return refuse_file(walk->top, file, "is", "a pipe or a device; name it by itself");
+        if (needs_check(file) && !(exd_array_push(&unchecked->folders, walk->top) &&
+                                   exd_array_push(&unchecked->files, *file)))
+            return exd_error_out_of_memory();
     }
-    const exd_head_visitor visitor = {.wants = needs_check, .visit = check_head, .context = walk};
-    return exd_visit_heads(files, count, exd_cancel_of(walk->search->io), visitor);
+    return NULL;
 }
 
 /* ---- Walking ---- */
@@ -153,7 +165,7 @@ static exd_error *walk_folder(folder_walk *walk, const exd_file *folder, size_t 
 
     exd_listing listing = {0};
     bool is_tfds = false;
-    error = exd_listing_read(&listing, walk->search->io, folder->path);
+    error = exd_lookups_listing(walk->search->lookups, folder->path, &listing);
     if (!error) error = look_for_tfds(walk, folder->path, &listing, &is_tfds);
     for (size_t i = 0; !error && !is_tfds && i < listing.count; i++) {
         const exd_folder_entry *entry = &listing.entries[i];
@@ -173,7 +185,7 @@ static exd_error *add_found(folder_walk *walk) {
         return count > 0 ? refuse_mixture(walk, files->path) : exd_search_tfds(search, &walk->tfds);
 
     exd_error *error = NULL;
-    if (!search->options.skips_heads) error = check_heads(walk);
+    if (!search->options.skips_heads) error = note_unchecked(walk);
     for (size_t i = 0; !error && i < count; i++) error = exd_search_add(search, files[i]);
     /* What is left of an older set is not to be reported as a set that lacks shards. */
     if (!error) error = exd_refuse_overlapping_sets(walk->top, files, count);

@@ -15,5 +15,7 @@ bool exd_is_side_file(const exd_folder_entry *entry);
 /* Adds them in the order of their paths; or, if the folder is or holds a TFDS dataset, its shards.
  * Finding none is no failure, but finding only a part of a set of shards is. */
 EXD_MUST_CHECK exd_error *exd_search_folder(exd_search *search, const exd_file *folder);
+/* An error if a folder of the search has given a file of another format. */
+EXD_MUST_CHECK exd_error *exd_check_folder_heads(exd_search *search);
 
 #endif

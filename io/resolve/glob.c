@@ -86,7 +86,7 @@ static exd_error *match_plain(glob_search *self, const char *folder, const part 
     const char *path = exd_path_join(self->search->arena, folder, wanted->text);
     if (!path) return exd_error_out_of_memory();
     exd_file file;
-    exd_error *error = exd_file_at(self->search->io, path, &file);
+    exd_error *error = exd_lookups_file(self->search->lookups, path, &file);
     if (error || file.status.kind == EXD_NO_FILE) return error;
     const exd_folder_entry entry = {.name = wanted->text, .status = file.status};
     return follow(self, folder, &entry, wanted, wanted->next, depth);
@@ -133,7 +133,7 @@ static exd_error *match_below(glob_search *self, const exd_file *folder, const p
     if (!strpbrk(wanted->text, wildcards)) return match_plain(self, folder->path, wanted, depth);
 
     exd_listing listing = {0};
-    error = exd_listing_read(&listing, self->search->io, folder->path);
+    error = exd_lookups_listing(self->search->lookups, folder->path, &listing);
     if (!error) {
         error = (is_any_folders(wanted) ? match_any_folders : match_listed)(
             self, folder->path, &listing, wanted, depth);

@@ -22,9 +22,17 @@ static exd_error *search_absent(exd_search *search, const char *name) {
 }
 
 static exd_error *search_name(exd_search *search, const char *name) {
-    exd_file file;
     exd_error *error = exd_cancel_poll(exd_cancel_of(search->io));
-    if (!error) error = exd_search_stat(search, exd_span_of(name), &file);
+    if (error) return error;
+    exd_file file;
+    const size_t miss_count = search->lookups->miss_count;
+    error = exd_search_stat(search, exd_span_of(name), &file);
+    if (search->lookups->miss_count > miss_count) return error;
+    /* A bucket that forbids listing refuses a name that it lacks, and yet serves the shards. */
+    if (error && file.path && exd_path_is_url(name) && exd_is_sharded_name(name)) {
+        exd_error_free(error);
+        return search_absent(search, file.path);
+    }
     if (error) return error;
     if (file.status.kind == EXD_NO_FILE) return search_absent(search, file.path);
     if (file.status.kind == EXD_FOLDER) return exd_search_folder(search, &file);
@@ -93,20 +101,47 @@ static exd_error *add_name(exd_search *search, const char *name) {
     return error ? error : drop_linked_files(search, before);
 }
 
-exd_error *exd_resolve(exd_file_set *set, const exd_io_context *io, const char *const *names,
-                       size_t count, exd_search_options options) {
-    exd_search search = {
-        .io = io, .options = options, .arena = &set->arena, .files = &set->storage};
-    exd_error *error = NULL;
-    for (size_t i = 0; !error && i < count; i++) error = add_name(&search, names[i]);
-    if (!error && options.split && !search.descriptions.first) {
+typedef struct resolution {
+    exd_file_set *set;
+    const char *const *names;
+    size_t count;
+    exd_search_options options;
+} resolution;
+
+/* After a miss, an error may stem from it, and the other names have lookups to note. */
+static exd_error *add_names(exd_search *search, const resolution *self) {
+    for (size_t i = 0; i < self->count; i++) {
+        exd_error *error = add_name(search, self->names[i]);
+        if (error && search->lookups->miss_count == 0) return error;
+        exd_error_free(error);
+    }
+    return NULL;
+}
+
+/* Takes the error of the names. A file of another format was met before it, so that comes first. */
+static exd_error *conclude(exd_search *search, exd_error *error) {
+    error = exd_error_first(exd_check_folder_heads(search), error);
+    if (!error && search->options.split && !search->descriptions.first) {
         error = exd_error_new(EXD_INVALID_REQUEST,
                               "the split %s needs a TFDS folder, which has a dataset_info.json",
-                              exd_quote(exd_span_of(options.split)).text);
+                              exd_quote(exd_span_of(search->options.split)).text);
     }
-    if (!error) error = exd_warn_of_missing_shards(&search);
+    return error ? error : exd_warn_of_missing_shards(search);
+}
+
+static exd_error *resolve_once(void *context) {
+    const resolution *self = context;
+    exd_file_set *set = self->set;
+    exd_array_clear(&set->storage);
+    exd_arena_clear(&set->arena);
+    exd_search search = {.io = set->io,
+                         .lookups = &set->lookups,
+                         .options = self->options,
+                         .arena = &set->arena,
+                         .files = &set->storage};
+    exd_error *error = add_names(&search, self);
+    if (set->lookups.miss_count == 0) error = conclude(&search, error);
     exd_search_end(&search);
-    set->io = io;
     set->count = exd_array_count(search.files);
     set->files = set->storage.items;
     set->warnings = search.warnings.first;
@@ -114,7 +149,15 @@ exd_error *exd_resolve(exd_file_set *set, const exd_io_context *io, const char *
     return error;
 }
 
+exd_error *exd_resolve(exd_file_set *set, const exd_io_context *io, const char *const *names,
+                       size_t count, exd_search_options options) {
+    set->io = set->lookups.io = io;
+    resolution self = {.set = set, .names = names, .count = count, .options = options};
+    return exd_lookups_run(&set->lookups, resolve_once, &self);
+}
+
 void exd_file_set_clear(exd_file_set *set) {
+    exd_lookups_clear(&set->lookups);
     exd_array_clear(&set->storage);
     exd_arena_clear(&set->arena);
     *set = (exd_file_set){0};

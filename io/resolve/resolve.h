@@ -12,6 +12,7 @@ typedef struct exd_file_set {
     const exd_note *warnings;
     const exd_note *descriptions; /* The path of each dataset_info.json that named files. */
 
+    exd_lookups lookups; /* What remote stores have told of the names' folders. */
     exd_file_array storage;
     exd_arena arena;
 } exd_file_set;

@@ -23,13 +23,13 @@ void exd_search_end_name(exd_search *search) {
     exd_keyset_clear(&search->paths);
     exd_keyset_clear(&search->folders);
     exd_array_clear(&search->folder_paths);
-    exd_listing_clear(&search->listing);
-    search->listed_folder = NULL;
 }
 
 void exd_search_end(exd_search *search) {
     exd_search_end_name(search);
     exd_keyset_clear(&search->warning_texts);
+    exd_array_clear(&search->unchecked.folders);
+    exd_array_clear(&search->unchecked.files);
 }
 
 exd_file exd_search_entry(const exd_search *search, const char *folder,
@@ -43,7 +43,7 @@ exd_file exd_search_entry(const exd_search *search, const char *folder,
 exd_error *exd_search_stat(const exd_search *search, exd_span path, exd_file *out) {
     const char *copy = (const char *)exd_arena_copy(search->arena, path).data;
     *out = (exd_file){0};
-    return copy ? exd_file_at(search->io, copy, out) : exd_error_out_of_memory();
+    return copy ? exd_lookups_file(search->lookups, copy, out) : exd_error_out_of_memory();
 }
 
 exd_error *exd_search_add(exd_search *search, exd_file file) {
@@ -95,38 +95,13 @@ exd_error *exd_search_enter(exd_search *search, const exd_file *folder, const vo
                            exd_path_text(folder->path).text, exd_path_text(first).text);
 }
 
-/* The listing stays empty if the file system knows of no such folder, as on most web servers. */
-static exd_error *list_folder(exd_search *search, exd_span folder) {
-    if (search->listed_folder && exd_span_is(folder, search->listed_folder)) return NULL;
-    exd_listing_clear(&search->listing);
-    exd_file found;
-    exd_error *error = exd_search_stat(search, folder, &found);
-    search->listed_folder = found.path;
-    if (error || found.status.kind != EXD_FOLDER) return error;
-    return exd_listing_read(&search->listing, search->io, found.path);
-}
-
-/* A web server's page of links need not show every file, so a shard that a listing lacks is asked
- * for by name. Once that has found one missing, the listing is trusted. */
-static exd_error *stat_shard(exd_search *search, const char *path, bool trusts_listing,
-                             exd_file_status *out) {
-    const char *name = exd_path_last_part(path);
-    const exd_fs *fs = exd_fs_for(search->io, path);
-    exd_error *error = exd_cancel_poll(exd_cancel_of(search->io));
-    if (!error && !fs->has_cheap_reads)
-        error = list_folder(search, (exd_span){(const uint8_t *)path, (size_t)(name - path)});
-    if (error) return error;
-    const exd_folder_entry *entry = exd_listing_find(&search->listing, name);
-    *out = entry ? entry->status : (exd_file_status){.kind = EXD_NO_FILE};
-    if (entry || (trusts_listing && search->listing.count > 0)) return NULL;
-    return fs->stat(fs->self, path, out);
-}
-
 exd_error *exd_search_add_shard(exd_search *search, const char *path, int64_t expected_records,
                                 exd_missing_shards *missing) {
-    exd_file file = {.fs = exd_fs_for(search->io, path), .expected_records = expected_records};
-    exd_error *error = stat_shard(search, path, missing->count > 0, &file.status);
+    exd_file file;
+    exd_error *error = exd_cancel_poll(exd_cancel_of(search->io));
+    if (!error) error = exd_lookups_file(search->lookups, path, &file);
     if (error) return error;
+    file.expected_records = expected_records;
     missing->total++;
     if (file.status.kind == EXD_NO_FILE) {
         if (missing->count++ == 0) missing->first = exd_path_text(path);
@@ -162,7 +137,7 @@ exd_error *exd_search_require_shards(exd_search *search, const char *owner,
 
 exd_error *exd_search_broken_link(const exd_search *search, const char *path) {
     exd_file file;
-    exd_error *error = exd_file_at(search->io, path, &file);
+    exd_error *error = exd_lookups_file(search->lookups, path, &file);
     if (error) return error;
     return exd_error_new(EXD_INTERNAL, "cannot read %s: it is a symbolic link to nothing",
                          exd_path_text(path).text);

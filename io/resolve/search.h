@@ -4,7 +4,7 @@
 #define EXD_IO_RESOLVE_SEARCH_H
 
 #include "base/keyset.h"
-#include "io/fs/listing.h"
+#include "io/fs/lookups.h"
 #include "spec/spec.h"
 
 typedef EXD_ARRAY(exd_file) exd_file_array;
@@ -31,22 +31,28 @@ typedef struct exd_note_list {
 EXD_MUST_CHECK exd_error *exd_note_list_add(exd_note_list *list, exd_arena *arena,
                                             const char *text);
 
-/* Paths that are passed with a search live as long as its arena. */
+/* The files that a folder gave, whose heads have yet to show that they are records. */
+typedef struct exd_unchecked_files {
+    EXD_ARRAY(const char *) folders; /* For each of the files. */
+    exd_file_array files;
+} exd_unchecked_files;
+
+/* It is one round of `lookups`. Paths that are passed with it live as long as its arena. */
 typedef struct exd_search {
     const exd_io_context *io;
+    exd_lookups *lookups;
     exd_search_options options;
     exd_arena *arena;
     exd_file_array *files;
     exd_note_list warnings;
     exd_keyset warning_texts;
     exd_note_list descriptions; /* The path of each dataset_info.json that was followed. */
+    exd_unchecked_files unchecked;
 
     /* For the current name alone. */
     exd_keyset paths;
     exd_keyset folders;
     EXD_ARRAY(const char *) folder_paths; /* By the numbers of `folders`. */
-    const char *listed_folder;            /* The folder that `listing` is of. */
-    exd_listing listing;
 } exd_search;
 
 /* Forgets where the search has been. Call it after each name. */
@@ -71,8 +77,7 @@ EXD_MUST_CHECK EXD_PRINTF(2, 3) exd_error *exd_search_warn(exd_search *search, c
 EXD_MUST_CHECK exd_error *exd_search_enter(exd_search *search, const exd_file *folder,
                                            const void *purpose, size_t depth, bool *is_new);
 
-/* Adds a shard, or counts it as missing. Where a stat is a request, a folder's shards cost one
- * listing. */
+/* Adds a shard, or counts it as missing. */
 EXD_MUST_CHECK exd_error *exd_search_add_shard(exd_search *search, const char *path,
                                                int64_t expected_records,
                                                exd_missing_shards *missing);

@@ -145,7 +145,7 @@ exd_error *exd_check_no_other_shard_count(const char *name) {
     snprintf(folder.text, sizeof folder.text, "%.*s.", (int)(exd_path_last_part(name) - name),
              name);
     if (access(folder.text, F_OK) != 0) return NULL;
-    return exd_local_fs.list(NULL, folder.text, check_same_count, (void *)name);
+    return exd_local_fs.list(NULL, folder.text, SIZE_MAX, check_same_count, (void *)name);
 }
 
 /* ---- Sets of shards ---- */

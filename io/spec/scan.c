@@ -83,9 +83,7 @@ static exd_error *merge_batches(const scan *self, exd_read_ahead *ahead) {
     return error;
 }
 
-/* A thread that waits for a silent server could be neither interrupted nor left behind. */
 static size_t cores_for(const scan *self) {
-    if (exd_file_list_may_stall(self->files)) return 1;
     const size_t wanted = self->options.threads > 0 ? self->options.threads : exd_machine_cores();
     return exd_size_min(wanted, MAX_THREADS);
 }

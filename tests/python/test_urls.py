@@ -12,6 +12,7 @@ import fsspec
 import pytest
 
 import exampled
+from exampled._remote import _retry
 from support.daemon import free_port
 from support.datasets import SPEC, ids, numbered, run_python
 from support.tfrecord import tfrecord
@@ -99,9 +100,11 @@ def test_failures_of_the_store_name_the_url_and_the_cause(server, monkeypatch):
         with pytest.raises(exampled.Error, match=words):
             exampled.open(url, SPEC)
     server.mode = "/fail"
+    monkeypatch.setattr(_retry, "_FIRST_PAUSE_SECONDS", 0.001)
     with pytest.raises(exampled.Error, match=f"{server.url}.*500"):
         list(data.batches(100))
     monkeypatch.setitem(sys.modules, "fsspec.core", None)
+    monkeypatch.delitem(sys.modules, "exampled._remote._connect")
     with pytest.raises(exampled.Error, match=r"exampled\[fsspec\]"):
         exampled.open(server.url, SPEC)
 

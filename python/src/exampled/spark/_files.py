@@ -6,7 +6,6 @@ import functools
 import json
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,10 +16,10 @@ from exampled._arguments import Path, encoded_paths
 from exampled._decoder import json_of
 from exampled._errors import Error
 from exampled._extension import IS_COMPILED, native
-from exampled._fs import RecordFile, Status, Store, resolve, wrap_errors
+from exampled._fs import RecordFile, resolve
+from exampled.spark._store import AnyFile, ArrowStore
 
 _LOCAL = "file://"
-_READS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,8 @@ class FileFinder:
     def __init__(self, spark: SparkSession) -> None:
         self._jvm: Any = spark._jvm
         self._settings = spark._jsparkSession.sessionState().newHadoopConf()
-        self._s3_of = functools.cache(lambda bucket: _s3_filesystem(bucket, self._settings.get))
-        self._store = _ArrowStore(lambda url: self._file(url).locate())
+        self._s3_of = functools.cache(lambda bucket: _s3_filesystem(bucket, self._setting))
+        self._store = ArrowStore(lambda: AnyFile(lambda url: self._file(url).locate()))
 
     def at(self, path: str) -> File:
         """Qualifies a path as Spark does: one with no scheme is on the default file system."""
@@ -94,11 +93,19 @@ class FileFinder:
     def _urls(self, paths: Path | Iterable[Path]) -> list[str]:
         return [self.at(os.fsdecode(path)).url for path in encoded_paths(paths)]
 
+    def _setting(self, name: str) -> str | None:
+        """Spark 3.5 sets a default S3 endpoint, which must not hide the environment's."""
+        sources = self._settings.getPropertySources(name) or []
+        is_default = (
+            len(sources) > 0 and sources[len(sources) - 1] == "Set by Spark to default values"
+        )
+        return None if is_default else self._settings.get(name)
+
     def _file(self, url: str) -> File:
         return File(url, self._s3_of(url.split("/")[2]) if _is_s3(url) else None)
 
     def _one_file(self, url: str) -> RecordFile:
-        status = self._store.stat(url)
+        status = self._store.stat(url).result()
         if status is None or status[0]:
             message = (
                 f"{url!r} is not a file, and the pure wheel of exampled cannot list folders or "
@@ -106,41 +113,6 @@ class FileFinder:
             )
             raise Error(message, "not_compiled")
         return RecordFile(url)
-
-
-class _ArrowStore(Store):
-    """A store over pyarrow.fs. `locate` returns a URL's file system, and its path there."""
-
-    def __init__(self, locate: Callable[[str], tuple[Any, str]]) -> None:
-        super().__init__()
-        self._locate = locate
-
-    def stat(self, url: str) -> Status | None:
-        with wrap_errors("read", url):
-            filesystem, path = self._locate(url)
-            return _status_of(filesystem.get_file_info(path))
-
-    def entries(self, url: str) -> list[tuple[bytes, Status | None]]:
-        with wrap_errors("list", url):
-            filesystem, path = self._locate(url)
-            listed = filesystem.get_file_info(pyarrow.fs.FileSelector(path))
-        return [(os.fsencode(info.base_name), _status_of(info)) for info in listed]
-
-    def read(self, ranges: list[tuple[str, int, int]]) -> list[bytes]:
-        with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
-            return list(pool.map(lambda each: self._read_range(*each), ranges))
-
-    def _read_range(self, url: str, start: int, size: int) -> bytes:
-        with wrap_errors("read", url):
-            filesystem, path = self._locate(url)
-            with filesystem.open_input_file(path) as file:
-                return bytes(file.read_at(size, start))
-
-
-def _status_of(info: pyarrow.fs.FileInfo) -> Status | None:
-    if info.type == pyarrow.fs.FileType.NotFound:
-        return None
-    return (False, info.size) if info.is_file else (True, 0)
 
 
 def _name_of(url: str) -> str:

@@ -24,10 +24,11 @@ from exampled._client import Client
 from exampled._decoder import LocalSpec, Options, get_decoder, json_of
 from exampled._errors import Allowance, DataError, Origin, WarnOnce
 from exampled._extension import native
-from exampled._fs import RecordFile, Status, Store, wrap_errors
+from exampled._fs import RecordFile
 from exampled._parse import parse_arrow
 from exampled._spec import Spec
 from exampled.spark._files import File
+from exampled.spark._store import ArrowStore, OneFile, open_unchanged
 
 _log = logging.getLogger("exampled.spark")
 
@@ -181,13 +182,12 @@ class Job:
                 raise
 
     def _read_whole(self, file: File, batch_size: int) -> Iterator[pa.Table]:
-        (filesystem, path), options = file.locate(), self._options()
-        if self.client is None:
-            with filesystem.open_input_file(path) as opened:
+        options = self._options()
+        with open_unchanged(file.url, *file.locate()) as opened:
+            if self.client is None:
                 yield from _read_in_process(file.url, opened, self.spec, Options(**options))
-            return
-        with filesystem.open_input_stream(path, compression=None) as stream:
-            named: Any = SimpleNamespace(read=stream.read, name=file.url)  # For errors.
+                return
+            named: Any = SimpleNamespace(read=opened.read, name=file.url)  # For errors.
             yield from self.client.read_tfrecords_arrow(named, self.spec, batch_size, **options)
 
     def _options(self) -> dict[str, Any]:
@@ -207,7 +207,8 @@ def _read_in_process(
     url: str, file: pa.NativeFile, spec: LocalSpec, options: Options
 ) -> Iterator[pa.Table]:
     """Decodes a file on the caller's thread. `url` is the file's name in errors."""
-    dataset, _ = native.open_dataset(_OneFile(url, file), (os.fsencode(url),), None, False)
+    store = ArrowStore(lambda: OneFile(url, file))
+    dataset, _ = native.open_dataset(store, (os.fsencode(url),), None, False)
     loader = native.new_loader(dataset, get_decoder(json_of(spec), options), 0)
     native.configure_loader(loader, {"threads": 0})
     reading = native.start_pass(loader)
@@ -215,19 +216,3 @@ def _read_in_process(
     while (batch := native.next_batch(reading, warn_once)) is not None:
         capsules, skipped = batch
         yield with_skipped(import_table(capsules), skipped)
-
-
-class _OneFile(Store):
-    """A store of one open file. It has no index, as sequential reading needs none."""
-
-    def __init__(self, url: str, file: pa.NativeFile) -> None:
-        super().__init__()
-        self._url, self._file = url, file
-
-    def stat(self, url: str) -> Status | None:
-        with wrap_errors("read", url):
-            return (False, self._file.size()) if url == self._url else None
-
-    def read(self, ranges: list[tuple[str, int, int]]) -> list[bytes]:
-        with wrap_errors("read", self._url):
-            return [self._file.read_at(size, start) for _, start, size in ranges]

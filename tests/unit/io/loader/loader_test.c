@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "io/fs/local.h"
+#include "io/fs/remote.h"
 #include "support/datasets.h"
 #include "support/tfrecords.h"
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "io/fs/remote.h"
 #include "io/spec/load.h"
 #include "support/testing.h"
 #include "support/tfrecords.h"
@@ -17,9 +18,9 @@ static struct {
     object objects[MANY + 1];
     size_t count;
     bool has_no_folders; /* As a web server. */
-    size_t requests;
-    size_t ranges;
-    size_t polls_left;
+    atomic_size_t requests;
+    atomic_size_t ranges;
+    atomic_size_t polls_left;
 } bucket;
 
 static exd_buffer records;
@@ -60,7 +61,7 @@ static exd_error *stat_url(void *context, const char *url, exd_file_status *out)
 }
 
 /* Backwards. The objects of one folder were put together. */
-static exd_error *list_url(void *context, const char *url, exd_entry_visitor *visit,
+static exd_error *list_url(void *context, const char *url, size_t limit, exd_entry_visitor *visit,
                            void *visitor) {
     assert_false(bucket.has_no_folders);
     bucket.requests++;
@@ -92,7 +93,9 @@ static exd_error *read_urls(void *context, exd_byte_range *ranges, size_t count)
 }
 
 static exd_error *poll_cancellation(void *context) {
-    return bucket.polls_left-- > 0 ? NULL : exd_error_new(EXD_INTERNAL, "interrupted");
+    if (bucket.polls_left == 0) return exd_error_new(EXD_INTERNAL, "interrupted");
+    bucket.polls_left--;
+    return NULL;
 }
 
 static exd_fs urls;
@@ -159,7 +162,7 @@ static void many_shards_take_a_few_requests(void **state) {
         assert_in_range(bucket.requests, 2, 3);
     }
     assert_error(resolve("s3://b/d/t@99999", NULL), EXD_INTERNAL, "00000-of-99999\" is missing");
-    assert_int_equal(bucket.requests, 4);
+    assert_int_equal(bucket.requests, 2);
 }
 
 static void the_host_may_interrupt(void **state) {
@@ -200,7 +203,7 @@ static void a_tfds_split_has_its_lengths(void **state) {
     assert_int_equal(set.count, 2);
     assert_int_equal(set.files[0].expected_records, 1);
     assert_int_equal(set.files[1].expected_records, 4);
-    assert_int_equal(bucket.requests, 6);
+    assert_int_equal(bucket.requests, 4);
 }
 
 static void a_url_needs_a_file_system(void **state) {
