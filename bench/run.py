@@ -23,7 +23,19 @@ import chart
 import page
 import peer
 from setting import Setting
-from suites import arrays, http, inspection, library, limits, loader, streams, tools, viewer, writer
+from suites import (
+    arrays,
+    http,
+    inspection,
+    library,
+    limits,
+    loader,
+    remote,
+    streams,
+    tools,
+    viewer,
+    writer,
+)
 from table import Table
 from timing import Schedule, pinned
 
@@ -53,6 +65,7 @@ GROUPS: dict[str, Callable[[Setting], Iterator[Table]]] = {
     "shuffle": loader.shuffled,
     "loader-threads": loader.threads,
     "loader-memory": loader.memory,
+    "remote": remote.remote,
     "parse": loader.parse,
     "import": loader.importing,
     "write": writer.encode,
