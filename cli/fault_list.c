@@ -5,6 +5,7 @@
 #include "cli/progress.h"
 #include "cli/sink.h"
 #include "io/fs/path.h"
+#include "io/fs/remote.h"
 #include "io/fs/spool.h"
 #include "validate/report.h"
 

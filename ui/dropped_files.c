@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "io/fs/path.h"
+#include "io/fs/remote.h"
 #include "io/resolve/resolve.h"
 #include "json/document.h"
 #include "ui/file_table.h"
@@ -67,8 +68,9 @@ static exd_error *stat_path(void *context, const char *path, exd_file_status *ou
     return NULL;
 }
 
-static exd_error *list_folder(void *context, const char *path, exd_entry_visitor *visit,
-                              void *visitor) {
+static exd_error *list_folder(void *context, const char *path, size_t limit,
+                              exd_entry_visitor *visit, void *visitor) {
+    (void)limit;
     dropped_files *self = context;
     const char *prefix = exd_path_join(&self->arena, path, ""), *rest, *subfolder = NULL;
     if (!prefix) return exd_account_error(self->arena.account);
