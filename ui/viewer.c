@@ -24,8 +24,8 @@ struct exd_viewer {
     const exd_page_source *source;
     exd_io_context io;
     exd_rules rules;
-    exd_shard_set *shards;
-    exd_file_set baseline;
+    exd_file_set files, baseline;
+    exd_shard_set *shards; /* The same as `files`, for reading by index. */
     atomic_bool is_cancelled;
 
     bool has_thread;
@@ -49,20 +49,38 @@ static exd_error *poll_cancellation(void *context) {
     return self->is_cancelled ? exd_error_new(EXD_OVERLOADED, "the command is ending") : NULL;
 }
 
+/* The files are named one by one. Given a TFDS folder, the set would first check every shard's
+ * count, which the scan does with its progress shown. */
+static exd_error *open_shards(exd_viewer *self) {
+    const exd_file_set *files = &self->files;
+    const char **paths = calloc(files->count + 1, sizeof *paths);
+    if (!paths) return exd_error_out_of_memory();
+    for (size_t i = 0; i < files->count; i++) paths[i] = files->files[i].path;
+    exd_error *error =
+        exd_shard_set_open(&self->io, paths, files->count, (exd_search_options){0}, &self->shards);
+    free(paths);
+    if (error || self->shards->files.count == files->count) return error;
+    return exd_error_new(EXD_INTERNAL, "the files changed while they were being opened");
+}
+
+static exd_error *resolve(const exd_viewer *self, exd_names names, const char *split,
+                          exd_file_set *set) {
+    exd_error *error =
+        exd_resolve(set, &self->io, names.items, names.count, (exd_search_options){.split = split});
+    return error ? error : exd_file_list_check(exd_file_list_of(set));
+}
+
 static exd_error *open_inputs(exd_viewer *self) {
     const exd_page_source *source = self->source;
     const exd_span environment =
         source->environment ? exd_span_of(source->environment) : (exd_span){0};
     exd_error *error =
         source->spec ? exd_rules_load(&self->rules, &self->io, source->spec, environment) : NULL;
-    if (error) return error;
-    error = exd_shard_set_open(&self->io, source->names.items, source->names.count,
-                               (exd_search_options){.split = source->split}, &self->shards);
-    if (error || source->baseline_names.count == 0) return error;
-    error = exd_resolve(&self->baseline, &self->io, source->baseline_names.items,
-                        source->baseline_names.count, (exd_search_options){0});
-    if (!error) error = exd_file_list_check(exd_file_list_of(&self->baseline));
-    return exd_error_wrap(error, "--baseline");
+    if (!error) error = resolve(self, source->names, source->split, &self->files);
+    if (!error && source->baseline_names.count > 0)
+        error = exd_error_wrap(resolve(self, source->baseline_names, NULL, &self->baseline),
+                               "--baseline");
+    return error ? error : open_shards(self);
 }
 
 exd_error *exd_viewer_open(const exd_io_context *io, const exd_page_source *source,
@@ -90,6 +108,7 @@ void exd_viewer_free(exd_viewer *viewer) {
     exd_analysis_clear(&viewer->analysis);
     exd_file_set_clear(&viewer->baseline);
     exd_shard_set_free(viewer->shards);
+    exd_file_set_clear(&viewer->files);
     exd_rules_clear(&viewer->rules);
     free(viewer);
 }
@@ -99,7 +118,7 @@ const exd_rules *exd_viewer_rules(const exd_viewer *viewer) {
 }
 
 const exd_note *exd_viewer_warnings(const exd_viewer *viewer, bool of_baseline) {
-    return of_baseline ? viewer->baseline.warnings : viewer->shards->files.warnings;
+    return of_baseline ? viewer->baseline.warnings : viewer->files.warnings;
 }
 
 /* ---- The scan ---- */
@@ -117,7 +136,7 @@ static exd_error *keep_first_records(void *first_records, const exd_records *rec
 
 static exd_error *scan_files(exd_viewer *self, bool is_baseline) {
     exd_analysis *analysis = &self->analysis;
-    exd_file_list files = exd_file_list_of(is_baseline ? &self->baseline : &self->shards->files);
+    exd_file_list files = exd_file_list_of(is_baseline ? &self->baseline : &self->files);
     files.refuses_change = true;
     self->is_in_baseline = is_baseline;
     note_progress(self, 0, exd_file_list_bytes(files), 0);
@@ -152,12 +171,12 @@ exd_error *exd_viewer_start(exd_viewer *viewer) {
 
 static void put_files(const exd_viewer *self, exd_json_writer *json) {
     exd_json_begin_array(json);
-    for (size_t i = 0; i < self->shards->files.count; i++) {
-        const exd_shard *shard = &self->shards->shards[i];
-        const exd_record_count *count = shard->scan;
-        const int64_t records = count ? (int64_t)count->total : shard->file->expected_records;
+    for (size_t i = 0; i < self->files.count; i++) {
+        const exd_file *file = &self->files.files[i];
+        const exd_record_count *count = self->shards->shards[i].scan;
+        const int64_t records = count ? (int64_t)count->total : file->expected_records;
         exd_json_begin_object(json);
-        exd_json_member_text(json, "name", shard->file->path);
+        exd_json_member_text(json, "name", file->path);
         exd_json_member_integer(json, "first", 0);
         exd_json_member(json, "records");
         if (records >= 0) {
@@ -214,7 +233,7 @@ exd_error *exd_viewer_report(exd_viewer *viewer, const exd_rope **out, const cha
     *out = &viewer->report;
     if (viewer->state == SCANNING)
         return exd_error_new(EXD_OVERLOADED, "the files are still being scanned");
-    exd_error *error = check_all_unchanged(&viewer->shards->files, blamed);
+    exd_error *error = check_all_unchanged(&viewer->files, blamed);
     if (!error) error = check_all_unchanged(&viewer->baseline, blamed);
     if (error || viewer->state == DONE) return error;
     *blamed = viewer->is_in_baseline ? "baseline" : "files";
@@ -244,7 +263,7 @@ static exd_error *take_cursor(exd_viewer *self, size_t file, size_t record, curs
     if (out->reader && out->file == file && out->next_record <= record) return NULL;
     exd_sequential_free(out->reader);
     *out = (cursor){.file = file};
-    exd_file_list list = exd_file_list_of(&self->shards->files);
+    exd_file_list list = exd_file_list_of(&self->files);
     list.files += file;
     list.count = 1;
     list.refuses_change = true;
@@ -316,7 +335,7 @@ static bool should_read_forward(const exd_viewer *self, size_t file, size_t reco
 
 exd_error *exd_viewer_read(exd_viewer *viewer, size_t file, exd_query *query, exd_cancel cancel,
                            const char **blamed) {
-    const exd_file_set *files = &viewer->shards->files;
+    const exd_file_set *files = &viewer->files;
     if (file >= files->count) {
         return exd_error_new(EXD_INVALID_REQUEST, "there is no file %zu among %s", file,
                              exd_count_text(files->count, "file").text);

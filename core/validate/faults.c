@@ -97,7 +97,7 @@ static bool take_violation(exd_violation *violation) {
 }
 
 static code_set take_violations(const exd_fault_finder *self, exd_key_evidence *key) {
-    static const exd_anomaly_code codes[EXD_VIOLATION_KIND_COUNT] = {
+    static const exd_anomaly_code codes[] = {
         [EXD_UNEXPECTED_KEY] = EXD_ANOMALY_UNKNOWN_KEY,
         [EXD_WRONG_TYPE] = EXD_ANOMALY_TYPE_MISMATCH,
         [EXD_WRONG_STEP_COUNT] = EXD_ANOMALY_VALUE_COUNT,
@@ -105,6 +105,7 @@ static code_set take_violations(const exd_fault_finder *self, exd_key_evidence *
         [EXD_WRONG_SHAPE] = EXD_ANOMALY_SHAPE_MISMATCH,
         [EXD_OUTSIDE_DOMAIN] = EXD_ANOMALY_OUT_OF_DOMAIN,
     };
+    _Static_assert(EXD_COUNT_OF(codes) == EXD_VIOLATION_KIND_COUNT, "a code for each violation");
     code_set found = 0;
     for (size_t i = 0; i < EXD_VIOLATION_KIND_COUNT; i++)
         if (take_violation(key->violations[i])) found |= set_of(codes[i]);

@@ -106,3 +106,10 @@ def test_the_plan_is_cached_under_the_digest_of_the_whole_spec(serve, spec_file)
         save(spec_file, spec(default_age=5))
         daemon.process.send_signal(signal.SIGHUP)
         wait_until(lambda: ages(daemon.post(f"{PARSE}?outputs=age", BODY)) == [31, 5], "a reload")
+
+
+@pytest.mark.parametrize(("sent", "name"), [("a%2Fb", "a/b"), ("a/b", "a/b"), ("a%252Fb", "a%2Fb")])
+def test_a_name_may_have_a_slash(daemon, sent, name):
+    features = {"a/b": INTS, "a%2Fb": INTS}
+    body = json_request([example()], spec={"features": features})
+    assert list(daemon.post(f"/v1/parse?outputs={sent}", body).json()["outputs"]) == [name]

@@ -13,6 +13,7 @@ from support.command import run_command
 from support.daemon import Daemon
 from support.messages import ranking_list
 from support.records import example, floats, ints, strings
+from support.riegeli import array_record, riegeli
 from support.schemas import feature, struct
 from support.tfrecord import frame, tfrecord
 from support.viewer import Viewer
@@ -144,6 +145,16 @@ def test_faults_of_ranking_lists(binary, tmp_path, server):
         for code in ("type_mismatch", "string"):
             key = {"key": "x", "section": "example_features"}
             assert ask(source, "faults", 0, 4, code=code, kind=kind, **key) == [1]
+
+
+@pytest.mark.parametrize("server", ["ui", "serve"])
+@pytest.mark.parametrize("container", [array_record, riegeli])
+def test_other_containers(binary, tmp_path, server, container):
+    records = [example(id=floats(0) if i == 2000 else ints(i)) for i in range(2500)]
+    content = container(records, group=100)
+    with open_source(binary, tmp_path, server, content, feature("type: INT", "id")) as source:
+        assert [int(id_of(each)) for each in ask(source, "records", 2099, 2101)] == [2099, 2100]
+        assert ask(source, "faults", 1500, 2500, code="type_mismatch", key="id") == [2000]
 
 
 def test_faults_under_a_spec(binary, tmp_path, content):
