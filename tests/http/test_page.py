@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import re
 
 import pytest
@@ -189,3 +190,17 @@ def test_bad_options_are_refused(daemon, call, words):
     reply = daemon.post(f"/ui/{call}", tfrecord([example()]), TFRECORD)
     assert reply.status == 400
     assert words in reply.error["message"]
+
+
+def test_any_listing_gives_only_its_own_entries(daemon):
+    draw = random.Random(0)
+    parts = ["a", "a", "b", "", ".", "..", "*", "-", "s3:", "a@2", "a?b", "a-00000-of-00002"]
+    for _ in range(300):
+        paths = {
+            "/".join(draw.choices(parts, k=draw.randint(1, 3))) for _ in range(draw.randint(1, 5))
+        }
+        reply = daemon.post(
+            "/ui/files", {"entries": [{"path": p, "size": 1} for p in sorted(paths)]}
+        )
+        assert reply.status in (200, 400), (paths, reply.body)
+        assert set(reply.json().get("files", [])) <= set(range(len(paths)))
