@@ -65,7 +65,9 @@ static exd_error *count_file(void *context, size_t number) {
     counting *self = context;
     const exd_file *file = &self->set->files[number];
     counted_file *counted = &self->files[number];
+    const exd_record_range *ranges = self->set->ranges;
     const exd_count_options options = {.cancel = {.poll = draw_and_poll, .context = self},
+                                       .range = ranges ? &ranges[number] : NULL,
                                        .verifies_index = counted->verifies_index,
                                        .show_progress = add_progress,
                                        .context = counted};

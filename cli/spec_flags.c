@@ -4,6 +4,7 @@
 
 #include "base/size.h"
 #include "cli/progress.h"
+#include "io/read/slices.h"
 #include "io/spec/load.h"
 #include "spec/plan.h"
 
@@ -29,7 +30,7 @@ exd_error *exd_resolve_names(const exd_arguments *arguments, const char *const *
                              exd_search_options options, exd_file_set *set) {
     exd_error *error = exd_resolve(set, arguments->io, names, count, options);
     exd_print_notes(set->warnings);
-    return error;
+    return error ? error : exd_apply_slices(set);
 }
 
 exd_error *exd_resolve_operands(const exd_arguments *arguments, exd_file_set *set) {

@@ -12,7 +12,7 @@
     { "signature", "NAME", "The signature to take the spec from, if a SavedModel has several" }
 
 #define EXD_SPLIT_FLAG                                                                             \
-    { "split", "NAME", "The split to read, if a TFDS folder has several" }
+    { "split", "NAME", "The split of a TFDS folder, or a slice: train[:80%], [-1000:]" }
 
 #define EXD_DECODE_FLAG                                                                            \
     { "decode", NULL, "Decode the serialized tensors that the records hold" }

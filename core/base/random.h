@@ -30,7 +30,7 @@ static inline uint64_t exd_prng_next(exd_prng *prng) {
 
 /* `limit` is above 0. */
 static inline uint64_t exd_prng_below(exd_prng *prng, uint64_t limit) {
-    return (uint64_t)(__extension__(unsigned __int128) exd_prng_next(prng) * limit >> 64);
+    return (uint64_t)((__uint128_t)exd_prng_next(prng) * limit >> 64);
 }
 
 /* A generator that depends only on these three. Each use of one seed has a `purpose` of its own. */

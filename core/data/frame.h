@@ -18,4 +18,21 @@ EXD_MUST_CHECK static inline exd_error *exd_record_list_add_frame(exd_record_lis
                          : exd_record_list_add(list, frame->record, &frame->origin);
 }
 
+/* Gives records that have origins as frames again, one after another. Set only `records`. */
+typedef struct exd_frame_iterator {
+    exd_records records;
+    size_t position, damage_passed;
+} exd_frame_iterator;
+
+/* `position` is below the count. The frame has a copy of the record's damage. */
+static inline exd_frame exd_next_frame(exd_frame_iterator *frames) {
+    const exd_records *records = &frames->records;
+    const size_t position = frames->position++;
+    exd_frame frame = {.record = records->spans[position], .origin = records->origins[position]};
+    if (EXD_UNLIKELY(records->damage_count > 0) &&
+        position == exd_next_damaged(records, frames->damage_passed))
+        frame.damage = exd_error_copy(records->damage[frames->damage_passed++]);
+    return frame;
+}
+
 #endif

@@ -20,6 +20,7 @@ struct exd_batch {
     /* Each row's index in its file or request; NULL if it is its own. */
     const int64_t *record_numbers;
     const int64_t *indices;  /* Each row's index in its dataset, if it has one. */
+    const int32_t *sources;  /* Each row's dataset, in a mix. */
     const exd_values *files; /* Each row's file, if its rows are to say so. */
     size_t max_output_bytes; /* The limit on what is later made from the batch. */
     size_t spent_bytes; /* What it has used of that limit, including the options' `spent_bytes`. */

@@ -19,7 +19,7 @@ struct exd_epoch {
 static exd_error *start(exd_epoch *epoch, exd_checkpoint from) {
     const exd_loader *loader = epoch->loader;
     exd_decode_options options = loader->decoder.options;
-    exd_error *error = exd_loader_check_options(loader);
+    exd_error *error = exd_loader_check_order(loader);
     if (!error) error = exd_run_init(&epoch->run, loader->decoder.plan, NULL, &options);
     return error ? error : exd_step_reader_new(loader, &options, from, &epoch->steps);
 }

@@ -9,10 +9,24 @@
 
 #include "base/random.h"
 
-/* For exd_prng_for(). The shuffle buffer of rank r has EXD_PURPOSE_FIRST_BUFFER + r. */
-enum { EXD_PURPOSE_RECORD_ORDER = 0, EXD_PURPOSE_FILE_ORDER = 1, EXD_PURPOSE_FIRST_BUFFER = 2 };
+/* For exd_prng_for(). The last two have one purpose for each rank. */
+#define EXD_PURPOSE_RECORD_ORDER UINT64_C(0)
+#define EXD_PURPOSE_RUN_ORDER UINT64_C(1)
+#define EXD_PURPOSE_FIRST_BUFFER UINT64_C(2)
+#define EXD_PURPOSE_FIRST_LANES (UINT64_C(1) << 32)
 
-enum { EXD_PERMUTATION_ROUNDS = 8 };
+/* What shapes the order of an epoch, besides the records, the seed and the ranks. */
+typedef struct exd_order {
+    bool shuffles;
+    /* Each rank has a range of the records, and not a slice of each step. With `shuffles`, this is
+     * the block shuffle, which alone heeds the rest. */
+    bool has_ranges;
+    uint64_t interleave;
+    uint64_t buffer_records, buffer_bytes;
+    bool keeps_tfds_whole; /* A shard of a TFDS folder is one run, so that it needs no index. */
+} exd_order;
+
+enum { EXD_MOST_INTERLEAVE = 1024, EXD_PERMUTATION_ROUNDS = 8 };
 
 /* A permutation of the numbers below `count`. It is computed, and takes no memory. */
 typedef struct exd_permutation {

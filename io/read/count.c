@@ -117,8 +117,11 @@ static exd_error *index_frame(exd_record_count *count, const exd_frame *frame,
 
 static EXD_INLINE exd_error *read_through(const exd_file *file, const exd_count_options *options,
                                           frame_visitor *visit, exd_record_count *count) {
-    const exd_file_list list = {
-        .files = file, .count = 1, .record_limit = SIZE_MAX, .cancel = options->cancel};
+    const exd_file_list list = {.files = file,
+                                .count = 1,
+                                .ranges = options->range,
+                                .record_limit = SIZE_MAX,
+                                .cancel = options->cancel};
     exd_sequential_reader *reader;
     exd_error *error = exd_sequential_open(list, &reader);
     while (!error) {
@@ -217,7 +220,7 @@ exd_error *exd_count_records(const exd_file *file, const exd_file *index_file,
     exd_error *error =
         file->status.kind == EXD_REGULAR_FILE ? exd_detect_format(file, &format) : NULL;
     if (error) return error;
-    if (!format.is_seekable) return exd_count_sequential(file, options, out);
+    if (!format.is_seekable || options->range) return exd_count_sequential(file, options, out);
     const exd_file none = {0};
     return exd_count_seekable(file, format.container,
                               exd_has_index_files(format.container) ? index_file : &none, options,

@@ -6,12 +6,14 @@
 #include "container/container.h"
 #include "data/losses.h"
 #include "io/fs/fs.h"
+#include "io/resolve/slice.h"
 
 /* Record files up to this total size are so quick to read that their index files are verified. */
 #define EXD_BYTES_WORTH_VERIFYING ((size_t)256 << 20)
 
 typedef struct exd_count_options {
     exd_cancel cancel;
+    const exd_record_range *range; /* The only records to count. May be NULL. */
     /* The index file is checked against the records. One that is older than they are always is. */
     bool verifies_index;
     /* Called often while a file is read through, with how far that has come. May be NULL. */

@@ -17,6 +17,7 @@ struct exd_sequential_reader {
     exd_byte_stream *bytes; /* NULL until it is open. */
     exd_record_stream frames;
     uint64_t frame_count;
+    exd_record_range range; /* The frames to give. */
     bool has_damage;
 };
 
@@ -108,6 +109,8 @@ static exd_error *open_file(exd_sequential_reader *reader, const exd_file *file)
                                         .bytes_before = reader->bytes_read};
     reader->frames = exd_record_stream_of(file->path, NULL);
     reader->frame_count = 0;
+    reader->range = reader->list.ranges ? reader->list.ranges[reader->file_number]
+                                        : (exd_record_range){.end = UINT64_MAX};
     reader->has_damage = false;
     exd_error *cause = file->fs->open(file, options, &reader->bytes);
     if (!cause || cause->code == EXD_OUT_OF_MEMORY) return cause;
@@ -127,23 +130,23 @@ static exd_error *feed(exd_sequential_reader *reader) {
     return error;
 }
 
-static exd_error *end_file(exd_sequential_reader *reader, const exd_file *file) {
+static void next_file(exd_sequential_reader *reader) {
     close_file(reader);
     reader->file_number++;
-    return reader->has_damage ? NULL : exd_check_record_count(file, reader->frame_count);
 }
 
-/* Opens and feeds the file until it gives a frame or ends, and handles damage. */
-EXD_NOINLINE static exd_error *next_frame_slowly(exd_sequential_reader *reader, exd_frame *frame,
-                                                 bool *has_frame) {
-    const exd_file *file = &reader->list.files[reader->file_number];
-    exd_error *error = reader->bytes ? NULL : open_file(reader, file);
-    while (!error && !*has_frame) {
-        if (exd_record_stream_has_ended(&reader->frames)) return end_file(reader, file);
-        error = exd_error_set_file(feed(reader), file->path);
-        *has_frame = !error && exd_record_stream_next(&reader->frames, frame);
+/* Feeds the file until it gives a frame or ends, and handles damage. */
+static exd_error *complete_frame(exd_sequential_reader *reader, const exd_file *file,
+                                 exd_frame *frame, bool *has_frame) {
+    while (!*has_frame) {
+        if (exd_record_stream_has_ended(&reader->frames)) {
+            next_file(reader);
+            return reader->has_damage ? NULL : exd_check_record_count(file, reader->frame_count);
+        }
+        exd_error *error = exd_error_set_file(feed(reader), file->path);
+        if (error) return error;
+        *has_frame = exd_record_stream_next(&reader->frames, frame);
     }
-    if (error) return error;
     reader->frame_count++;
     if (!frame->damage) return NULL;
     reader->has_damage = true;
@@ -151,9 +154,28 @@ EXD_NOINLINE static exd_error *next_frame_slowly(exd_sequential_reader *reader, 
     return *has_frame ? NULL : frame->damage;
 }
 
+/* Also opens the file, and keeps to its range. */
+EXD_NOINLINE static exd_error *next_frame_slowly(exd_sequential_reader *reader, exd_frame *frame,
+                                                 bool *has_frame) {
+    const exd_file *file = &reader->list.files[reader->file_number];
+    exd_error *error = reader->bytes ? NULL : open_file(reader, file);
+    if (!error && reader->frame_count == reader->range.end) {
+        next_file(reader);
+        return NULL;
+    }
+    if (!error) error = complete_frame(reader, file, frame, has_frame);
+    while (!error && *has_frame && reader->frame_count <= reader->range.begin) {
+        exd_error_free(frame->damage);
+        *has_frame = exd_record_stream_next(&reader->frames, frame);
+        error = complete_frame(reader, file, frame, has_frame);
+    }
+    return error;
+}
+
 exd_error *exd_sequential_next_frame(exd_sequential_reader *reader, exd_frame *frame,
                                      bool *has_frame) {
-    *has_frame = reader->bytes && exd_record_stream_next(&reader->frames, frame);
+    *has_frame = reader->bytes && reader->frame_count < reader->range.end &&
+                 exd_record_stream_next(&reader->frames, frame);
     if (EXD_UNLIKELY(!*has_frame || frame->damage))
         return next_frame_slowly(reader, frame, has_frame);
     reader->frame_count++;

@@ -10,7 +10,8 @@
 typedef struct exd_file_list {
     const exd_file *files;
     size_t count;
-    size_t record_limit; /* Over all the batches, damaged records included. */
+    const exd_record_range *ranges; /* The records to give of each file; NULL to give them all. */
+    size_t record_limit;            /* Over all the batches, damaged records included. */
     exd_cancel cancel;
     bool refuses_change; /* A file must stay as it was when it was named. */
 } exd_file_list;
@@ -18,6 +19,7 @@ typedef struct exd_file_list {
 static inline exd_file_list exd_file_list_of(const exd_file_set *set) {
     return (exd_file_list){.files = set->files,
                            .count = set->count,
+                           .ranges = set->ranges,
                            .record_limit = SIZE_MAX,
                            .cancel = exd_cancel_of(set->io)};
 }

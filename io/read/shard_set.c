@@ -169,6 +169,42 @@ exd_error *exd_shard_set_fingerprint(exd_shard_set *set, uint64_t *out) {
     return error;
 }
 
+/* ---- What reading costs ---- */
+
+bool exd_shard_set_has_cheap_reads(const exd_shard_set *set) {
+    for (size_t i = 0; i < set->files.count; i++)
+        if (!set->files.files[i].fs->has_cheap_reads) return false;
+    return true;
+}
+
+size_t exd_shard_set_block_bytes(const exd_shard_set *set) {
+    size_t bytes = 1;
+    for (size_t i = 0; i < set->files.count; i++)
+        bytes = exd_size_max(bytes, set->files.files[i].fs->block_bytes);
+    return bytes;
+}
+
+bool exd_shard_set_needs_download(const exd_shard_set *set) {
+    for (size_t i = 0; i < set->files.count; i++) {
+        const exd_shard *shard = &set->shards[i];
+        if (!shard->file->fs->has_cheap_reads && exd_has_index_files(shard->format.container) &&
+            !shard->index_file->path && !shard->scan)
+            return true;
+    }
+    return false;
+}
+
+bool exd_shard_set_is_coarse(const exd_shard_set *set) {
+    for (size_t i = 0; i < set->files.count; i++)
+        if (exd_block_index_is_coarse(&set->shards[i].scan->index)) return true;
+    return false;
+}
+
+uint64_t exd_shard_set_mean_record_bytes(const exd_shard_set *set) {
+    return exd_file_list_bytes(exd_file_list_of(&set->files)) /
+           exd_size_max(set->firsts[set->files.count], 1);
+}
+
 /* ---- Opening ---- */
 
 static exd_error *note_format(void *context, const exd_file *file, exd_span head) {
@@ -224,16 +260,15 @@ static bool has_declared_count(const exd_file *file) {
 /* Where scanning is cheap, index files and TFDS's counts are checked on opening, and not at the
  * first read. */
 static exd_error *check_claims(exd_shard_set *set) {
-    bool has_claims = false, is_cheap = true, are_declared = true, needs_download = false;
+    bool has_claims = false, is_cheap = true, are_declared = true;
     for (size_t i = 0; i < set->files.count; i++) {
         const exd_shard *shard = &set->shards[i];
         const exd_file *file = shard->file;
         has_claims |= shard->index_file->path || file->expected_records >= 0;
         is_cheap &= file->fs->has_cheap_reads;
         are_declared &= has_declared_count(file);
-        needs_download |= !file->fs->has_cheap_reads && !shard->index_file->path;
     }
-    set->has_declared_counts = are_declared && needs_download;
+    set->has_declared_counts = are_declared && exd_shard_set_needs_download(set);
     return has_claims && is_cheap ? exd_shard_set_scan_all(set) : NULL;
 }
 

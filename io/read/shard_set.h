@@ -78,6 +78,16 @@ size_t exd_record_map_find(exd_record_map map, uint64_t record);
  * record however many it held, so the others are reported at the shard's end. */
 exd_error *exd_shard_lost_record(const exd_shard *shard, uint64_t record);
 
+/* What reading costs, on the costliest of the shards' file systems. */
+bool exd_shard_set_has_cheap_reads(const exd_shard_set *set);
+size_t exd_shard_set_block_bytes(const exd_shard_set *set);
+/* Whether reading by index would first have to download some shard. */
+bool exd_shard_set_needs_download(const exd_shard_set *set);
+/* As exd_block_index_is_coarse(), of any shard. All have been scanned. */
+bool exd_shard_set_is_coarse(const exd_shard_set *set);
+/* As they are stored. The set has been mapped. */
+uint64_t exd_shard_set_mean_record_bytes(const exd_shard_set *set);
+
 /* The hash of the shards' fingerprints, in order. It scans every shard. */
 EXD_MUST_CHECK exd_error *exd_shard_set_fingerprint(exd_shard_set *set, uint64_t *out);
 

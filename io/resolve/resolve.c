@@ -110,28 +110,71 @@ typedef struct resolution {
 
 /* After a miss, an error may stem from it, and the other names have lookups to note. */
 static exd_error *add_names(exd_search *search, const resolution *self) {
+    const exd_note *last_description = search->descriptions.last;
     for (size_t i = 0; i < self->count; i++) {
         exd_error *error = add_name(search, self->names[i]);
         if (error && search->lookups->miss_count == 0) return error;
         exd_error_free(error);
     }
-    return NULL;
+    if (!search->options.split || search->descriptions.last != last_description ||
+        search->lookups->miss_count > 0)
+        return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST,
+                         "the split %s needs a TFDS folder, which has a dataset_info.json",
+                         exd_quote(exd_span_of(search->options.split)).text);
+}
+
+/* Finds the files of the slice's split, unless an earlier slice has them. */
+static exd_error *add_slice(exd_search *search, const resolution *self, exd_slice slice) {
+    exd_file_set *set = self->set;
+    for (size_t i = 0; i < exd_array_count(&set->slices); i++) {
+        const exd_slice earlier = set->slices.items[i];
+        if (!exd_span_equal(earlier.split, slice.split)) continue;
+        slice.first_file = earlier.first_file;
+        slice.end_file = earlier.end_file;
+        return exd_array_push(&set->slices, slice) ? NULL : exd_error_out_of_memory();
+    }
+    const char *split = (const char *)exd_arena_copy(search->arena, slice.split).data;
+    if (!split) return exd_error_out_of_memory();
+    search->options.split = slice.split.size > 0 ? split : NULL;
+    slice.first_file = exd_array_count(search->files);
+    exd_error *error = add_names(search, self);
+    slice.end_file = exd_array_count(search->files);
+    return error || exd_array_push(&set->slices, slice) ? error : exd_error_out_of_memory();
+}
+
+static bool slices_select_all(const exd_file_set *set) {
+    for (size_t i = 0, file = 0; i < exd_array_count(&set->slices); i++) {
+        const exd_slice *slice = &set->slices.items[i];
+        if (slice->from.is_given || slice->to.is_given || slice->first_file != file) return false;
+        file = slice->end_file;
+    }
+    return true;
+}
+
+static exd_error *add_slices(exd_search *search, const resolution *self) {
+    exd_span text = exd_arena_copy(search->arena, exd_span_of(self->options.split));
+    if (!text.data) return exd_error_out_of_memory();
+    exd_error *error;
+    do {
+        exd_slice slice;
+        error = exd_slice_take(&text, &slice);
+        if (!error) error = add_slice(search, self, slice);
+    } while (!error && text.size > 0);
+    if (slices_select_all(self->set)) exd_array_clear(&self->set->slices);
+    return error;
 }
 
 /* Takes the error of the names. A file of another format was met before it, so that comes first. */
 static exd_error *conclude(exd_search *search, exd_error *error) {
     error = exd_error_first(exd_check_folder_heads(search), error);
-    if (!error && search->options.split && !search->descriptions.first) {
-        error = exd_error_new(EXD_INVALID_REQUEST,
-                              "the split %s needs a TFDS folder, which has a dataset_info.json",
-                              exd_quote(exd_span_of(search->options.split)).text);
-    }
     return error ? error : exd_warn_of_missing_shards(search);
 }
 
 static exd_error *resolve_once(void *context) {
     const resolution *self = context;
     exd_file_set *set = self->set;
+    exd_array_clear(&set->slices);
     exd_array_clear(&set->storage);
     exd_arena_clear(&set->arena);
     exd_search search = {.io = set->io,
@@ -139,7 +182,7 @@ static exd_error *resolve_once(void *context) {
                          .options = self->options,
                          .arena = &set->arena,
                          .files = &set->storage};
-    exd_error *error = add_names(&search, self);
+    exd_error *error = self->options.split ? add_slices(&search, self) : add_names(&search, self);
     if (set->lookups.miss_count == 0) error = conclude(&search, error);
     exd_search_end(&search);
     set->count = exd_array_count(search.files);
@@ -158,6 +201,7 @@ exd_error *exd_resolve(exd_file_set *set, const exd_io_context *io, const char *
 
 void exd_file_set_clear(exd_file_set *set) {
     exd_lookups_clear(&set->lookups);
+    exd_array_clear(&set->slices);
     exd_array_clear(&set->storage);
     exd_arena_clear(&set->arena);
     *set = (exd_file_set){0};

@@ -10,7 +10,7 @@
 typedef EXD_ARRAY(exd_file) exd_file_array;
 
 typedef struct exd_search_options {
-    const char *split;         /* Of a TFDS folder. May be NULL. */
+    const char *split;         /* As io/resolve/slice.h reads it. May be NULL. */
     bool takes_every_split;    /* In place of `split`, and asks for no TFDS folder. */
     bool skips_heads;          /* A folder's files are not opened to see that they are records. */
     bool skips_missing_shards; /* They draw a warning in place of an error. */

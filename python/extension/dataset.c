@@ -14,7 +14,8 @@
 static const char capsule_name[] = "exampled.dataset";
 
 typedef struct py_dataset {
-    exd_py_io io; /* It holds a reference to the store. */
+    exd_py_io io;   /* It holds a reference to the store. A view has none. */
+    PyObject *root; /* In a view, the capsule that has the `io` of its files. */
     exd_dataset *dataset;
 } py_dataset;
 
@@ -29,7 +30,7 @@ static int to_dataset(PyObject *capsule, void *out) {
 
 static void free_dataset(py_dataset *self) {
     exd_dataset_free(self->dataset);
-    Py_DECREF(self->io.urls.self);
+    Py_DECREF(self->root ? self->root : (PyObject *)self->io.urls.self);
     free(self);
 }
 
@@ -60,7 +61,7 @@ static PyObject *open_dataset(PyObject *module, PyObject *arguments) {
     const exd_search_options options = {.split = split, .skips_missing_shards = skips};
     py_dataset *self = malloc(sizeof *self);
     if (!self) return PyErr_NoMemory();
-    self->dataset = NULL;
+    *self = (py_dataset){0};
     exd_py_io_init(&self->io, Py_NewRef(store));
     PyObject *capsule =
         open_names(self, names, options) ? PyCapsule_New(self, capsule_name, free_capsule) : NULL;
@@ -171,6 +172,81 @@ static PyObject *read_rows(PyObject *module, PyObject *arguments) {
     return result;
 }
 
+/* ---- Views ---- */
+
+/* Takes the view, which was made of the dataset in `source`. */
+static PyObject *view_capsule(PyObject *source, exd_dataset *view) {
+    const py_dataset *parent = PyCapsule_GetPointer(source, capsule_name);
+    py_dataset *self = malloc(sizeof *self);
+    if (!self) {
+        exd_dataset_free(view);
+        return PyErr_NoMemory();
+    }
+    *self = (py_dataset){.root = Py_NewRef(parent->root ? parent->root : source), .dataset = view};
+    PyObject *capsule = PyCapsule_New(self, capsule_name, free_capsule);
+    if (!capsule) free_dataset(self);
+    return capsule;
+}
+
+/* The dataset has been counted, so these three read no file. */
+
+static PyObject *select_indices(PyObject *module, PyObject *arguments) {
+    (void)module;
+    exd_dataset *dataset, *view;
+    Py_buffer indices;
+    if (!PyArg_ParseTuple(arguments, "O&y*", to_dataset, &dataset, &indices)) return NULL;
+    exd_error *error =
+        exd_dataset_select(dataset, indices.buf, (size_t)indices.len / sizeof(int64_t), &view);
+    PyBuffer_Release(&indices);
+    return exd_py_check(error) ? view_capsule(PyTuple_GetItem(arguments, 0), view) : NULL;
+}
+
+static PyObject *select_range(PyObject *module, PyObject *arguments) {
+    (void)module;
+    exd_dataset *dataset, *view;
+    long long start, step;
+    Py_ssize_t count;
+    if (!PyArg_ParseTuple(arguments, "O&LLn", to_dataset, &dataset, &start, &step, &count) ||
+        !exd_py_check(exd_dataset_select_range(dataset, start, step, (size_t)count, &view)))
+        return NULL;
+    return view_capsule(PyTuple_GetItem(arguments, 0), view);
+}
+
+static PyObject *split_dataset(PyObject *module, PyObject *arguments) {
+    (void)module;
+    exd_dataset *dataset;
+    Py_buffer fractions;
+    long long seed;
+    if (!PyArg_ParseTuple(arguments, "O&y*L", to_dataset, &dataset, &fractions, &seed)) return NULL;
+    const size_t count = (size_t)fractions.len / sizeof(double);
+    exd_dataset **parts = calloc(count + 1, sizeof(exd_dataset *));
+    exd_error *error = parts ? exd_dataset_split(dataset, fractions.buf, count, seed, parts)
+                             : exd_error_out_of_memory();
+    PyBuffer_Release(&fractions);
+    PyObject *views = exd_py_check_argument(error) ? PyList_New(0) : NULL;
+    for (size_t i = 0; parts && i < count; i++) {
+        if (!views) {
+            exd_dataset_free(parts[i]);
+        } else if (!exd_py_append(views, view_capsule(PyTuple_GetItem(arguments, 0), parts[i]))) {
+            Py_CLEAR(views);
+        }
+    }
+    free(parts);
+    return views;
+}
+
+/* The indices that select_indices() was given for this view. */
+static PyObject *selected_indices(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const exd_dataset *view = exd_py_dataset(capsule);
+    if (!view) return NULL;
+    const exd_selection *selection = exd_dataset_selection(view);
+    if (!selection || !selection->indices)
+        return PyErr_Format(PyExc_TypeError, "it has no indices");
+    return exd_py_bytes(
+        (exd_span){(const uint8_t *)selection->indices, selection->count * sizeof(int64_t)});
+}
+
 PyMethodDef exd_py_dataset_functions[] = {
     {.ml_name = "open_dataset", .ml_meth = open_dataset, .ml_flags = METH_VARARGS},
     {.ml_name = "dataset_warnings", .ml_meth = dataset_warnings, .ml_flags = METH_O},
@@ -180,5 +256,9 @@ PyMethodDef exd_py_dataset_functions[] = {
     {.ml_name = "read_raw", .ml_meth = read_raw, .ml_flags = METH_VARARGS},
     {.ml_name = "read_batch", .ml_meth = read_batch, .ml_flags = METH_VARARGS},
     {.ml_name = "read_rows", .ml_meth = read_rows, .ml_flags = METH_VARARGS},
+    {.ml_name = "select_indices", .ml_meth = select_indices, .ml_flags = METH_VARARGS},
+    {.ml_name = "select_range", .ml_meth = select_range, .ml_flags = METH_VARARGS},
+    {.ml_name = "split_dataset", .ml_meth = split_dataset, .ml_flags = METH_VARARGS},
+    {.ml_name = "selected_indices", .ml_meth = selected_indices, .ml_flags = METH_O},
     {0},
 };

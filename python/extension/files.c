@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "inspect/report.h"
+#include "io/read/slices.h"
 #include "io/spec/load.h"
 #include "io/spec/scan.h"
 #include "python/extension/decoder.h"
@@ -61,6 +62,7 @@ static bool resolve_names(exd_file_set *set, const exd_io_context *io, PyObject 
         exd_py_work work;
         exd_py_begin_work(&work);
         exd_error *error = exd_resolve(set, io, names.items, names.count, options);
+        if (!error) error = exd_apply_slices(set);
         is_resolved = exd_py_end_work(&work, error);
     }
     free(names.items);
@@ -85,6 +87,12 @@ static PyObject *record_counts(const exd_file_set *set) {
     return counts;
 }
 
+static exd_error *refuse_slices(const exd_file_set *set) {
+    if (!set->ranges) return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST, "this call reads whole files, so its split can have "
+                                              "no slice; exampled.open() takes one");
+}
+
 /* With None for a store, only local files are found. */
 static PyObject *resolve(PyObject *module, PyObject *arguments) {
     (void)module;
@@ -98,7 +106,7 @@ static PyObject *resolve(PyObject *module, PyObject *arguments) {
     const exd_search_options options = {.split = split, .skips_missing_shards = skips};
     exd_file_set set = {0};
     PyObject *result = NULL;
-    if (resolve_names(&set, &io.context, names, options))
+    if (resolve_names(&set, &io.context, names, options) && exd_py_check(refuse_slices(&set)))
         result = Py_BuildValue("NNN", exd_py_files(&set), record_counts(&set),
                                exd_py_notes(set.warnings));
     exd_file_set_clear(&set);

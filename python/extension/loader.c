@@ -15,8 +15,8 @@ static const char capsule_name[] = "exampled.loader";
 
 typedef struct py_loader {
     exd_loader *loader;
-    PyObject *dataset; /* The dataset's capsule. */
-    PyObject *names;   /* The outputs' names. */
+    PyObject *source; /* It keeps the datasets' capsules. */
+    PyObject *names;  /* The outputs' names. */
 } py_loader;
 
 /* ---- Options and state ---- */
@@ -34,13 +34,42 @@ static int to_loader(PyObject *capsule, void *out) {
 
 static void free_loader(py_loader *self) {
     exd_loader_free(self->loader);
-    Py_DECREF(self->dataset);
+    Py_DECREF(self->source);
     Py_DECREF(self->names);
     free(self);
 }
 
 static void free_capsule(PyObject *capsule) {
     free_loader(PyCapsule_GetPointer(capsule, capsule_name));
+}
+
+/* A mix is a tuple of datasets, an array of their weights, and its number of records. */
+static bool new_mix_loader(PyObject *mix, const exd_decoder *decoder, size_t batch_size,
+                           exd_loader **out) {
+    PyObject *capsules;
+    Py_buffer weights;
+    long long records;
+    if (!PyArg_ParseTuple(mix, "O!y*L", &PyTuple_Type, &capsules, &weights, &records)) return false;
+    const size_t count = (size_t)weights.len / sizeof(double);
+    exd_dataset **datasets = calloc(count + 1, sizeof(exd_dataset *));
+    bool is_ok = datasets || exd_py_check(exd_error_out_of_memory());
+    for (size_t i = 0; is_ok && i < count; i++) {
+        PyObject *capsule = PyTuple_GetItem(capsules, (Py_ssize_t)i);
+        is_ok = capsule && (datasets[i] = exd_py_dataset(capsule));
+    }
+    /* The datasets have been counted, so this reads no file. */
+    is_ok = is_ok && exd_py_check_argument(exd_loader_new_mix(datasets, weights.buf, count, records,
+                                                              decoder, batch_size, out));
+    free(datasets);
+    PyBuffer_Release(&weights);
+    return is_ok;
+}
+
+static bool new_loader_of(PyObject *source, const exd_decoder *decoder, size_t batch_size,
+                          exd_loader **out) {
+    if (PyTuple_Check(source)) return new_mix_loader(source, decoder, batch_size, out);
+    exd_dataset *dataset = exd_py_dataset(source);
+    return dataset && exd_py_check(exd_loader_new(dataset, decoder, batch_size, out));
 }
 
 static PyObject *new_loader(PyObject *module, PyObject *arguments) {
@@ -50,24 +79,15 @@ static PyObject *new_loader(PyObject *module, PyObject *arguments) {
     Py_ssize_t batch_size;
     if (!PyArg_ParseTuple(arguments, "OO&n", &source, exd_py_to_decoder, &decoder, &batch_size))
         return NULL;
-    exd_dataset *dataset = exd_py_dataset(source);
-    if (!dataset) return NULL;
     decoder.decoder.options.build_tensors = batch_size > 0;
     py_loader *self = malloc(sizeof *self);
     if (!self) return PyErr_NoMemory();
-    *self = (py_loader){.dataset = Py_NewRef(source), .names = Py_NewRef(decoder.names)};
+    *self = (py_loader){.source = Py_NewRef(source), .names = Py_NewRef(decoder.names)};
     PyObject *capsule = NULL;
-    if (exd_py_check(exd_loader_new(dataset, &decoder.decoder, (size_t)batch_size, &self->loader)))
+    if (new_loader_of(source, &decoder.decoder, (size_t)batch_size, &self->loader))
         capsule = PyCapsule_New(self, capsule_name, free_capsule);
     if (!capsule) free_loader(self);
     return capsule;
-}
-
-/* A number out of range is the caller's mistake, and not the data's. */
-static bool check_argument(exd_error *error) {
-    if (error) PyErr_SetString(PyExc_ValueError, error->message);
-    exd_error_free(error);
-    return !error;
 }
 
 static bool set_options(exd_loader *loader, PyObject *options) {
@@ -75,10 +95,10 @@ static bool set_options(exd_loader *loader, PyObject *options) {
         PyObject *given = PyDict_GetItemString(options, exd_loader_option_name(option));
         if (!given) continue;
         const long long value = PyLong_AsLongLong(given);
-        if (PyErr_Occurred() || !check_argument(exd_loader_set(loader, option, value)))
+        if (PyErr_Occurred() || !exd_py_check_argument(exd_loader_set(loader, option, value)))
             return false;
     }
-    return check_argument(exd_loader_check_options(loader));
+    return exd_py_check_argument(exd_loader_check_options(loader));
 }
 
 static PyObject *list_warnings(exd_loader *loader) {
@@ -110,7 +130,7 @@ static PyObject *set_loader_epoch(PyObject *module, PyObject *arguments) {
     exd_loader *loader;
     long long epoch;
     if (!PyArg_ParseTuple(arguments, "O&L", to_loader, &loader, &epoch)) return NULL;
-    if (!check_argument(exd_loader_set(loader, EXD_LOADER_EPOCH, epoch))) return NULL;
+    if (!exd_py_check_argument(exd_loader_set(loader, EXD_LOADER_EPOCH, epoch))) return NULL;
     return Py_NewRef(Py_None);
 }
 
@@ -157,11 +177,11 @@ static void free_epoch(void *epoch) {
 }
 
 static void dispose(exd_epoch *epoch, PyObject *loader) {
-    const exd_dataset *dataset = exd_py_dataset(loader_in(loader)->dataset);
+    const exd_mixture *mixture = &loader_in(loader)->loader->mixture;
     exd_py_dispose((exd_py_disposal){.free = free_epoch,
                                      .reader = epoch,
                                      .held = loader,
-                                     .may_stall = exd_dataset_may_stall(dataset)});
+                                     .may_stall = exd_mixture_may_stall(mixture)});
 }
 
 static void free_pass_capsule(PyObject *capsule) {

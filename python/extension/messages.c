@@ -54,6 +54,13 @@ bool exd_py_check(exd_error *error) {
     return false;
 }
 
+bool exd_py_check_argument(exd_error *error) {
+    if (!error || error->code != EXD_INVALID_REQUEST) return exd_py_check(error);
+    PyErr_SetString(PyExc_ValueError, error->message);
+    exd_error_free(error);
+    return false;
+}
+
 PyObject *exd_py_take_exception(void) {
     PyObject *type, *exception, *traceback;
     PyErr_Fetch(&type, &exception, &traceback);

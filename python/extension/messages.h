@@ -22,6 +22,8 @@ PyObject *exd_py_notes(const exd_note *notes);
 PyObject *exd_py_exception(const exd_error *error);
 /* True if there is no error. Otherwise it takes the error, and raises it. */
 bool exd_py_check(exd_error *error);
+/* The same, but it raises an invalid request as a ValueError, since it is the caller's mistake. */
+bool exd_py_check_argument(exd_error *error);
 
 /* Takes the exception that is set. */
 PyObject *exd_py_take_exception(void);

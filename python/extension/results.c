@@ -102,11 +102,15 @@ static bool fill_outputs(PyObject *result, exd_py_owner *owner, PyObject *names)
     return is_filled;
 }
 
-static PyObject *indices_array(exd_py_owner *owner) {
-    const exd_values indices = {
-        .dtype = EXD_INT64, .count = owner->batch->size, .data = owner->batch->indices};
-    const int64_t size = (int64_t)indices.count;
-    return exd_py_array(owner, &(exd_tensor){.values = indices, .rank = 1, .shape = &size});
+/* Sets a member that has a number for each row, unless the batch has no such numbers. */
+static bool set_row_numbers(PyObject *result, const char *name, exd_py_owner *owner,
+                            exd_dtype dtype, const void *numbers) {
+    if (!numbers) return true;
+    const exd_values values = {.dtype = dtype, .count = owner->batch->size, .data = numbers};
+    const int64_t size = (int64_t)values.count;
+    return set_member(
+        result, name,
+        exd_py_array(owner, &(exd_tensor){.values = values, .rank = 1, .shape = &size}));
 }
 
 PyObject *exd_py_batch(exd_batch *batch, PyObject *names) {
@@ -115,7 +119,8 @@ PyObject *exd_py_batch(exd_batch *batch, PyObject *names) {
     const bool is_filled = result && fill_outputs(result, owner, names) &&
                            set_member(result, "batch_size", PyLong_FromSize_t(batch->size)) &&
                            set_member(result, "skipped", exd_py_skipped(batch)) &&
-                           (!batch->indices || set_member(result, "records", indices_array(owner)));
+                           set_row_numbers(result, "records", owner, EXD_INT64, batch->indices) &&
+                           set_row_numbers(result, "sources", owner, EXD_INT32, batch->sources);
     if (!is_filled) Py_CLEAR(result);
     Py_XDECREF((PyObject *)owner);
     return result;

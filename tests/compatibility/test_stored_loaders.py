@@ -3,6 +3,7 @@
 In the saved files, a record's id is its index. `ranks` has the ids of each batch of each rank.
 """
 
+import gzip
 import itertools
 import shutil
 import zlib
@@ -13,7 +14,11 @@ from replay import STORED, read_cases
 import exampled
 from support.command import run_command
 from support.datasets import SPEC, ids, numbered
-from support.tfrecord import frame
+from support.records import example, ints, strings
+from support.tfrecord import frame, tfrecord
+
+# The options with which the changelog says that a release's orders are given.
+UPGRADES = {"1.1": {"interleave": 1, "shuffle_buffer_bytes": 2**62}}
 
 
 def stored(name):
@@ -27,8 +32,20 @@ def stored(name):
     return pytest.mark.parametrize(("folder", "case"), cases)
 
 
-def loaders(path, options):
-    data = exampled.open(path, SPEC)
+def view_of(folder, case):
+    data = exampled.open(folder / case["files"], SPEC, split=case.get("slice"))
+    if "split" in case:
+        fractions, seed, part = case["split"]
+        data = data.split(fractions, seed)[part]
+    return data.select(case["select"]) if "select" in case else data
+
+
+def loaders(folder, case, options):
+    if "mix" in case:
+        sources = [view_of(folder, source) for source in case["mix"]]
+        data = exampled.mix(sources, case["weights"], case["records"])
+    else:
+        data = view_of(folder, case)
     return [data.batches(**options, rank=rank) for rank in range(options.get("world_size", 1))]
 
 
@@ -38,7 +55,8 @@ def batches_of(ranks):
 
 @stored("orders.jsonl")
 def test_order(folder, case):
-    ranks = loaders(folder / case["files"], case["options"])
+    upgrade = UPGRADES.get(folder.parent.name, {})
+    ranks = loaders(folder, case, case["options"] | upgrade)
     for loader in ranks:
         loader.set_epoch(case["epoch"])
     assert batches_of(ranks) == case["ranks"]
@@ -54,9 +72,35 @@ def test_order_of_any_number_of_records(folder, case, tmp_path):
     assert zlib.crc32(batch.records.astype("<i8").tobytes()) == case["crc32"]
 
 
+@stored("block-orders.jsonl")
+def test_order_of_many_runs(folder, case, tmp_path):
+    assert long_block_order(tmp_path, case) == case["crc32"]
+
+
+def long_block_order(folder, case):
+    """The records differ in size, and the buffer is bounded by its bytes."""
+    records = [example(id=ints(i), name=strings("x" * (i * i % 1500))) for i in range(4000)]
+    pack = gzip.compress if case["gzip"] else bytes
+    for name, part in ("a", records[:3000]), ("b", records[3000:]):
+        (folder / name).write_bytes(pack(tfrecord(part)))
+    (batch,) = exampled.open(folder, SPEC).batches(4000, **case["options"])
+    return zlib.crc32(batch.records.astype("<i8").tobytes())
+
+
+@stored("splits.jsonl")
+def test_split_of_many_records(folder, case, tmp_path):
+    assert long_split(tmp_path, case) == case["crc32"]
+
+
+def long_split(folder, case):
+    (folder / "a").write_bytes(tfrecord(map(numbered, range(case["records"]))))
+    parts = exampled.open(folder, SPEC).split(case["fractions"], case["seed"])
+    return [zlib.crc32(part[:]["id"].astype("<i8").tobytes()) for part in parts]
+
+
 @stored("states.jsonl")
 def test_state_resumes(folder, case):
-    ranks = loaders(folder / case["files"], case["options"])
+    ranks = loaders(folder, case, case["options"])
     for loader in ranks:
         loader.load_state_dict(case["state"])
         assert loader.epoch == case["state"]["epoch"] + case["state"].get("ended", 0)
@@ -65,11 +109,12 @@ def test_state_resumes(folder, case):
 
 @stored("states.jsonl")
 def test_state_keeps_its_members(folder, case):
-    for loader in loaders(folder / case["files"], case["saved_with"]):
+    expected = case["state"] | {"version": 2}
+    for loader in loaders(folder, case, case["saved_with"]):
         loader.set_epoch(case["state"]["epoch"])
         batches = loader if case["state"].get("ended") else itertools.islice(loader, case["steps"])
         assert len(list(batches)) == case["steps"]
-        assert loader.state_dict().items() >= case["state"].items()
+        assert loader.state_dict().items() >= expected.items()
 
 
 def test_indexes_are_read_and_written_alike(binary, tmp_path):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import subprocess
 import sys
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +27,29 @@ def numbered(number: int) -> bytes:
     return example(id=ints(number), name=strings(f"record {number}"))
 
 
-def write_shards(folder: Path, *counts: int) -> Path:
-    """Files of these many records, whose ids count from 0."""
+def write_shards(
+    folder: Path, *counts: int, first: int = 0, pack: Callable[[bytes], bytes] = bytes
+) -> Path:
+    """Files of these many records, whose ids count from `first`."""
     folder.mkdir(exist_ok=True)
-    first = 0
     for shard, count in enumerate(counts):
         path = folder / f"train-{shard:05}-of-{len(counts):05}"
-        path.write_bytes(tfrecord(map(numbered, range(first, first + count))))
+        path.write_bytes(pack(tfrecord(map(numbered, range(first, first + count)))))
         first += count
+    return folder
+
+
+def write_tfds(folder: Path, **splits: list[int]) -> Path:
+    """A TFDS folder with shards of these lengths. The ids count on through the splits."""
+    folder.mkdir(exist_ok=True)
+    first = 0
+    for split, counts in splits.items():
+        for shard, count in enumerate(counts):
+            path = folder / f"set-{split}.tfrecord-{shard:05}-of-{len(counts):05}"
+            path.write_bytes(tfrecord(map(numbered, range(first, first + count))))
+            first += count
+    listed = [{"name": name, "shardLengths": counts} for name, counts in splits.items()]
+    (folder / "dataset_info.json").write_text(json.dumps({"name": "set", "splits": listed}))
     return folder
 
 

@@ -29,8 +29,9 @@ EXD_API EXD_MUST_CHECK exd_error *exd_plan_load(const char *path, const char *si
 
 /* ---- Datasets: the records of some files, counted from 0. A damaged region counts as one. ---- */
 
-/* Each name is a file, a folder, a pattern or NAME@SHARDS. `split` chooses among those of a TFDS
- * folder, and may be NULL. A missing shard is an error; a pattern or a list may name a part. */
+/* Each name is a file, a folder, a pattern or NAME@SHARDS. `split` may be NULL. It chooses
+ * among those of a TFDS folder, or takes a slice such as "train[:80%]" or "[-100:]". A missing
+ * shard is an error; a pattern or a list may name a part. */
 EXD_API EXD_MUST_CHECK exd_error *exd_dataset_open(const char *const *names, size_t count,
                                                    const char *split, exd_dataset **out);
 /* Drops the caller's reference. Loaders hold their own. */
@@ -56,10 +57,38 @@ EXD_API EXD_MUST_CHECK exd_error *exd_dataset_decode(exd_dataset *dataset, exd_d
 /* Each row's index in the dataset; NULL for a batch that came from none. */
 EXD_API const int64_t *exd_batch_indices(const exd_batch *batch);
 
+/* Each row's dataset, by its position in a mix; NULL for a batch that came from no mix. */
+EXD_API const int32_t *exd_batch_sources(const exd_batch *batch);
+
+/* ---- Views: datasets of some of another's records. They hold their own reference to it. ---- */
+
+/* The records at these indices, in this order. The indices are copied, and may repeat. */
+EXD_API EXD_MUST_CHECK exd_error *exd_dataset_select(exd_dataset *dataset, const int64_t *indices,
+                                                     size_t count, exd_dataset **out);
+/* The same for the `count` indices that go from `start` in steps of `step`. */
+EXD_API EXD_MUST_CHECK exd_error *exd_dataset_select_range(exd_dataset *dataset, int64_t start,
+                                                           int64_t step, size_t count,
+                                                           exd_dataset **out);
+/* Divides the records at random among `count` datasets, which it puts in `out`. The fractions add
+ * up to 1. The result depends only on them, the seed and the number of records. */
+EXD_API EXD_MUST_CHECK exd_error *exd_dataset_split(exd_dataset *dataset, const double *fractions,
+                                                    size_t count, int64_t seed, exd_dataset **out);
+
 /* ---- Loaders ---- */
 
+/* A shuffle is new for each epoch. */
+typedef enum exd_shuffle_mode {
+    EXD_SHUFFLE_NONE = 0,
+    /* FULL if every file is local and seekable, and otherwise BLOCKS. */
+    EXD_SHUFFLE_AUTO = 1,
+    /* A permutation of all the records. It needs seekable files. */
+    EXD_SHUFFLE_FULL = 2,
+    /* Runs of records are permuted, interleaved, and passed through a shuffle buffer. */
+    EXD_SHUFFLE_BLOCKS = 3,
+} exd_shuffle_mode;
+
 typedef enum exd_loader_option {
-    /* 1 permutes all the records, anew for each epoch. Default 0. */
+    /* An exd_shuffle_mode. Default EXD_SHUFFLE_NONE. */
     EXD_LOADER_SHUFFLE = 1,
     EXD_LOADER_SEED = 2,
     /* Each step is divided among WORLD_SIZE loaders, and this one gets slice RANK. The defaults are
@@ -71,17 +100,28 @@ typedef enum exd_loader_option {
     /* The threads that read and decode ahead; with 0, the caller does.
      * Default: the cores allowed, up to 4. */
     EXD_LOADER_THREADS = 6,
-    /* The records that are mixed at a time, if a file is compressed. Default 10,000. */
+    /* The most records in the buffer of a block shuffle. Default 10,000. */
     EXD_LOADER_SHUFFLE_BUFFER = 7,
     /* Default 0. Setting it makes the next pass read that epoch. Setting another epoch than the
        current one forgets the position. */
     EXD_LOADER_EPOCH = 8,
+    /* The runs that a block shuffle reads at once. Default 16. */
+    EXD_LOADER_INTERLEAVE = 9,
+    /* The most bytes in its buffer. Default 256 MiB. */
+    EXD_LOADER_SHUFFLE_BUFFER_BYTES = 10,
 } exd_loader_option;
 
 /* It takes the decoder's plan and present options; EXD_OPTION_MAX_ERRORS counts over an epoch. A
  * `batch_size` of 0 streams the files in order, in batches of a size that suits the records. */
 EXD_API EXD_MUST_CHECK exd_error *exd_loader_new(exd_dataset *dataset, const exd_decoder *decoder,
                                                  size_t batch_size, exd_loader **out);
+/* A loader of several datasets, which give its records in proportion to their weights. An epoch has
+ * `records` records, or with 0 as many as the datasets together. A dataset gives all its records
+ * before it repeats one, across epochs too. */
+EXD_API EXD_MUST_CHECK exd_error *exd_loader_new_mix(exd_dataset *const *datasets,
+                                                     const double *weights, size_t count,
+                                                     int64_t records, const exd_decoder *decoder,
+                                                     size_t batch_size, exd_loader **out);
 /* Free its epochs first. */
 EXD_API void exd_loader_free(exd_loader *loader);
 /* An unknown option or a value out of range is EXD_INVALID_REQUEST. */

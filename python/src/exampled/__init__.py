@@ -8,6 +8,7 @@ from exampled._dataset import open as open
 from exampled._errors import DataError, DataWarning, Error, UnavailableError
 from exampled._jax import register_pytrees as _register_pytrees
 from exampled._loader import Loader
+from exampled._mix import Mix, mix
 from exampled._parse import inspect as inspect
 from exampled._parse import load_spec, parse, parse_arrow, validate
 from exampled._spec import (
@@ -32,6 +33,7 @@ __all__ = [
     "FixedLenFeature",
     "FixedLenSequenceFeature",
     "Loader",
+    "Mix",
     "RaggedFeature",
     "RaggedTensor",
     "SparseFeature",
@@ -40,6 +42,7 @@ __all__ = [
     "VarLenFeature",
     "Writer",
     "load_spec",
+    "mix",
     "parse",
     "parse_arrow",
     "serialize",

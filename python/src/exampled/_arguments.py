@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 OnError = Literal["fail", "skip"]
 Strings = Literal["binary", "utf8"]
@@ -62,3 +67,10 @@ def paths_or_records(source: Any) -> tuple[list[Any], Any]:
 def encoded_names(names: Iterable[str | bytes]) -> list[bytes]:
     listed = [names] if isinstance(names, (str, bytes)) else names
     return [name.encode() if isinstance(name, str) else name for name in listed]
+
+
+def float_array(numbers: Sequence[float], name: str) -> NDArray[np.float64]:
+    array = np.array(numbers)
+    if array.ndim != 1 or array.dtype.kind not in "iuf":
+        raise TypeError(f"{name} must be a list of numbers, not {numbers!r}")
+    return array.astype(np.float64)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import functools
-import json
 import operator
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
@@ -18,6 +17,7 @@ from exampled._arguments import (
     Path,
     Strings,
     encoded_paths,
+    float_array,
 )
 from exampled._decoder import (
     DEFAULT_DECODING,
@@ -31,15 +31,14 @@ from exampled._decoder import (
 from exampled._errors import DataError, Error, warn
 from exampled._extension import native
 from exampled._fs import Store
-from exampled._loader import Loader, Rank, choose_rank
-from exampled._map import MapFunction
+from exampled._loader import Source, signed_seed
 from exampled._repr import describe_dataset
 from exampled._tensors import Batch
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from exampled._native import DecoderHandle
+    from exampled._native import DatasetHandle, DecoderHandle
 
     Indices = slice | Sequence[int] | NDArray[np.integer[Any]]
 
@@ -102,11 +101,12 @@ def _output_list(outputs: Iterable[str]) -> bytes:
     return ",".join(escaped).encode(errors="surrogateescape")
 
 
-class Dataset:
+class Dataset(Source):
     """The records that `open` returns. It can be shared by threads, forked and pickled."""
 
     files: list[str]
     """The files that the names stood for, in the order of their records."""
+    _handle: DatasetHandle
 
     def __init__(
         self,
@@ -140,12 +140,6 @@ class Dataset:
         empty = {} if self._spec_json is None else native.parse(self._decoder, [], ())
         return describe_dataset(self.files, empty)
 
-    @property
-    def spec(self) -> dict[str, Any]:
-        """As `exampled spec` prints it."""
-        spec: dict[str, Any] = json.loads(native.spec_of(self._decoder))
-        return spec
-
     def __len__(self) -> int:
         return native.count(self._handle)
 
@@ -175,34 +169,28 @@ class Dataset:
         """A record's bytes, whatever message they are."""
         return native.read_raw(self._handle, self._position(index))
 
-    def batches(
-        self,
-        batch_size: int,
-        *,
-        shuffle: bool = False,
-        seed: int = 0,
-        rank: Rank = None,
-        world_size: int | None = None,
-        drop_remainder: bool = False,
-        threads: int | None = None,
-        shuffle_buffer: int = 10000,
-        map: MapFunction | None = None,
-    ) -> Loader:
-        """A loader. Each pass over it gives this rank's batches of a new epoch."""
-        if operator.index(batch_size) < 1:
-            raise ValueError(f"batch_size must be 1 or more, not {batch_size}")
-        rank, world_size = choose_rank(rank, world_size)
-        options = {
-            "shuffle": bool(shuffle),
-            "seed": _signed(operator.index(seed)),
-            "rank": rank,
-            "world_size": world_size,
-            "drop_remainder": bool(drop_remainder),
-            "shuffle_buffer": shuffle_buffer,
-        }
-        if threads is not None:
-            options["threads"] = threads
-        return Loader(self._handle, self._decoder, batch_size, options, map)
+    def select(self, indices: Indices | range) -> Dataset:
+        """A dataset of the records at these indices, in this order."""
+        count = len(self)
+        if isinstance(indices, slice):
+            indices = range(count)[indices]
+        if not isinstance(indices, range) or (indices and min(indices[0], indices[-1]) < 0):
+            return _View(self, native.select_indices(self._handle, self._positions(indices)))
+        if indices:
+            self._position(max(indices[0], indices[-1]))
+        start, step = indices[0] if indices else 0, indices.step if len(indices) > 1 else 1
+        handle = native.select_range(self._handle, start, step, len(indices))
+        return _View(self, handle, (Dataset.select, (self, indices)))
+
+    def split(self, fractions: Sequence[float], seed: int = 0) -> list[Dataset]:
+        """Divides the records at random. Each part keeps the order that its records have here."""
+        shares = float_array(fractions, "fractions")
+        len(self)  # Counting may be long, and here Ctrl-C can end it.
+        handles = native.split_dataset(self._handle, shares, signed_seed(seed))
+        return [
+            _View(self, handle, (_part, (self, shares.tolist(), seed, number)))
+            for number, handle in enumerate(handles)
+        ]
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """All the records in order, for any reader of Arrow. Each call starts at the first."""
@@ -243,9 +231,28 @@ class Dataset:
         return positions
 
 
-def _signed(seed: int) -> int:
-    """Reinterprets an unsigned 64-bit seed, such as PyTorch's, as the loader's signed one."""
-    return seed - (1 << 64) if seed >> 63 == 1 else seed
+class _View(Dataset):
+    """Some records of another dataset, with its files, spec and options."""
+
+    def __init__(
+        self,
+        parent: Dataset,
+        handle: DatasetHandle,
+        recipe: tuple[Callable[..., Dataset], tuple[Any, ...]] | None = None,
+    ) -> None:
+        """The recipe makes the view again. That of an array is made on demand, to spare a copy."""
+        vars(self).update(vars(parent))
+        self._parent, self._handle, self._recipe = parent, handle, recipe
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._recipe:
+            return self._recipe
+        indices = np.frombuffer(native.selected_indices(self._handle), np.int64)
+        return Dataset.select, (self._parent, indices)
+
+
+def _part(data: Dataset, fractions: list[float], seed: int, number: int) -> Dataset:
+    return data.split(fractions, seed)[number]
 
 
 def _working_folder() -> str:
@@ -263,5 +270,15 @@ def _reopen(
         data = Dataset(names, split, *rest)
         if data.files == files:
             return data
-    located = [file if "://" in file else os.path.join(folder, file) for file in files]
-    return Dataset(encoded_paths(located), None, *rest)
+    located = _located(folder, encoded_paths(files))
+    if split is None or not set(split) & set("[+"):
+        return Dataset(located, None, *rest)
+    data = Dataset(_located(folder, names), split, *rest)  # Slices need the names of the splits.
+    if encoded_paths(data.files) != located:
+        raise Error(f"the split {split!r} has other files than when it was opened", "corrupt_file")
+    return data
+
+
+def _located(folder: str, paths: tuple[bytes, ...]) -> tuple[bytes, ...]:
+    base = os.fsencode(folder)
+    return tuple(path if b"://" in path else os.path.join(base, path) for path in paths)

@@ -8,6 +8,7 @@ import os
 import sys
 import threading
 import weakref
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
@@ -18,17 +19,81 @@ from exampled._map import MapFunction, MappedSteps
 from exampled._repr import describe_loader
 
 if TYPE_CHECKING:
-    from exampled._native import DatasetHandle, DecoderHandle
+    from exampled._native import DatasetHandle, DecoderHandle, MixHandle
 
 Rank = int | Literal["auto"] | None
+Shuffle = bool | Literal["full", "blocks"]
+
+_SHUFFLE_MODES = (False, True, "full", "blocks")  # In the order of exd_shuffle_mode.
+
+
+class Source(ABC):
+    """What a loader can read: a dataset or a mix."""
+
+    _handle: DatasetHandle | MixHandle
+
+    @property
+    @abstractmethod
+    def _decoder(self) -> DecoderHandle: ...
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """As `exampled spec` prints it."""
+        spec: dict[str, Any] = json.loads(native.spec_of(self._decoder))
+        return spec
+
+    def batches(
+        self,
+        batch_size: int,
+        *,
+        shuffle: Shuffle = False,
+        seed: int = 0,
+        rank: Rank = None,
+        world_size: int | None = None,
+        drop_remainder: bool = False,
+        threads: int | None = None,
+        interleave: int = 16,
+        shuffle_buffer: int = 10000,
+        shuffle_buffer_bytes: int = 256 << 20,
+        map: MapFunction | None = None,
+    ) -> Loader:
+        """A loader. Each pass over it gives this rank's batches of a new epoch."""
+        if operator.index(batch_size) < 1:
+            raise ValueError(f"batch_size must be 1 or more, not {batch_size}")
+        rank, world_size = choose_rank(rank, world_size)
+        options = {
+            "shuffle": _shuffle_mode(shuffle),
+            "seed": signed_seed(seed),
+            "rank": rank,
+            "world_size": world_size,
+            "drop_remainder": bool(drop_remainder),
+            "interleave": interleave,
+            "shuffle_buffer": shuffle_buffer,
+            "shuffle_buffer_bytes": shuffle_buffer_bytes,
+        }
+        if threads is not None:
+            options["threads"] = threads
+        return Loader(self._handle, self._decoder, batch_size, options, map)
+
+
+def _shuffle_mode(shuffle: Shuffle) -> int:
+    if isinstance(shuffle, str) and shuffle not in _SHUFFLE_MODES:
+        raise ValueError(f'shuffle must be True, False, "full" or "blocks", not {shuffle!r}')
+    return _SHUFFLE_MODES.index(shuffle) if isinstance(shuffle, str) else bool(shuffle)
+
+
+def signed_seed(seed: int) -> int:
+    """Reinterprets an unsigned 64-bit seed, such as PyTorch's, as the loader's signed one."""
+    seed = operator.index(seed)
+    return seed - (1 << 64) if seed >> 63 == 1 else seed
 
 
 class Loader:
-    """The iterable that `Dataset.batches` returns. A lock lets threads share it."""
+    """The iterable that `batches` returns. A lock lets threads share it."""
 
     def __init__(
         self,
-        dataset: DatasetHandle,
+        source: DatasetHandle | MixHandle,
         decoder: DecoderHandle,
         batch_size: int,
         options: Mapping[str, int],
@@ -36,16 +101,21 @@ class Loader:
     ) -> None:
         if function is not None and not callable(function):
             raise TypeError(f"map must be a function of a batch and an rng, not {function!r}")
-        self._handle = native.new_loader(dataset, decoder, batch_size)
+        self._handle = native.new_loader(source, decoder, batch_size)
         self._decoder, self._batch_size, self._function = decoder, batch_size, function
-        self._shown = {name: options[name] for name in ("shuffle", "rank", "world_size")}
+        self._options = options
         self._locks: dict[int, threading.RLock] = {}
         self._warn_once = WarnOnce()
         self._latest_pass: Callable[[], _Pass | None] = lambda: None
         warn(native.configure_loader(self._handle, dict(options)))
 
     def __repr__(self) -> str:
-        shown = self._shown | {"epoch": self.epoch}
+        shown = {
+            "shuffle": _SHUFFLE_MODES[self._options["shuffle"]],
+            "rank": self._options["rank"],
+            "world_size": self._options["world_size"],
+            "epoch": self.epoch,
+        }
         return describe_loader(self._batch_size, shown, native.parse(self._decoder, [], ()))
 
     @property

@@ -34,6 +34,13 @@ def describe_dataset(files: Sequence[str], empty: Mapping[str, Any]) -> str:
     return _table(title, empty, _shape_of_record)
 
 
+def describe_mix(weights: Sequence[float], records: int, empty: Mapping[str, Any]) -> str:
+    shares = ", ".join(f"{weight / sum(weights):.3g}" for weight in weights[:_MOST_LINES])
+    more = ", ..." * (len(weights) > _MOST_LINES)
+    title = f"Mix of {_counted(records, 'record')}, in the shares {shares}{more}"
+    return _table(title, empty, _shape_of_record)
+
+
 def describe_loader(batch_size: int, options: Mapping[str, Any], empty: Mapping[str, Any]) -> str:
     given = (f", {name}={value!r}" for name, value in options.items())
     title = f"Loader of batches of {batch_size:,}{''.join(given)}"

@@ -188,7 +188,9 @@ class Batch(dict[str, Any], _Arrays):
     skipped: list[DataError]
     """Why each record that on_error="skip" left out is bad."""
     records: NDArray[np.int64]
-    """Each row's index in the dataset. Only a dataset's batches have it."""
+    """Each row's index in its dataset. Only the batches of a dataset or a mix have it."""
+    sources: NDArray[np.int32]
+    """Each row's dataset, by its position in the mix. Only a mix's batches have it."""
 
     def __repr__(self) -> str:
         return describe_batch(self)

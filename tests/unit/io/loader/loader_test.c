@@ -15,7 +15,8 @@ static exd_decoder *decoder;
 
 typedef struct setting {
     size_t batch_size, ranks, threads;
-    bool shuffles, drops;
+    exd_shuffle_mode shuffles;
+    bool drops;
     int64_t seed, epoch;
 } setting;
 
@@ -204,7 +205,7 @@ static void a_state_of_another_order_is_refused(void **state) {
     for (size_t size = 0; size < text.size; size++)
         assert_error(restore_into(with, (exd_span){text.data, size}), EXD_INVALID_REQUEST,
                      "not a loader's state");
-    assert_error(restore_into(with, test_json("{'version': 2}")), EXD_INVALID_REQUEST, "version 2");
+    assert_error(restore_into(with, test_json("{'version': 3}")), EXD_INVALID_REQUEST, "version 3");
     exd_buffer_clear(&saved);
     exd_buffer_clear(&ids);
 }
@@ -283,7 +284,7 @@ static void urls_are_read_in_few_ranges(void **state) {
     static exd_fs fs;
     fs = exd_remote_fs(&range_count, stat_url, NULL, read_urls);
     for (exd_compression compression = EXD_UNCOMPRESSED; compression <= EXD_GZIP; compression++) {
-        const setting with = {2, 1, 2, .shuffles = true};
+        const setting with = {2, 1, 2, .shuffles = EXD_SHUFFLE_BLOCKS};
         use_files(compression);
         const exd_buffer expected = whole_epoch(with);
         exd_dataset_free(dataset);

@@ -1,0 +1,290 @@
+/* A "place" is a record's position when the dataset is sorted as the files are. Runs and ranges are
+ * made of places, so that a view in any order is still read forward. */
+#include "io/loader/block_order.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_RUN_BYTES = 4 << 20,
+    LEAST_RUN_BYTES = 64 << 10,
+    LEAST_RUNS = 32, /* A small dataset has shorter runs, so that it is mixed as well. */
+    LOOKAHEAD = 32,  /* A view locates neighbouring records faster together. */
+};
+
+/* Consecutive runs of a rank's range. */
+typedef struct lane {
+    size_t run;          /* The position of the current one in the permutation. */
+    uint64_t place, end; /* What remains of it. */
+    size_t shard;        /* That of the latest record. */
+    size_t next, count;  /* Of the records that have been located. */
+    int64_t indices[LOOKAHEAD], located[LOOKAHEAD];
+} lane;
+
+struct exd_block_order {
+    exd_block_options options;
+    exd_shard_set *set;
+    exd_record_map map;
+    uint64_t total;
+    const int64_t *sorted; /* The index at each place; NULL if they are the same. */
+    bool cuts_files;
+    EXD_ARRAY(uint64_t) run_starts; /* Each run's first place, and then the total. */
+
+    exd_permutation permutation; /* Of the runs. */
+    exd_prng prng;
+    lane *lanes;
+    /* A binary tree of the records that are left, whose leaves are the lanes. The root is at 1. */
+    uint64_t *left;
+    size_t leaf_count;
+};
+
+bool exd_cuts_files(const exd_shard_set *set, exd_order order) {
+    bool stays_whole = order.keeps_tfds_whole;
+    for (size_t i = 0; stays_whole && i < set->files.count; i++)
+        stays_whole = set->files.files[i].expected_records >= 0;
+    return !set->unseekable && !stays_whole;
+}
+
+/* ---- The sizes of records ---- */
+
+/* A shard may have fewer records than it is declared to. */
+static uint64_t bytes_before(const exd_shard *shard, uint64_t record) {
+    const exd_block_index *index = &shard->scan->index;
+    return exd_bytes_before(index, exd_size_min(record, index->count));
+}
+
+static uint64_t mean_size_near(const exd_record_count *scan, uint64_t record) {
+    const exd_extent *extents = scan->extents.items;
+    size_t low = 0, high = exd_array_count(&scan->extents) - 1;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (extents[middle].end <= record) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return extents[low].bytes / (extents[low].end - (low > 0 ? extents[low - 1].end : 0));
+}
+
+/* A shuffle may not depend on whether a shard happens to have been scanned. */
+static uint64_t record_size(const exd_block_order *self, size_t number, uint64_t located) {
+    const exd_shard *shard = &self->set->shards[number];
+    const uint64_t record = located - self->map.firsts[number];
+    if (self->set->unseekable) return mean_size_near(shard->scan, record);
+    if (self->options.order.shuffles ? self->cuts_files : shard->scan != NULL)
+        return bytes_before(shard, record + 1) - bytes_before(shard, record);
+    return shard->file->status.size / exd_record_map_count(self->map, number);
+}
+
+/* ---- Cutting the runs ---- */
+
+static uint64_t located_at(const exd_block_order *self, uint64_t place) {
+    int64_t index = self->sorted ? self->sorted[place] : (int64_t)place;
+    exd_dataset_locate(self->options.dataset, &index, 1);
+    return (uint64_t)index;
+}
+
+/* The first place between two whose record is `located` or a later one. */
+static uint64_t place_of(const exd_block_order *self, uint64_t located, uint64_t low,
+                         uint64_t high) {
+    if (!exd_dataset_selection(self->options.dataset)) return located;
+    while (low < high) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (located_at(self, middle) < located) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+/* The record after those that start within `bytes` of the one given, in the same shard. */
+static uint64_t run_end(const exd_block_order *self, size_t number, uint64_t located,
+                        uint64_t bytes) {
+    const exd_shard *shard = &self->set->shards[number];
+    const uint64_t first = self->map.firsts[number];
+    const uint64_t limit = bytes_before(shard, located - first) + bytes;
+    uint64_t low = located + 1, high = self->map.firsts[number + 1];
+    while (low < high) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (bytes_before(shard, middle - first) < limit) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+static uint64_t choose_run_bytes(const exd_block_order *self) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < self->map.shard_count; i++)
+        bytes += bytes_before(&self->set->shards[i], UINT64_MAX);
+    const uint64_t mean = bytes / exd_size_max(exd_record_map_total(self->map), 1);
+    const uint64_t share = exd_size_mul(mean, self->total) / LEAST_RUNS;
+    return exd_size_min(exd_size_max(share, LEAST_RUN_BYTES), MOST_RUN_BYTES);
+}
+
+/* A file that stays whole is a run even if it is empty. */
+static bool cut_runs(exd_block_order *self) {
+    const uint64_t run_bytes = self->cuts_files ? choose_run_bytes(self) : 0;
+    uint64_t place = 0;
+    for (size_t i = 0; i < self->map.shard_count; i++) {
+        const uint64_t end = place_of(self, self->map.firsts[i + 1], place, self->total);
+        if (!self->cuts_files && !exd_array_push(&self->run_starts, place)) return false;
+        while (self->cuts_files && place < end) {
+            if (!exd_array_push(&self->run_starts, place)) return false;
+            place =
+                place_of(self, run_end(self, i, located_at(self, place), run_bytes), place, end);
+        }
+        place = end;
+    }
+    return exd_array_push(&self->run_starts, place);
+}
+
+static exd_error *prepare(exd_block_order *self) {
+    exd_dataset *dataset = self->options.dataset;
+    int64_t total = 0;
+    exd_error *error = exd_shard_set_map(self->set, &self->map);
+    if (!error) error = exd_dataset_count(dataset, &total);
+    self->total = (uint64_t)total;
+    if (error || !self->options.order.shuffles) return error;
+
+    self->cuts_files = exd_cuts_files(self->set, self->options.order);
+    error = self->cuts_files ? exd_shard_set_scan_all(self->set) : NULL;
+    if (!error) error = exd_dataset_sorted(dataset, &self->sorted);
+    return error || cut_runs(self) ? error : exd_error_out_of_memory();
+}
+
+exd_error *exd_block_order_new(exd_block_options options, exd_block_order **out) {
+    exd_block_order *self = malloc(sizeof *self);
+    *out = NULL;
+    if (!self) return exd_error_out_of_memory();
+    size_t leaf_count = 1;
+    while (leaf_count < options.order.interleave) leaf_count *= 2;
+    *self = (exd_block_order){.options = options,
+                              .set = exd_dataset_shards(options.dataset),
+                              .lanes = calloc(leaf_count, sizeof *self->lanes),
+                              .left = calloc(2 * leaf_count, sizeof *self->left),
+                              .leaf_count = leaf_count};
+    exd_error *error = self->lanes && self->left ? prepare(self) : exd_error_out_of_memory();
+    if (error) {
+        exd_block_order_free(self);
+        return error;
+    }
+    *out = self;
+    return NULL;
+}
+
+void exd_block_order_free(exd_block_order *order) {
+    if (!order) return;
+    exd_array_clear(&order->run_starts);
+    free(order->lanes);
+    free(order->left);
+    free(order);
+}
+
+/* ---- A rank's range ---- */
+
+/* The permuted runs form a ring. */
+static void enter_run(const exd_block_order *self, lane *walker, size_t position) {
+    walker->run = position % self->permutation.count;
+    const uint64_t *starts = &self->run_starts.items[exd_permute(&self->permutation, walker->run)];
+    walker->place = starts[0];
+    walker->end = starts[1];
+}
+
+/* Gives each lane a stretch of about the same length. They start where runs do, since a lane that
+ * starts within a compressed file must read all that comes before. */
+static void fill_lanes(exd_block_order *self, uint64_t start, uint64_t count) {
+    lane walker = {0};
+    for (enter_run(self, &walker, 0); start >= walker.end - walker.place;
+         enter_run(self, &walker, walker.run + 1))
+        start -= walker.end - walker.place;
+    walker.place += start;
+
+    uint64_t *left = self->left + self->leaf_count;
+    for (uint64_t done = 0; done < count; enter_run(self, &walker, walker.run + 1)) {
+        const uint64_t size = exd_size_min(walker.end - walker.place, count - done);
+        const __uint128_t middle = done + size / 2;
+        const size_t number = (size_t)(middle * self->options.order.interleave / count);
+        if (left[number] == 0) self->lanes[number] = walker;
+        left[number] += size;
+        done += size;
+    }
+}
+
+void exd_block_order_start(exd_block_order *order, uint64_t epoch, uint64_t rank) {
+    const exd_block_options *options = &order->options;
+    uint64_t start = exd_share_start(order->total, options->world_size, rank);
+    const uint64_t count = exd_share(order->total, options->world_size, rank);
+    uint64_t *left = memset(order->left, 0, 2 * order->leaf_count * sizeof *left);
+    if (options->order.shuffles) {
+        exd_prng prng = exd_prng_for(options->seed, epoch, EXD_PURPOSE_RUN_ORDER);
+        order->permutation = exd_permutation_of(exd_array_count(&order->run_starts) - 1, &prng);
+        /* A drawn start makes the epochs of even one file differ. TFDS has shuffled its records,
+         * so there it would only cost downloads. */
+        if (order->cuts_files || order->set->unseekable)
+            start += exd_prng_below(&prng, order->total);
+        fill_lanes(order, start, count);
+        order->prng = exd_prng_for(options->seed, epoch, EXD_PURPOSE_FIRST_LANES + rank);
+    } else {
+        order->lanes[0] = (lane){.place = start, .end = start + count};
+        left[order->leaf_count] = count;
+    }
+    for (size_t node = order->leaf_count - 1; node > 0; node--)
+        left[node] = left[2 * node] + left[2 * node + 1];
+}
+
+uint64_t exd_block_order_left(const exd_block_order *order) {
+    return order->left[1];
+}
+
+void exd_block_order_skip(exd_block_order *order, uint64_t count) {
+    order->lanes[0].place += count;
+    for (size_t node = order->leaf_count; node > 0; node /= 2) order->left[node] -= count;
+}
+
+/* ---- Interleaving ---- */
+
+/* A lane is drawn in proportion to what it has left. So all end together, and the last batches are
+ * mixed as well as the first, however the files differ in size. */
+static size_t draw_lane(exd_block_order *self) {
+    uint64_t drawn = exd_prng_below(&self->prng, self->left[1]);
+    size_t node = 1;
+    while (node < self->leaf_count) {
+        self->left[node]--;
+        const uint64_t lower = self->left[2 * node];
+        const bool is_upper = drawn >= lower;
+        drawn -= lower * is_upper;
+        node = 2 * node + is_upper;
+    }
+    self->left[node]--;
+    return node - self->leaf_count;
+}
+
+static void look_ahead(const exd_block_order *self, lane *from) {
+    while (from->place == from->end) enter_run(self, from, from->run + 1);
+    from->next = 0;
+    from->count = exd_size_min(from->end - from->place, LOOKAHEAD);
+    for (size_t i = 0; i < from->count; i++, from->place++) {
+        from->indices[i] = from->located[i] =
+            self->sorted ? self->sorted[from->place] : (int64_t)from->place;
+    }
+    exd_dataset_locate(self->options.dataset, from->located, from->count);
+}
+
+exd_arrival exd_block_order_next(exd_block_order *order) {
+    const size_t number = draw_lane(order);
+    lane *from = &order->lanes[number];
+    if (from->next == from->count) look_ahead(order, from);
+    const size_t at = from->next++;
+    const uint64_t located = (uint64_t)from->located[at];
+    if (located < order->map.firsts[from->shard] || located >= order->map.firsts[from->shard + 1])
+        from->shard = exd_record_map_find(order->map, located);
+    return (exd_arrival){.index = from->indices[at],
+                         .located = from->located[at],
+                         .size = record_size(order, from->shard, located),
+                         .lane = number};
+}

@@ -1,0 +1,334 @@
+#include "io/loader/epoch_order.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "io/loader/block_reader.h"
+
+/* A local record of this size costs less to read by itself than to copy through a shuffle buffer.
+ */
+enum { LARGE_RECORD_BYTES = 16 << 10 };
+
+typedef struct source_state {
+    exd_dataset *dataset;
+    uint64_t count;
+    exd_block_reader *reader; /* NULL if the ranks get slices of the steps. */
+} source_state;
+
+struct exd_epoch_order {
+    const exd_mixture *mixture;
+    exd_order order;
+    uint64_t seed, world_size;
+    uint64_t total;
+    source_state *sources;
+    atomic_bool is_cancelled;
+
+    /* A mix goes on from where its last epoch ended, and a dataset starts a cycle with each. */
+    uint64_t first_position, first_cycle;
+
+    /* For choosing in order. */
+    bool has_readers, reads;
+    uint64_t next_position;           /* The positions are dealt to the ranks in turn. */
+    exd_sequential_reader *uncounted; /* It takes the readers' place, if nothing needs a count. */
+};
+
+/* ---- Starting ---- */
+
+static exd_error *poll_cancellation(void *context) {
+    const exd_epoch_order *self = context;
+    if (self->is_cancelled) return exd_error_new(EXD_INTERNAL, "reading was cancelled");
+    return exd_cancel_poll(exd_cancel_of(exd_dataset_files(self->mixture->sources->dataset)->io));
+}
+
+static exd_cancel cancel_of(exd_epoch_order *self) {
+    return (exd_cancel){.poll = poll_cancellation, .context = self};
+}
+
+/* One rank has the same records whether it reads a range or slices. It reads forward where slices
+ * would have it download files twice. */
+static bool needs_readers(const exd_epoch_order *self) {
+    if (self->order.has_ranges) return true;
+    if (self->order.shuffles || self->world_size > 1) return false;
+    for (size_t i = 0; i < self->mixture->count; i++)
+        if (exd_shard_set_needs_download(exd_dataset_shards(self->mixture->sources[i].dataset)))
+            return true;
+    return false;
+}
+
+/* Counting has scanned such a set. */
+static bool has_large_local_records(const exd_epoch_order *self, exd_dataset *dataset) {
+    const exd_shard_set *set = exd_dataset_shards(dataset);
+    return self->order.shuffles && exd_cuts_files(set, self->order) &&
+           exd_shard_set_has_cheap_reads(set) && !exd_shard_set_is_coarse(set) &&
+           exd_shard_set_mean_record_bytes(set) >= LARGE_RECORD_BYTES;
+}
+
+/* The sources share the buffer as they do the records. */
+static uint64_t share_of(uint64_t limit, const exd_source *source) {
+    return exd_size_max((uint64_t)((__uint128_t)limit * source->weight / EXD_TOTAL_WEIGHT), 1);
+}
+
+static exd_error *open_readers(exd_epoch_order *self) {
+    const exd_mixture *mixture = self->mixture;
+    for (size_t i = 0; i < mixture->count; i++)
+        self->reads |= !has_large_local_records(self, mixture->sources[i].dataset);
+    exd_error *error = NULL;
+    for (size_t i = 0; !error && i < mixture->count; i++) {
+        exd_block_reader_options options = {.blocks = {.dataset = mixture->sources[i].dataset,
+                                                       .order = self->order,
+                                                       .seed = exd_source_seed(self->seed, i),
+                                                       .world_size = self->world_size},
+                                            .first_cycle = self->first_cycle,
+                                            .gives_only_indices = !self->reads,
+                                            .cancel = cancel_of(self)};
+        exd_order *order = &options.blocks.order;
+        order->buffer_records = share_of(order->buffer_records, &mixture->sources[i]);
+        order->buffer_bytes = share_of(order->buffer_bytes, &mixture->sources[i]);
+        error = exd_block_reader_new(options, &self->sources[i].reader);
+    }
+    return error;
+}
+
+static exd_error *open_uncounted(exd_epoch_order *self) {
+    exd_file_list list = exd_file_list_of(exd_dataset_files(self->mixture->sources->dataset));
+    list.refuses_change = true;
+    list.cancel = cancel_of(self);
+    self->total = UINT64_MAX;
+    self->reads = true;
+    return exd_sequential_open(list, &self->uncounted);
+}
+
+static exd_error *count_sources(exd_epoch_order *self) {
+    exd_error *error = exd_mixture_total(self->mixture, &self->total);
+    for (size_t i = 0; !error && i < self->mixture->count; i++) {
+        int64_t count;
+        self->sources[i].dataset = self->mixture->sources[i].dataset;
+        error = exd_dataset_count(self->sources[i].dataset, &count);
+        self->sources[i].count = (uint64_t)count;
+    }
+    return error;
+}
+
+static exd_error *place_epoch(exd_epoch_order *self, uint64_t epoch) {
+    if (!exd_is_mix(self->mixture)) {
+        self->first_cycle = epoch;
+    } else if (epoch < INT64_MAX / self->total) {
+        self->first_position = epoch * self->total;
+    } else {
+        return exd_error_new(EXD_INVALID_REQUEST,
+                             "epoch %" PRIu64 " of the mix would end beyond 2^63 records", epoch);
+    }
+    return NULL;
+}
+
+static exd_error *start(exd_epoch_order *self, uint64_t rank, exd_checkpoint from) {
+    self->has_readers = needs_readers(self);
+    if (self->has_readers && !self->order.shuffles && self->world_size == 1 && from.position == 0 &&
+        !exd_is_mix(self->mixture) && !exd_dataset_selection(self->mixture->sources->dataset))
+        return open_uncounted(self);
+
+    exd_error *error = count_sources(self);
+    if (!error) error = place_epoch(self, from.epoch);
+    if (error || !self->has_readers) return error;
+    self->next_position = self->first_position + rank +
+                          exd_share(from.position, self->world_size, rank) * self->world_size;
+    return open_readers(self);
+}
+
+exd_error *exd_epoch_order_new(const exd_loader *loader, exd_checkpoint from,
+                               exd_epoch_order **out) {
+    exd_epoch_order *self = malloc(sizeof *self);
+    *out = NULL;
+    if (!self) return exd_error_out_of_memory();
+    *self = (exd_epoch_order){
+        .mixture = &loader->mixture,
+        .order = loader->restored_order,
+        .seed = exd_loader_value(loader, EXD_LOADER_SEED),
+        .world_size = exd_loader_value(loader, EXD_LOADER_WORLD_SIZE),
+        .sources = calloc(loader->mixture.count, sizeof *self->sources),
+    };
+    exd_error *error = self->sources ? NULL : exd_error_out_of_memory();
+    if (!error && !from.is_restored) error = exd_loader_order(loader, &self->order);
+    if (!error) error = start(self, exd_loader_value(loader, EXD_LOADER_RANK), from);
+    if (error) {
+        exd_epoch_order_free(self);
+        return error;
+    }
+    *out = self;
+    return NULL;
+}
+
+void exd_epoch_order_cancel(exd_epoch_order *order) {
+    if (order) order->is_cancelled = true;
+}
+
+void exd_epoch_order_free(exd_epoch_order *order) {
+    if (!order) return;
+    for (size_t i = 0; order->sources && i < order->mixture->count; i++)
+        exd_block_reader_free(order->sources[i].reader);
+    free(order->sources);
+    exd_sequential_free(order->uncounted);
+    free(order);
+}
+
+uint64_t exd_epoch_order_total(const exd_epoch_order *order) {
+    return order->total;
+}
+
+bool exd_epoch_order_reads(const exd_epoch_order *order) {
+    return order->reads;
+}
+
+/* ---- Choosing, in order ---- */
+
+/* Leaves the index at -1 after the last record. */
+static exd_error *next_uncounted(exd_epoch_order *self, int64_t *index, exd_frame *frame) {
+    bool has_frame = false;
+    exd_error *error = NULL;
+    while (!error && !has_frame && exd_sequential_has_more(self->uncounted))
+        error = exd_sequential_next_frame(self->uncounted, frame, &has_frame);
+    *index = has_frame ? (int64_t)self->next_position++ : -1;
+    return error;
+}
+
+/* All the ranks take their n-th records from the same source. So each has the mix's shares, and
+ * together they go through a source at an even pace. */
+static exd_error *next_counted(exd_epoch_order *self, int32_t *number, int64_t *index,
+                               exd_frame *frame) {
+    const uint64_t position = self->next_position, ranks = self->world_size;
+    self->next_position += ranks;
+    exd_draw draw = {.ordinal = position};
+    if (self->mixture->count > 1) {
+        draw = exd_mixture_draw(self->mixture, position / ranks);
+        draw.ordinal = draw.ordinal * ranks + position % ranks;
+    }
+    *number = (int32_t)draw.source;
+    return exd_block_reader_next(self->sources[draw.source].reader, draw.ordinal, index, frame);
+}
+
+static exd_error *choose_from_readers(exd_epoch_order *self, exd_step *step, size_t most_bytes,
+                                      exd_choice *choice, exd_record_batch *batch) {
+    const size_t start = batch->storage.size;
+    const uint64_t planned = step->size;
+    for (step->size = 0; step->size < planned && batch->storage.size - start < most_bytes;
+         step->size++) {
+        int32_t number = 0;
+        int64_t index;
+        exd_frame frame;
+        exd_error *error = self->uncounted ? next_uncounted(self, &index, &frame)
+                                           : next_counted(self, &number, &index, &frame);
+        if (!error && index < 0) break;
+        if (!error && self->reads) error = exd_record_batch_copy(batch, &frame);
+        if (error) return error;
+        if (!exd_array_push(&choice->indices, index) ||
+            (exd_is_mix(self->mixture) && !exd_array_push(&choice->sources, number)))
+            return exd_account_error(batch->storage.account);
+    }
+    return NULL;
+}
+
+/* Without readers only the positions are noted, so that the rest is done in parallel. */
+exd_error *exd_epoch_order_choose(exd_epoch_order *order, exd_step *step, size_t most_bytes,
+                                  exd_choice *choice, exd_record_batch *batch) {
+    if (order->has_readers) return choose_from_readers(order, step, most_bytes, choice, batch);
+    if (!exd_array_reserve(&choice->indices, step->size))
+        return exd_account_error(batch->storage.account);
+    const size_t count = exd_array_count(&choice->indices);
+    for (uint64_t i = 0; i < step->size; i++)
+        choice->indices.items[count + i] = (int64_t)(order->first_position + step->first + i);
+    exd_array_set_count(&choice->indices, count + step->size);
+    return NULL;
+}
+
+/* ---- Fetching, in parallel ---- */
+
+/* Replaces ascending ordinals of a source by the indices of their records. */
+static void order_fully(const exd_epoch_order *self, size_t number, int64_t *ordinals,
+                        size_t count) {
+    const uint64_t total = self->sources[number].count;
+    for (size_t i = 0; i < count;) {
+        const uint64_t cycle = (uint64_t)ordinals[i] / total, first = cycle * total;
+        exd_prng prng = exd_prng_for(exd_source_seed(self->seed, number), self->first_cycle + cycle,
+                                     EXD_PURPOSE_RECORD_ORDER);
+        const exd_permutation permutation = exd_permutation_of(total, &prng);
+        for (uint64_t offset; i < count && (offset = (uint64_t)ordinals[i] - first) < total; i++)
+            ordinals[i] =
+                (int64_t)(self->order.shuffles ? exd_permute(&permutation, offset) : offset);
+    }
+}
+
+static exd_error *fetch_source(const exd_epoch_order *self, size_t number, int64_t *indices,
+                               size_t count, exd_record_batch *batch) {
+    if (!self->has_readers) order_fully(self, number, indices, count);
+    return exd_dataset_fetch(self->sources[number].dataset, indices, count, batch);
+}
+
+typedef struct exd_fetched_source {
+    EXD_ARRAY(int64_t) indices;
+    exd_record_batch batch;
+    exd_frame_iterator frames;
+} fetched_source;
+
+void exd_choice_clear(exd_choice *choice) {
+    for (size_t i = 0; i < choice->fetched_count; i++) {
+        exd_array_clear(&choice->fetched[i].indices);
+        exd_record_batch_clear(&choice->fetched[i].batch);
+    }
+    free(choice->fetched);
+    exd_array_clear(&choice->indices);
+    exd_array_clear(&choice->sources);
+}
+
+/* Replaces the positions by ordinals, and notes their sources. */
+static bool draw_sources(const exd_mixture *mixture, exd_choice *choice) {
+    for (size_t i = 0; i < exd_array_count(&choice->indices); i++) {
+        const exd_draw draw = exd_mixture_draw(mixture, (uint64_t)choice->indices.items[i]);
+        choice->indices.items[i] = (int64_t)draw.ordinal;
+        if (!exd_array_push(&choice->sources, (int32_t)draw.source)) return false;
+    }
+    return true;
+}
+
+static bool sort_by_source(exd_choice *choice, size_t source_count, exd_account *account) {
+    choice->fetched = calloc(source_count, sizeof *choice->fetched);
+    if (!choice->fetched) return false;
+    for (; choice->fetched_count < source_count; choice->fetched_count++)
+        exd_record_batch_init(&choice->fetched[choice->fetched_count].batch, account);
+    for (size_t i = 0; i < exd_array_count(&choice->indices); i++) {
+        fetched_source *part = &choice->fetched[choice->sources.items[i]];
+        if (!exd_array_push(&part->indices, choice->indices.items[i])) return false;
+    }
+    return true;
+}
+
+/* The batch only lists the records, whose bytes stay with their sources. */
+static exd_error *fetch_mix(const exd_epoch_order *self, exd_choice *choice,
+                            exd_record_batch *batch) {
+    if ((!self->has_readers && !draw_sources(self->mixture, choice)) ||
+        !sort_by_source(choice, self->mixture->count, batch->storage.account))
+        return exd_error_out_of_memory();
+    exd_error *error = NULL;
+    for (size_t i = 0; !error && i < choice->fetched_count; i++) {
+        fetched_source *part = &choice->fetched[i];
+        const size_t count = exd_array_count(&part->indices);
+        if (count > 0) error = fetch_source(self, i, part->indices.items, count, &part->batch);
+        part->frames.records = exd_record_list_view(&part->batch.list);
+    }
+    for (size_t i = 0; !error && i < exd_array_count(&choice->indices); i++) {
+        fetched_source *part = &choice->fetched[choice->sources.items[i]];
+        choice->indices.items[i] = part->indices.items[part->frames.position];
+        const exd_frame frame = exd_next_frame(&part->frames);
+        error = exd_record_list_add_frame(&batch->list, &frame);
+    }
+    return error;
+}
+
+exd_error *exd_epoch_order_fetch(const exd_epoch_order *order, exd_choice *choice,
+                                 exd_record_batch *batch) {
+    if (order->reads) {
+        exd_record_batch_finish(batch);
+        return NULL;
+    }
+    if (exd_is_mix(order->mixture)) return fetch_mix(order, choice, batch);
+    return fetch_source(order, 0, choice->indices.items, exd_array_count(&choice->indices), batch);
+}

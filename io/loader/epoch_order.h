@@ -1,0 +1,42 @@
+/* Which records one rank gets in an epoch. It joins a loader's mixture to its order: a permutation
+ * of each source, or a block reader for each. */
+#ifndef EXD_IO_LOADER_EPOCH_ORDER_H
+#define EXD_IO_LOADER_EPOCH_ORDER_H
+
+#include "io/loader/loader.h"
+
+/* It has its own copy of all that the loader's caller may change. */
+typedef struct exd_epoch_order exd_epoch_order;
+
+/* From `start` on. On failure `*out` is NULL. */
+EXD_MUST_CHECK exd_error *exd_epoch_order_new(const exd_loader *loader, exd_checkpoint start,
+                                              exd_epoch_order **out);
+/* Both accept NULL. Any thread may cancel, which makes a read that is waiting fail. */
+void exd_epoch_order_cancel(exd_epoch_order *order);
+void exd_epoch_order_free(exd_epoch_order *order);
+
+/* The records of the epoch, for all the ranks; UINT64_MAX if they have not been counted. */
+uint64_t exd_epoch_order_total(const exd_epoch_order *order);
+/* Whether choosing a record reads it. */
+bool exd_epoch_order_reads(const exd_epoch_order *order);
+
+/* The records of some steps. Start with {0}, and set the arrays' accounts. */
+typedef struct exd_choice {
+    EXD_ARRAY(int64_t) indices; /* Each record's, in its source. */
+    EXD_ARRAY(int32_t) sources; /* Only in a mix. */
+    struct exd_fetched_source *fetched;
+    size_t fetched_count;
+} exd_choice;
+
+void exd_choice_clear(exd_choice *choice);
+
+/* Adds the records of the rank's next step, on one thread at a time. If it reads them, it stops
+ * once they pass `most_bytes` or the files end, and lowers `step->size`. */
+EXD_MUST_CHECK exd_error *exd_epoch_order_choose(exd_epoch_order *order, exd_step *step,
+                                                 size_t most_bytes, exd_choice *choice,
+                                                 exd_record_batch *batch);
+/* Completes the choice, and leaves all its records in the batch. Any threads may do so at once. */
+EXD_MUST_CHECK exd_error *exd_epoch_order_fetch(const exd_epoch_order *order, exd_choice *choice,
+                                                exd_record_batch *batch);
+
+#endif

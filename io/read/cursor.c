@@ -1,0 +1,132 @@
+#include "io/read/cursor.h"
+
+#include <stdlib.h>
+
+#include "io/read/selection.h"
+
+static void drop_frame(exd_cursor *cursor) {
+    if (cursor->frame.damage) exd_error_free(cursor->frame.damage);
+    cursor->frame = (exd_frame){0};
+}
+
+static void close_reader(exd_cursor *cursor) {
+    exd_sequential_free(cursor->reader);
+    cursor->reader = NULL;
+}
+
+void exd_cursor_close(exd_cursor *cursor) {
+    close_reader(cursor);
+    drop_frame(cursor);
+    exd_buffer_clear(&cursor->last_record);
+    cursor->next = 0;
+}
+
+static exd_error *open_shard_of(exd_cursor *cursor, uint64_t index) {
+    exd_cursor_close(cursor);
+    cursor->shard = exd_record_map_find(cursor->map, index);
+    cursor->next = cursor->map.firsts[cursor->shard];
+    const exd_file_list list = {.files = cursor->set->shards[cursor->shard].file,
+                                .count = 1,
+                                .record_limit = SIZE_MAX,
+                                .cancel = cursor->cancel,
+                                .refuses_change = true};
+    return exd_sequential_open(list, &cursor->reader);
+}
+
+/* The shard has more or fewer records than it had when it was counted. */
+static exd_error *change_error(const exd_cursor *cursor) {
+    return exd_file_change_error(cursor->set->shards[cursor->shard].file, EXD_REWRITTEN,
+                                 EXD_NOWHERE);
+}
+
+/* Reads on from the shard's last record, since any more would be lost without a word. */
+static exd_error *check_end(exd_cursor *cursor) {
+    exd_span *record = &cursor->frame.record;
+    if (!exd_buffer_append(&cursor->last_record, record->data, record->size))
+        return exd_error_out_of_memory();
+    *record = exd_buffer_span(&cursor->last_record);
+
+    const uint64_t counted = exd_record_map_count(cursor->map, cursor->shard);
+    uint64_t found = counted;
+    exd_error *error = NULL;
+    for (bool has_frame = true; !error && has_frame; found += has_frame) {
+        exd_frame frame;
+        error = exd_sequential_next_frame(cursor->reader, &frame, &has_frame);
+        if (has_frame) exd_error_free(frame.damage);
+    }
+    close_reader(cursor);
+    if (error || found == counted) return error;
+    return cursor->set->has_declared_counts
+               ? exd_check_record_count(cursor->set->shards[cursor->shard].file, found)
+               : change_error(cursor);
+}
+
+static exd_error *advance(exd_cursor *cursor) {
+    drop_frame(cursor);
+    const uint64_t index = cursor->next++;
+    exd_frame frame;
+    bool has_frame = false;
+    exd_error *error =
+        cursor->reader ? exd_sequential_next_frame(cursor->reader, &frame, &has_frame) : NULL;
+    if (error) return error;
+    if (has_frame) {
+        cursor->frame = frame;
+        return cursor->next == cursor->map.firsts[cursor->shard + 1] ? check_end(cursor) : NULL;
+    }
+    close_reader(cursor);
+    if (!cursor->set->has_declared_counts) return change_error(cursor);
+    cursor->frame.damage = exd_shard_lost_record(&cursor->set->shards[cursor->shard],
+                                                 index - cursor->map.firsts[cursor->shard]);
+    return NULL;
+}
+
+exd_error *exd_cursor_read(exd_cursor *cursor, uint64_t index, exd_frame *out) {
+    const bool is_ahead = cursor->next > 0 && index + 1 >= cursor->next &&
+                          index < cursor->map.firsts[cursor->shard + 1];
+    exd_error *error = is_ahead ? NULL : open_shard_of(cursor, index);
+    while (!error && cursor->next <= index) error = advance(cursor);
+    if (error) {
+        exd_cursor_close(cursor);
+        return error;
+    }
+    *out = cursor->frame;
+    if (out->damage) out->damage = exd_error_copy(out->damage);
+    return NULL;
+}
+
+/* ---- Many records at once ---- */
+
+/* The storage moves as it grows, so the frames point into it only at the end. */
+static exd_error *read_sorted(exd_cursor *cursor, const int64_t *indices, const int64_t *positions,
+                              size_t count, exd_frame *frames, exd_buffer *storage) {
+    if (!exd_buffer_reserve(storage, 1)) return exd_account_error(storage->account);
+    for (size_t i = 0; i < count; i++) {
+        exd_frame *frame = &frames[positions[i]];
+        exd_error *error = exd_cursor_read(cursor, (uint64_t)indices[positions[i]], frame);
+        if (error) return error;
+        if (!exd_buffer_append(storage, frame->record.data, frame->record.size))
+            return exd_account_error(storage->account);
+    }
+    for (size_t i = 0, offset = 0; i < count; i++) {
+        exd_span *record = &frames[positions[i]].record;
+        record->data = storage->data + offset;
+        offset += record->size;
+    }
+    return NULL;
+}
+
+exd_error *exd_cursor_fetch(exd_cursor *cursor, const int64_t *indices, size_t count,
+                            exd_record_batch *batch) {
+    int64_t *positions = exd_sort_positions(indices, count);
+    exd_frame *frames = calloc(count + 1, sizeof *frames);
+    exd_error *error = positions && frames
+                           ? read_sorted(cursor, indices, positions, count, frames, &batch->storage)
+                           : exd_error_out_of_memory();
+    for (size_t i = 0; frames && i < count; i++) {
+        error = error ? exd_error_first(error, frames[i].damage)
+                      : exd_record_list_add_frame(&batch->list, &frames[i]);
+    }
+    free(frames);
+    free(positions);
+    return error;
+}
