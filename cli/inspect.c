@@ -96,6 +96,35 @@ static void print_damage(const exd_inspection *inspection) {
     }
 }
 
+static void print_range(const char *name, exd_int_range range) {
+    if (range.count == 0) return;
+    printf(", %s %" PRId64, name, range.min);
+    if (range.max > range.min) printf(" to %" PRId64, range.max);
+}
+
+static void print_images(const exd_profile *profile) {
+    size_t printed = 0;
+    for (size_t i = 0; i < profile->key_count; i++) {
+        const exd_key_profile *key = profile->keys[i];
+        const exd_image_summary *images = key->images;
+        if (!exd_holds_images(images)) continue;
+        if (printed++ == 0) puts("\nImages:");
+        printf("  %s %s: %s", exd_key_noun(key), exd_quote(key->key).text,
+               exd_count_text(images->heights.count, "image").text);
+        print_range("height", images->heights);
+        print_range("width", images->widths);
+        print_range("channels", images->channels);
+        print_range("bits", images->bit_depths);
+        if (images->broken + images->others > 0)
+            printf("; %" PRIu64 " broken", images->broken + images->others);
+        putchar('\n');
+    }
+    if (printed == 0) puts("\nNo key holds JPEG or PNG images.");
+    if (exd_array_count(&profile->broken_images.list) > 0) puts("\nBroken images:");
+    for (size_t i = 0; i < exd_array_count(&profile->broken_images.list); i++)
+        print_first_fault("  ", &profile->broken_images.list.items[i]);
+}
+
 static void print_warnings(const exd_warnings *warnings) {
     if (warnings->count > 0) puts("\nWarnings:");
     for (size_t i = 0; i < warnings->count; i++) printf("  %s\n", warnings->items[i].message);
@@ -135,6 +164,7 @@ static void print_text(const exd_inspection *inspection, exd_file_list files) {
     print_list_sizes(&inspection->profile.lists);
     exd_print_profile_tables(&inspection->profile, inspection->options.has_stats);
     print_omissions(&inspection->profile);
+    if (inspection->options.images) print_images(&inspection->profile);
     print_damage(inspection);
     print_warnings(&inspection->warnings);
     if (inspection->plan) print_violations(inspection);
@@ -160,6 +190,7 @@ static int inspect(const exd_arguments *arguments, exd_file_list files, const ex
     exd_inspection inspection;
     exd_inspection_init(&inspection, plan, NULL);
     inspection.options.has_stats = exd_flag_value(arguments, "stats") != NULL;
+    if (exd_flag_value(arguments, "images")) inspection.options.images = EXD_CHECK_IMAGES;
     exd_page page = {.source.spec = exd_flag_value(arguments, "spec")};
     error = exd_page_open(&page, arguments, inputs);
     exd_page_watch(&page, &scan, &inspection);
@@ -193,10 +224,11 @@ const exd_command exd_inspect_command = {
     .name = "inspect",
     .operands = "FILE...",
     .summary = "Describe the keys of record files, and check them against a spec",
-    .details = "FILE may be a folder, a quoted pattern, or NAME@N for N shards.\n"
-               "\"-\" is standard input. The exit status is 1 if a record is damaged or breaks "
-               "the spec,\nor if a file holds neither Examples nor ranking lists. With a spec, "
-               "there must be\nrecords, all of the kind that it reads.",
+    .details =
+        "FILE may be a folder, a quoted pattern, or NAME@N for N shards.\n"
+        "\"-\" is standard input. The exit status is 1 if a record is damaged or breaks "
+        "the spec,\nif --images finds a broken image, or if a file holds neither Examples nor "
+        "ranking lists.\nWith a spec, there must be records, all of the kind that it reads.",
     .flags =
         (const exd_flag[]){
             {.name = "spec",
@@ -206,6 +238,8 @@ const exd_command exd_inspect_command = {
             EXD_SPLIT_FLAG,
             {.name = "stats",
              .help = "Add each key's mean, quantiles, histogram and most frequent values"},
+            {.name = "images",
+             .help = "Decode every image, give the range of sizes, and name each broken one"},
             {.name = "threads",
              .value = "N",
              .help = "Work on this many threads (default: one for each core)"},

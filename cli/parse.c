@@ -146,6 +146,7 @@ const exd_command exd_parse_command = {
             EXD_SPLIT_FLAG,
             EXD_DECODE_FLAG,
             EXD_NO_DECODE_FLAG,
+            EXD_IMAGES_FLAG,
             {"outputs", "NAME,...", "Decode only these outputs of the spec (default: all)"},
             {"format", "jsonl|json|proto|arrow|arrow-file",
              "The output's format (default: by the extension of --output, or else jsonl)"},

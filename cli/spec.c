@@ -76,8 +76,9 @@ static exd_error *choose_format(const exd_arguments *arguments, bool *is_schema)
     *is_schema = has_format(arguments, "schema");
     if (format && !exd_is_among(format, formats))
         return exd_unknown_name("format", exd_span_of(format), formats);
-    if (!*is_schema || !exd_flag_value(arguments, "decode")) return NULL;
-    return exd_error_new(EXD_INVALID_REQUEST, "a schema cannot say what --decode does");
+    const char *flag = exd_flag_value(arguments, "images") ? "images" : "decode";
+    if (!*is_schema || !exd_flag_value(arguments, flag)) return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST, "a schema cannot say what --%s does", flag);
 }
 
 static int run(const exd_arguments *arguments) {
@@ -117,6 +118,7 @@ const exd_command exd_spec_command = {
             EXD_SPLIT_FLAG,
             EXD_DECODE_FLAG,
             EXD_NO_DECODE_FLAG,
+            EXD_IMAGES_FLAG,
             {0}},
     .run = run,
 };

@@ -26,6 +26,9 @@
 #define EXD_BASELINE_FLAG                                                                          \
     { "baseline", "FILE", "Measure drift from these records; may be repeated" }
 
+#define EXD_IMAGES_FLAG                                                                            \
+    { "images", NULL, "Decode the JPEG and PNG images whose size is fixed" }
+
 #define EXD_LIMIT_FLAG                                                                             \
     { "limit", "N", "Read only the first N records" }
 

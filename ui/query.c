@@ -106,6 +106,7 @@ static exd_error *start_finder(exd_query *self, exd_anomaly_code code) {
         .anomalies = &self->anomaly,
         .anomaly_count = 1,
         .is_of_ranking_lists = options->file_kind == EXD_RECORD_RANKING_LIST && !is_other_file,
+        .limits_pixels = options->decode.limits_pixels,
         .account = self->account,
         .visit = visit_anomaly,
         .context = self};

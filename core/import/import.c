@@ -101,7 +101,7 @@ static exd_error *no_signatures(void) {
 }
 
 static bool must_decode(exd_decoding decoding) {
-    return decoding.level == EXD_DECODE_ALL;
+    return decoding.level == EXD_DECODE_ALL || decoding.has_images;
 }
 
 static exd_error *nothing_to_decode(void) {

@@ -7,6 +7,7 @@
 #define EXD_INSPECT_CHECKER_H
 
 #include "base/budget.h"
+#include "image/image.h"
 #include "wire/walk.h"
 
 /* What one key holds in a record, or in one example of it. */
@@ -26,6 +27,7 @@ typedef struct exd_checked_record {
     size_t example_count;
     const exd_checked_key *keys;
     size_t key_count;
+    exd_image_context *images; /* What the images that the check reads are charged to. */
 } exd_checked_record;
 
 typedef struct exd_checker {

@@ -32,9 +32,23 @@ static void note_format(exd_inspection *inspection, const exd_file_format *forma
         .compression = common_name(earlier.compression, exd_compression_name(format->compression))};
 }
 
+/* Fills an empty partial result with one batch of the records. */
+static exd_error *fill(const exd_inspection *inspection, const exd_records *records, size_t begin,
+                       size_t end, exd_partial *out) {
+    exd_error *error =
+        inspection->options.images ? exd_require_image_libraries(EXD_INVALID_REQUEST) : NULL;
+    if (inspection->decode.limits_pixels) {
+        size_t size = 0;
+        for (size_t i = begin; i < end; i++) size += records->spans[i].size;
+        out->examples.image_context.pixels_left = exd_pixel_allowance(size);
+        out->lists.image_context.pixels_left = exd_pixel_allowance(size);
+    }
+    return error ? error : exd_partial_fill(out, inspection->options, records, begin, end);
+}
+
 exd_error *exd_inspect_batch(const exd_inspection *inspection, const exd_records *batch,
                              exd_partial *out) {
-    exd_error *error = exd_partial_fill(out, inspection->options, batch, 0, batch->count);
+    exd_error *error = fill(inspection, batch, 0, batch->count, out);
     if (error || !inspection->plan) return error;
     return exd_partial_check(out, inspection->plan, batch, &inspection->decode);
 }
@@ -58,7 +72,7 @@ static exd_error *add_batch(exd_inspection *inspection, const exd_records *recor
                             size_t end) {
     exd_partial batch;
     exd_partial_init(&batch, inspection->account);
-    exd_error *error = exd_partial_fill(&batch, inspection->options, records, begin, end);
+    exd_error *error = fill(inspection, records, begin, end, &batch);
     if (!error) error = exd_partial_merge(&inspection->partial, &batch);
     exd_partial_clear(&batch);
     return error;
@@ -259,5 +273,6 @@ static bool is_spec_unchecked(const exd_inspection *inspection) {
 bool exd_inspection_has_bad_data(const exd_inspection *inspection) {
     const exd_other_file *file = exd_inspection_deciding_file(inspection);
     return exd_losses_total(&inspection->damaged) > 0 || inspection->violating_count > 0 ||
+           exd_array_count(&inspection->profile.broken_images.list) > 0 ||
            is_spec_unchecked(inspection) || (file && file->kind != EXD_RECORD_RANKING_LIST);
 }

@@ -121,6 +121,7 @@ exd_error *exd_key_profile_merge(exd_key_profile *key, const exd_key_profile *la
     exd_counters_merge(&key->counters, &later->counters);
     const bool is_merged =
         (key->sample.values.count > 0 || exd_sample_copy(&later->sample, arena, &key->sample)) &&
+        exd_image_summary_merge(&key->images, later->images, arena) &&
         (!key->stats || exd_stats_merge(key->stats, later->stats, arena));
     return is_merged ? NULL : exd_account_error(arena->account);
 }

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "data/values.h"
 #include "inspect/counters.h"
+#include "inspect/images.h"
 #include "stats/stats.h"
 #include "wire/example.h"
 #include "wire/walk.h"
@@ -27,7 +28,8 @@ typedef struct exd_key_profile {
     exd_int_range steps;   /* Of a feature list, in each of those records. */
     exd_counters counters; /* Over all steps or examples. */
     exd_sample sample;
-    exd_stats *stats; /* NULL unless the options ask for them. */
+    exd_stats *stats;          /* NULL unless the options ask for them. */
+    exd_image_summary *images; /* Likewise, and if the key has no strings. */
 } exd_key_profile;
 
 static inline const char *exd_key_noun(const exd_key_profile *key) {

@@ -20,13 +20,17 @@ typedef struct exd_found_key {
 } found_key;
 
 void exd_profile_init(exd_profile *profile, exd_account *account) {
-    *profile = (exd_profile){.found.buffer.account = account, .checked.buffer.account = account};
+    *profile = (exd_profile){.found.buffer.account = account,
+                             .checked.buffer.account = account,
+                             .image_context = exd_image_context_of(account, SIZE_MAX)};
+    exd_findings_init(&profile->broken_images, account);
     exd_key_slots_init(&profile->slots, account);
 }
 
 void exd_profile_clear(exd_profile *profile) {
     if (profile->checker_state) profile->options.checker->free_state(profile->checker_state);
     profile->checker_state = NULL;
+    exd_findings_clear(&profile->broken_images);
     exd_key_slots_clear(&profile->slots);
     exd_array_clear(&profile->found);
     exd_array_clear(&profile->checked);
@@ -217,6 +221,27 @@ static exd_error *count_keys(exd_profile *profile, const found_key *found, size_
     return NULL;
 }
 
+static exd_error *read_images(exd_profile *profile, size_t count, exd_location location) {
+    exd_error *error = NULL;
+    for (size_t i = 0; !error && i < count; i++) {
+        const found_key *found = &profile->found.items[i];
+        exd_key_profile *key = &found->slot->profile;
+        location.key = key->key;
+        if (profile->is_of_ranking_lists)
+            location.example =
+                key->section == EXD_SECTION_EXAMPLES ? (int64_t)found->example : EXD_IN_CONTEXT;
+        const exd_image_visit visit = {.reading = profile->options.images,
+                                       .context = &profile->image_context,
+                                       .arena = &profile->slots.arena,
+                                       .summary = &key->images,
+                                       .broken = &profile->broken_images,
+                                       .section = key->section,
+                                       .location = location};
+        error = exd_visit_images(&visit, found->value);
+    }
+    return error;
+}
+
 static exd_error *check_record(exd_profile *profile, exd_checked_record *record) {
     if (!exd_array_reserve(&profile->checked, record->key_count)) return refusal(profile);
     const found_key *found = profile->found.items;
@@ -230,6 +255,7 @@ static exd_error *check_record(exd_profile *profile, exd_checked_record *record)
                                     .value = found[i].value};
     }
     record->keys = keys;
+    record->images = &profile->image_context;
     exd_error *error = start_checker(profile);
     return error ? error : profile->options.checker->check(profile->checker_state, record);
 }
@@ -246,6 +272,7 @@ exd_error *exd_profile_add(exd_profile *profile, exd_span record, exd_location l
     found_key *found = profile->found.items;
     const size_t count = drop_repeats(profile, found, exd_array_count(&profile->found));
     if (count > 0) error = count_keys(profile, found, count);
+    if (!error && profile->options.images) error = read_images(profile, count, location);
     if (error || !profile->options.checker) return error;
     return check_record(profile, &(exd_checked_record){.location = location,
                                                        .is_ranking_list = walk.is_ranking_list,
@@ -284,6 +311,8 @@ exd_error *exd_profile_merge(exd_profile *profile, const exd_profile *later) {
             slot_for(profile, key->section, key->key, &theirs->first_location, &error);
         if (ours) error = exd_key_profile_merge(&ours->profile, key, &profile->slots.arena);
     }
+    for (size_t i = 0; !error && i < exd_array_count(&later->broken_images.list); i++)
+        error = exd_findings_add(&profile->broken_images, later->broken_images.list.items[i].first);
     if (error || !later->checker_state) return error;
     error = start_checker(profile);
     return error ? error
@@ -310,7 +339,11 @@ exd_error *exd_profile_finish(exd_profile *profile) {
         if (key->present > 0) profile->keys[profile->key_count++] = key;
     }
     qsort(profile->keys, profile->key_count, sizeof(exd_key_profile *), compare_keys);
-    return NULL;
+    for (size_t i = 0; !error && i < profile->key_count; i++) {
+        const exd_key_profile *key = profile->keys[i];
+        error = exd_list_non_images(key->images, key->section, key->key, &profile->broken_images);
+    }
+    return error;
 }
 
 const exd_key_profile *exd_profile_find(const exd_profile *profile, exd_key_section section,

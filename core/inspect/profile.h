@@ -13,6 +13,7 @@ typedef struct exd_list_counts {
 typedef struct exd_profile_options {
     bool has_spec; /* The records are checked against one. */
     bool has_stats;
+    exd_image_reading images;
     bool is_compared; /* The statistics will be compared with those of another profile. */
     /* For each section, the keys whose numbers are then categories; or NULL. */
     const exd_keyset *categorical_keys;
@@ -27,6 +28,8 @@ typedef struct exd_profile {
     uint64_t record_count; /* Of well-formed records: the others leave no trace. */
     exd_list_counts lists;
     void *checker_state; /* The checker's, once there is a record. */
+    exd_image_context image_context;
+    exd_findings broken_images; /* One for each record and key, if the options check images. */
     /* Set by exd_profile_finish(): section by section, each in order of key. */
     const exd_key_profile **keys;
     size_t key_count;

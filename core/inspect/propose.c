@@ -169,21 +169,14 @@ static const char *reason_not_to_decode(const exd_counters *counters) {
     return count > INT64_MAX / EXD_MAX_DTYPE_WIDTH ? "its tensors' shape is too large" : NULL;
 }
 
-static bool decode_tensors(const exd_tensor_summary *tensors, exd_arena *arena,
-                           exd_feature *feature) {
-    exd_encoding *encoding = exd_arena_alloc(arena, 1, sizeof *encoding);
-    int64_t *shape = exd_arena_alloc(arena, tensors->rank, sizeof *shape);
-    if (!encoding || !shape) return false;
+static exd_error *decode_tensors(const exd_tensor_summary *tensors, exd_arena *arena,
+                                 exd_feature *feature) {
+    int64_t shape[EXD_MAX_SUMMARY_RANK];
     exd_tensor_summary_shape(tensors, shape);
     if (tensors->rank > 0 && shape[0] == 0) shape[0] = -1;
-    *encoding = (exd_encoding){
+    const exd_encoding encoding = {
         .format = EXD_FROM_TENSOR, .dtype = tensors->dtype, .rank = tensors->rank, .shape = shape};
-    feature->decode = encoding;
-    if (feature->kind == EXD_VAR_LEN_FEATURE && tensors->rank > 0) {
-        feature->kind = EXD_RAGGED_FEATURE;
-        feature->splits_dtype = EXD_INT64;
-    }
-    return true;
+    return exd_feature_set_decode(feature, encoding, arena);
 }
 
 static bool note_undecoded(exd_spec *spec, const exd_key_profile *key, const char *reason) {
@@ -201,9 +194,11 @@ exd_error *exd_propose_decoding(const exd_profile *profile, exd_spec *spec) {
         feature--;
         if (!key->counters.tensors.has_any) continue;
         const char *reason = reason_not_to_decode(&key->counters);
-        if (reason ? !note_undecoded(spec, key, reason)
-                   : !decode_tensors(&key->counters.tensors, &spec->arena, feature))
+        if (reason && !note_undecoded(spec, key, reason))
             return exd_account_error(spec->arena.account);
+        exd_error *error =
+            reason ? NULL : decode_tensors(&key->counters.tensors, &spec->arena, feature);
+        if (error) return error;
     }
     return NULL;
 }

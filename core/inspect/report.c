@@ -166,6 +166,19 @@ static void put_values(exd_json_writer *json, const exd_counters *counters) {
     put_tensors(json, &counters->tensors);
 }
 
+static void put_images(exd_json_writer *json, const exd_image_summary *images) {
+    if (!exd_holds_images(images)) return;
+    exd_json_member(json, "images");
+    exd_json_begin_object(json);
+    exd_json_member_count(json, "count", images->heights.count);
+    exd_json_member_count(json, "broken", images->broken + images->others);
+    put_range(json, "height_range", images->heights);
+    put_range(json, "width_range", images->widths);
+    put_range(json, "channels_range", images->channels);
+    put_range(json, "bit_depth_range", images->bit_depths);
+    exd_json_end_object(json);
+}
+
 static void put_key(exd_json_writer *json, const exd_key_profile *key) {
     exd_json_begin_object(json);
     exd_json_member_string(json, "key", key->key);
@@ -176,6 +189,7 @@ static void put_key(exd_json_writer *json, const exd_key_profile *key) {
     put_range(json, "steps_range", key->steps);
     put_range(json, "length_range", key->counters.lengths);
     put_values(json, &key->counters);
+    put_images(json, key->images);
     if (key->sample.values.count > 0) {
         exd_json_member(json, "sample");
         exd_json_put_list(json, &key->sample.values, NULL);
@@ -268,6 +282,10 @@ exd_error *exd_inspection_write_json(const exd_inspection *inspection, exd_rope 
     exd_json_next_line(&json, 0);
     exd_json_member_count(&json, "damaged_records", exd_losses_total(&inspection->damaged));
     put_findings(&json, "damage", &inspection->damage);
+    if (inspection->options.images) {
+        exd_json_next_line(&json, 0);
+        put_findings(&json, "broken_images", &profile->broken_images);
+    }
     if (inspection->plan) {
         exd_json_next_line(&json, 0);
         exd_json_member_count(&json, "violating_records", inspection->violating_count);
@@ -283,13 +301,13 @@ exd_error *exd_inspection_write_json(const exd_inspection *inspection, exd_rope 
     return exd_json_finish(&json);
 }
 
-exd_error *exd_inspect_input(const exd_input *input, exd_plan *plan, bool has_stats,
+exd_error *exd_inspect_input(const exd_input *input, exd_plan *plan, exd_profile_options options,
                              exd_rope *out) {
     exd_inspection inspection;
     exd_inspection_init(&inspection, plan, input->account);
     inspection.decode.max_output_bytes = out->limit;
-    inspection.decode.limits_pixels = true;
-    inspection.options.has_stats = has_stats;
+    inspection.options.has_stats = options.has_stats;
+    inspection.options.images = options.images;
     exd_error *error = exd_inspection_add(&inspection, &input->records, &input->format);
     if (!error) error = exd_inspection_finish(&inspection);
     if (!error) error = exd_inspection_write_json(&inspection, out);

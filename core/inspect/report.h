@@ -12,8 +12,9 @@ EXD_MUST_CHECK exd_error *exd_inspection_write_json(const exd_inspection *inspec
                                                     exd_rope *out);
 
 /* Inspects a request's records on its account, against `plan` unless that is NULL, and writes
- * the report. Damage and violations are in the report, and are not failures. */
-EXD_MUST_CHECK exd_error *exd_inspect_input(const exd_input *input, exd_plan *plan, bool has_stats,
-                                            exd_rope *out);
+ * the report. Damage and violations are in the report, and are not failures. Of the options, it
+ * heeds `has_stats` and `images`. */
+EXD_MUST_CHECK exd_error *exd_inspect_input(const exd_input *input, exd_plan *plan,
+                                            exd_profile_options options, exd_rope *out);
 
 #endif

@@ -79,6 +79,20 @@ const char *exd_feature_noun(const exd_feature *feature) {
     return feature->is_sequence ? "feature list" : "feature";
 }
 
+exd_error *exd_feature_set_decode(exd_feature *feature, exd_encoding encoding, exd_arena *arena) {
+    exd_encoding *copy = exd_arena_alloc(arena, 1, sizeof *copy);
+    int64_t *shape = exd_arena_alloc(arena, encoding.rank, sizeof *shape);
+    if (!copy || !shape) return exd_account_error(arena->account);
+    *copy = encoding;
+    copy->shape = memcpy(shape, encoding.shape, encoding.rank * sizeof *shape);
+    feature->decode = copy;
+    if (feature->kind == EXD_VAR_LEN_FEATURE && encoding.rank > 0) {
+        feature->kind = EXD_RAGGED_FEATURE;
+        feature->splits_dtype = EXD_INT64;
+    }
+    return NULL;
+}
+
 exd_error *exd_feature_blame(const exd_feature *feature, exd_error *error) {
     if (!error) return NULL;
     return exd_error_wrap(error, "%s %s", exd_feature_noun(feature), exd_quote(feature->name).text);

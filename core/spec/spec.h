@@ -167,6 +167,11 @@ const char *exd_feature_noun(const exd_feature *feature);
  * FixedLenSequenceFeature of the other dimensions. */
 void exd_feature_take_varying_length(exd_feature *feature);
 
+/* Gives the feature a copy of the encoding as its "decode". A sparse tensor holds only single
+ * numbers, so a VarLenFeature of arrays becomes a RaggedFeature. */
+EXD_MUST_CHECK exd_error *exd_feature_set_decode(exd_feature *feature, exd_encoding encoding,
+                                                 exd_arena *arena);
+
 /* Puts its noun and name, as in `feature "NAME": `, before the error's message. NULL stays NULL. */
 exd_error *exd_feature_blame(const exd_feature *feature, exd_error *error);
 

@@ -156,6 +156,13 @@ static void report_shape(const key_summary *summary, const exd_violation *violat
         exd_count_text(summary->rule->shape_size, "value").text);
 }
 
+static void report_image_size(const key_summary *summary, const exd_violation *violation) {
+    exd_anomalies_add(summary->anomalies, anomaly_of(summary, EXD_ANOMALY_OUT_OF_DOMAIN, violation),
+                      "found an image of %s; max_image_byte_size is %" PRId64,
+                      count_text(violation->found.values, "byte").text,
+                      summary->rule->max_image_bytes);
+}
+
 static void report_domain(const key_summary *summary, const exd_violation *violation) {
     const exd_rule *rule = summary->rule;
     const exd_unexpected_values *unexpected = summary->key->unexpected;
@@ -163,8 +170,11 @@ static void report_domain(const key_summary *summary, const exd_violation *viola
     if (rule->min_domain_mass < 1) {
         const uint64_t total = summary->profile->counters.string_sizes.count;
         if (!is_below_fraction(total - unexpected->count, total, rule->min_domain_mass)) return;
-        exd_snprintf(mass.text, sizeof mass.text, "; %g are inside, and min_domain_mass is %.15g",
-                     (double)(total - unexpected->count) / (double)total, rule->min_domain_mass);
+        exd_snprintf(mass.text, sizeof mass.text, "; %g are inside, and %s is %.15g",
+                     (double)(total - unexpected->count) / (double)total,
+                     rule->domain->kind == EXD_IMAGE_DOMAIN ? "minimum_supported_image_fraction"
+                                                            : "min_domain_mass",
+                     rule->min_domain_mass);
     }
     char shown[EXD_SHOWN_UNEXPECTED * (sizeof(exd_short_text) + 2)] = "", *end = shown;
     for (size_t i = 0; i < unexpected->shown_count; i++)
@@ -181,7 +191,8 @@ static void report_violations(const key_summary *summary) {
                                                           const exd_violation *) = {
         [EXD_UNEXPECTED_KEY] = report_unexpected,   [EXD_WRONG_TYPE] = report_type,
         [EXD_WRONG_STEP_COUNT] = report_step_count, [EXD_WRONG_VALUE_COUNT] = report_value_count,
-        [EXD_WRONG_SHAPE] = report_shape,           [EXD_OUTSIDE_DOMAIN] = report_domain,
+        [EXD_WRONG_SHAPE] = report_shape,           [EXD_IMAGE_TOO_LARGE] = report_image_size,
+        [EXD_OUTSIDE_DOMAIN] = report_domain,
     };
     for (size_t i = 0; i < EXD_VIOLATION_KIND_COUNT; i++)
         if (summary->key->violations[i]) judges[i](summary, summary->key->violations[i]);

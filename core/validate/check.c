@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "inspect/images.h"
 #include "validate/evidence.h"
+#include "validate/image_domain.h"
 #include "wire/feature.h"
 
 typedef struct record_check {
@@ -58,7 +60,31 @@ static EXD_NOINLINE bool note_unexpected(const record_check *check, size_t index
     return note(check, EXD_OUTSIDE_DOMAIN, (exd_feature_extent){0});
 }
 
+/* It also returns false if the time for images has run out. */
+static bool check_image(const record_check *check, exd_span string) {
+    exd_image_context *context = check->record->images;
+    const exd_feature_extent size = {.values = (int64_t)string.size};
+    if (size.values > check->key->rule->max_image_bytes && !note(check, EXD_IMAGE_TOO_LARGE, size))
+        return false;
+    if (exd_is_supported_image(context, string)) return true;
+    if (context->is_out_of_pixels || context->code == EXD_OUT_OF_MEMORY) return false;
+    const exd_short_text text = exd_unsupported_image_text(context, string);
+    exd_short_text *shown;
+    if (!exd_evidence_note_unexpected(check->evidence, check->key, exd_hash(exd_span_of(text.text)),
+                                      &shown))
+        return false;
+    if (shown) *shown = text;
+    return note(check, EXD_OUTSIDE_DOMAIN, (exd_feature_extent){0});
+}
+
+static EXD_NOINLINE bool check_images(const record_check *check) {
+    for (size_t i = 0; i < check->reader->count; i++)
+        if (!check_image(check, check->reader->strings[i])) return false;
+    return true;
+}
+
 static EXD_INLINE bool check_block(const record_check *check, const exd_domain *domain) {
+    if (domain->kind == EXD_IMAGE_DOMAIN) return check_images(check);
     const exd_feature_reader *reader = check->reader;
     for (size_t i = 0; i < reader->count; i++) {
         const bool is_inside =
@@ -221,7 +247,9 @@ static void *new_state(const void *rules, exd_account *account) {
 }
 
 static exd_error *check_next(void *state, const exd_checked_record *record) {
-    return outcome(state, check_record(state, record));
+    const bool is_done = check_record(state, record);
+    exd_error *refusal = is_done ? NULL : exd_image_refusal(record->images);
+    return refusal ? refusal : outcome(state, is_done);
 }
 
 static exd_error *merge(void *state, const void *later) {

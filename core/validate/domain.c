@@ -84,6 +84,7 @@ static exd_short_text float_domain_text(const exd_domain *domain) {
 exd_short_text exd_domain_text(const exd_domain *domain) {
     if (domain->kind == EXD_INT_DOMAIN) return int_domain_text(domain->ints);
     if (domain->kind == EXD_FLOAT_DOMAIN) return float_domain_text(domain);
+    if (domain->kind == EXD_IMAGE_DOMAIN) return (exd_short_text){"the image_domain"};
     if (domain->kind == EXD_BOOL_DOMAIN) return (exd_short_text){"the bool_domain"};
     exd_short_text out;
     snprintf(out.text, sizeof out.text, "the string_domain (%.32s)",

@@ -12,7 +12,8 @@ typedef enum exd_domain_kind {
     EXD_INT_DOMAIN,   /* Of integers, or of strings that spell them. */
     EXD_FLOAT_DOMAIN, /* Likewise. */
     EXD_STRING_DOMAIN,
-    EXD_BOOL_DOMAIN, /* 0 and 1, or its `strings`. */
+    EXD_BOOL_DOMAIN,  /* 0 and 1, or its `strings`. */
+    EXD_IMAGE_DOMAIN, /* See validate/image_domain.h. */
 } exd_domain_kind;
 
 /* Both ends are included. One that the schema leaves open is the least or the greatest int64. */

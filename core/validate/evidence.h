@@ -20,6 +20,7 @@ typedef enum exd_violation_kind {
     EXD_WRONG_STEP_COUNT,
     EXD_WRONG_VALUE_COUNT,
     EXD_WRONG_SHAPE,
+    EXD_IMAGE_TOO_LARGE, /* The extent's `values` is its bytes. */
     EXD_OUTSIDE_DOMAIN,
 } exd_violation_kind;
 

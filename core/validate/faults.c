@@ -103,16 +103,18 @@ static code_set take_violations(const exd_fault_finder *self, exd_key_evidence *
         [EXD_WRONG_STEP_COUNT] = EXD_ANOMALY_VALUE_COUNT,
         [EXD_WRONG_VALUE_COUNT] = EXD_ANOMALY_VALUE_COUNT,
         [EXD_WRONG_SHAPE] = EXD_ANOMALY_SHAPE_MISMATCH,
+        [EXD_IMAGE_TOO_LARGE] = EXD_ANOMALY_OUT_OF_DOMAIN,
         [EXD_OUTSIDE_DOMAIN] = EXD_ANOMALY_OUT_OF_DOMAIN,
     };
     _Static_assert(EXD_COUNT_OF(codes) == EXD_VIOLATION_KIND_COUNT, "a code for each violation");
     code_set found = 0;
-    for (size_t i = 0; i < EXD_VIOLATION_KIND_COUNT; i++)
-        if (take_violation(key->violations[i])) found |= set_of(codes[i]);
-    const code_set outside = set_of(EXD_ANOMALY_OUT_OF_DOMAIN);
-    const bool is_tolerated = found & outside && key->rule->min_domain_mass < 1 &&
-                              !(*reported_codes(self, key->rule) & outside);
-    return is_tolerated ? found & ~outside : found;
+    for (size_t i = 0; i < EXD_VIOLATION_KIND_COUNT; i++) {
+        if (!take_violation(key->violations[i])) continue;
+        const bool is_tolerated = i == EXD_OUTSIDE_DOMAIN && key->rule->min_domain_mass < 1 &&
+                                  !(*reported_codes(self, key->rule) & set_of(codes[i]));
+        if (!is_tolerated) found |= set_of(codes[i]);
+    }
+    return found;
 }
 
 static exd_error *visit_key(const exd_fault_finder *self, const exd_checked_record *record,
@@ -253,6 +255,11 @@ static exd_error *add_record(exd_fault_finder *self, exd_span record, exd_locati
 
 exd_error *exd_fault_finder_add(exd_fault_finder *finder, const exd_records *records,
                                 exd_record_kind file_kind) {
+    if (finder->options.limits_pixels) {
+        const size_t allowance = exd_pixel_allowance(exd_records_size(records));
+        finder->examples.image_context.pixels_left = allowance;
+        finder->lists.image_context.pixels_left = allowance;
+    }
     exd_error *error = NULL;
     for (size_t i = 0, damaged = 0; !error && i < records->count; i++) {
         const exd_location location = exd_record_location(records, i);

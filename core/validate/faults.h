@@ -23,6 +23,7 @@ typedef struct exd_fault_options {
     const exd_anomaly *anomalies;
     size_t anomaly_count;
     bool is_of_ranking_lists; /* The rules apply to files of those, and not of Examples. */
+    bool limits_pixels;       /* The images of each call are held to exd_pixel_allowance(). */
     exd_account *account;
 
     /* Is called in the order of the records. Its error ends the search. */

@@ -4,6 +4,7 @@
 #include "import/common/message.h"
 #include "import/import.h"
 #include "import/schema/schema.h"
+#include "validate/image_domain.h"
 #include "validate/read_unchecked.h"
 #include "validate/rules.h"
 
@@ -323,6 +324,7 @@ static exd_error *read_constraints(schema_reader *reader, const Tfmd__Feature *f
     if (!error) error = read_domain(reader, feature, &rule->domain);
     if (!error) error = read_type(feature, rule);
     if (!error) error = read_mass(reader->rules, feature->distribution_constraints, rule);
+    if (!error) error = exd_read_image_domain(reader->rules, feature->image_domain, rule);
     if (!error) error = read_comparator(feature->drift_comparator, rule);
     if (!error) error = read_comparator(feature->skew_comparator, rule);
     if (!error) error = list_if_categorical(reader->rules, rule);

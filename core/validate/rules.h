@@ -33,6 +33,7 @@ typedef struct exd_rule {
     bool shape_needs_presence; /* Where `min_fraction` does not ask for that already. */
     const exd_domain *domain;
     double min_domain_mass;
+    int64_t max_image_bytes;              /* Only an image_domain has it. */
     double thresholds[EXD_MEASURE_COUNT]; /* Infinite where there is none. */
 } exd_rule;
 

@@ -274,11 +274,12 @@ exd_error *exd_search_tfds(exd_search *search, const exd_tfds_info *info) {
 /* ---- Shards that were named in other ways ---- */
 
 /* A split that cannot be read has no shards here. The error is for those who ask for it. */
-static void mark_split(const exd_tfds_info *info, const json_t *split, const exd_keyset *paths,
-                       bool *is_shard) {
+static void mark_split(const exd_tfds_info *info, const json_t *split, const char *format,
+                       const exd_keyset *paths, bool *is_shard) {
     split_layout layout;
     exd_buffer path = {0};
     exd_error *error = read_layout(info, split, &layout);
+    layout.format = exd_span_of(format);
     for (size_t i = 0; !error && i < exd_size_min(layout.count, EXD_MAX_SHARDS); i++) {
         error = format_shard_path(info->folder, &layout, i, &path);
         if (error) break;
@@ -293,8 +294,12 @@ exd_error *exd_tfds_mark_shards(const exd_file *file, const char *folder, const 
                                 bool *is_shard) {
     exd_tfds_info info = {.path = file->path};
     exd_error *error = load_info(&info, file, folder);
-    for (size_t i = 0; info.folder && i < json_array_size(splits_of(&info)); i++)
-        mark_split(&info, json_array_get(splits_of(&info), i), paths, is_shard);
+    for (size_t i = 0; info.folder && i < json_array_size(splits_of(&info)); i++) {
+        /* A dataset may have its shards in both formats. */
+        const json_t *split = json_array_get(splits_of(&info), i);
+        mark_split(&info, split, TFRECORD, paths, is_shard);
+        mark_split(&info, split, ARRAY_RECORD, paths, is_shard);
+    }
     exd_tfds_info_clear(&info);
     return error;
 }

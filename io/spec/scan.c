@@ -1,6 +1,7 @@
 #include "io/spec/scan.h"
 
 #include "inspect/propose.h"
+#include "inspect/propose_images.h"
 #include "io/read/read_ahead.h"
 #include "io/sys/machine.h"
 
@@ -9,6 +10,8 @@ enum { MAX_BATCHES_AHEAD = 16 };
 /* Reading and merging are done by one thread at a time, so more threads would only wait. */
 enum { MAX_THREADS = 32 };
 enum { POOL_BYTES = 48 << 20, POLL_MS = 50 };
+/* These are read first, to see whether images differ in size. */
+enum { FIRST_RECORDS = 64 };
 
 /* ---- Scanning ---- */
 
@@ -167,17 +170,53 @@ exd_error *exd_scan_to_infer(exd_file_list list, exd_scan_options options,
     return error;
 }
 
+static void init_to_infer(exd_inspection *inspection, exd_scan_options options,
+                          const exd_spec *spec) {
+    exd_inspection_init(inspection, NULL, spec->arena.account);
+    if (options.decoding.has_images) inspection->options.images = EXD_READ_IMAGE_HEADERS;
+}
+
 exd_error *exd_infer_from_files(exd_file_list list, exd_scan_options options, exd_spec *spec,
                                 exd_unread *unread) {
     exd_inspection inspection;
-    exd_inspection_init(&inspection, NULL, spec->arena.account);
+    init_to_infer(&inspection, options, spec);
     exd_error *error = exd_scan_to_infer(list, options, &inspection, unread);
     if (!error) error = note_warnings(&inspection.warnings, spec);
     if (!error && !options.may_drop_keys) error = exd_refuse_dropped_keys(&inspection.profile);
     if (!error) error = exd_infer_spec(&inspection.profile, spec);
     if (!error && options.decoding.level == EXD_DECODE_ALL)
         error = exd_propose_decoding(&inspection.profile, spec);
+    if (!error && options.decoding.has_images)
+        error = exd_propose_images(&inspection.profile, 0, spec);
     exd_inspection_clear(&inspection);
+    return error;
+}
+
+/* ---- What TFDS features do not say ---- */
+
+/* Initialises the inspection. Most datasets that declare no size for their images show in their
+ * first records that the sizes differ, and then the rest need not be read. */
+static exd_error *scan_for_gaps(exd_file_list list, exd_scan_options options, const exd_gaps *gaps,
+                                const exd_spec *spec, exd_inspection *inspection,
+                                exd_unread *unread) {
+    init_to_infer(inspection, options, spec);
+    if (!gaps->has_unknown_keys && list.record_limit > FIRST_RECORDS) {
+        exd_file_list first = list;
+        first.record_limit = FIRST_RECORDS;
+        exd_error *error = exd_scan_files(first, options, inspection);
+        if (error || exd_image_gaps_stay_open(&inspection->profile, gaps, spec)) return error;
+        exd_inspection_clear(inspection);
+        init_to_infer(inspection, options, spec);
+    }
+    return exd_scan_to_infer(list, options, inspection, unread);
+}
+
+static exd_error *add_unknown_keys(const exd_profile *profile, exd_scan_options options,
+                                   exd_spec *spec) {
+    const size_t first = spec->feature_count;
+    exd_error *error = options.may_drop_keys ? NULL : exd_refuse_dropped_keys(profile);
+    if (!error) error = exd_propose_unread_keys(profile, spec);
+    if (!error && options.decoding.has_images) error = exd_propose_images(profile, first, spec);
     return error;
 }
 
@@ -185,10 +224,10 @@ exd_error *exd_fill_gaps(exd_file_list list, exd_scan_options options, const exd
                          exd_spec *spec, exd_unread *unread) {
     if (!exd_has_gaps(gaps)) return NULL;
     exd_inspection inspection;
-    exd_inspection_init(&inspection, NULL, spec->arena.account);
-    exd_error *error = exd_scan_to_infer(list, options, &inspection, unread);
-    if (!error && !options.may_drop_keys) error = exd_refuse_dropped_keys(&inspection.profile);
-    if (!error) error = exd_propose_unread_keys(&inspection.profile, spec);
+    exd_error *error = scan_for_gaps(list, options, gaps, spec, &inspection, unread);
+    if (!error) error = exd_fill_image_gaps(&inspection.profile, gaps, spec);
+    if (!error && gaps->has_unknown_keys)
+        error = add_unknown_keys(&inspection.profile, options, spec);
     exd_inspection_clear(&inspection);
     return error ? error : exd_spec_validate(spec);
 }

@@ -22,14 +22,16 @@ static exd_error *find_in(features_search *search, const char *folder, const cha
 
 /* ---- The folder of a shard ---- */
 
-/* Marks the shards that the folder's dataset_info.json names. A store may refuse to say whether a
- * file exists, and other tools write files of that name, so a failure here matters only if a TFDS
- * folder was named. */
+/* Marks the shards that the folder's dataset_info.json names. Unless a TFDS folder was named, two
+ * failures only mean that this is none: a store may refuse to say whether a file exists, and other
+ * tools write files of that name. */
 static exd_error *mark_shards_of(features_search *search, const char *folder) {
     exd_file info;
     exd_error *error = find_in(search, folder, "dataset_info.json", &info);
-    if (!error && info.status.kind == EXD_REGULAR_FILE)
+    if (!error && info.status.kind == EXD_REGULAR_FILE) {
         error = exd_tfds_mark_shards(&info, folder, &search->paths, search->is_shard);
+        if (error && error->code != EXD_CORRUPT_FILE) return error;
+    }
     if (!error || search->set->descriptions) return error;
     exd_error_free(error);
     return exd_cancel_poll(exd_cancel_of(search->set->io));

@@ -17,11 +17,12 @@
 
 int exd_py_to_decoding(PyObject *object, void *decoding) {
     PyObject *decode;
-    if (!PyArg_ParseTuple(object, "O", &decode)) return 0;
+    int has_images;
+    if (!PyArg_ParseTuple(object, "Op", &decode, &has_images)) return 0;
     const int decodes = PyObject_IsTrue(decode);
     const exd_decoding_level asked = decodes ? EXD_DECODE_ALL : EXD_DECODE_NOTHING;
-    *(exd_decoding *)decoding =
-        (exd_decoding){.level = decode == Py_None ? EXD_DECODE_DECLARED : asked};
+    *(exd_decoding *)decoding = (exd_decoding){
+        .level = decode == Py_None ? EXD_DECODE_DECLARED : asked, .has_images = has_images};
     return decodes >= 0;
 }
 
@@ -140,6 +141,15 @@ static PyObject *find_tfds_features(PyObject *module, PyObject *arguments) {
 
 /* ---- Inspection ---- */
 
+/* A converter for "O&", from a tuple of `stats` and `images`. */
+static int to_profile_options(PyObject *object, void *options) {
+    int has_stats, checks_images;
+    if (!PyArg_ParseTuple(object, "pp", &has_stats, &checks_images)) return 0;
+    *(exd_profile_options *)options = (exd_profile_options){
+        .has_stats = has_stats, .images = checks_images ? EXD_CHECK_IMAGES : EXD_IGNORE_IMAGES};
+    return 1;
+}
+
 /* Ends the work, clears the rope, and returns its text as bytes. */
 static PyObject *finish_report(exd_py_work *work, exd_error *error, exd_rope *json) {
     PyObject *report = NULL;
@@ -150,14 +160,16 @@ static PyObject *finish_report(exd_py_work *work, exd_error *error, exd_rope *js
     return report;
 }
 
-static PyObject *report_on_files(const exd_file_set *set, exd_plan *plan, bool has_stats) {
+static PyObject *report_on_files(const exd_file_set *set, exd_plan *plan,
+                                 exd_profile_options options) {
     exd_py_work work;
     exd_py_begin_work(&work);
     exd_rope json;
     exd_rope_init(&json, NULL, SIZE_MAX);
     exd_inspection inspection;
     exd_inspection_init(&inspection, plan, NULL);
-    inspection.options.has_stats = has_stats;
+    inspection.options.has_stats = options.has_stats;
+    inspection.options.images = options.images;
     exd_error *error = exd_scan_files(exd_file_list_of(set), (exd_scan_options){0}, &inspection);
     if (!error) error = exd_inspection_write_json(&inspection, &json);
     exd_inspection_clear(&inspection);
@@ -169,15 +181,15 @@ static PyObject *inspect_files(PyObject *module, PyObject *arguments) {
     PyObject *store, *names;
     const char *split;
     exd_plan *plan;
-    int has_stats;
-    if (!PyArg_ParseTuple(arguments, "OO!zO&p", &store, &PyTuple_Type, &names, &split,
-                          exd_py_to_plan, &plan, &has_stats))
+    exd_profile_options options;
+    if (!PyArg_ParseTuple(arguments, "OO!zO&O&", &store, &PyTuple_Type, &names, &split,
+                          exd_py_to_plan, &plan, to_profile_options, &options))
         return NULL;
     exd_py_io io;
     exd_py_io_init(&io, store);
     exd_file_set set = {0};
     PyObject *report = resolve_names(&set, &io.context, names, (exd_search_options){.split = split})
-                           ? report_on_files(&set, plan, has_stats)
+                           ? report_on_files(&set, plan, options)
                            : NULL;
     PyObject *result = report ? Py_BuildValue("NN", report, exd_py_notes(set.warnings)) : NULL;
     exd_file_set_clear(&set);
@@ -188,8 +200,9 @@ static PyObject *inspect_records(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *given, *report = NULL;
     exd_plan *plan;
-    int has_stats;
-    if (!PyArg_ParseTuple(arguments, "OO&p", &given, exd_py_to_plan, &plan, &has_stats))
+    exd_profile_options options;
+    if (!PyArg_ParseTuple(arguments, "OO&O&", &given, exd_py_to_plan, &plan, to_profile_options,
+                          &options))
         return NULL;
     exd_py_records records;
     if (exd_py_records_init(&records, given, NULL)) {
@@ -197,7 +210,7 @@ static PyObject *inspect_records(PyObject *module, PyObject *arguments) {
         exd_py_begin_work(&work);
         exd_rope json;
         exd_rope_init(&json, NULL, SIZE_MAX);
-        exd_error *error = exd_inspect_input(&records.input, plan, has_stats, &json);
+        exd_error *error = exd_inspect_input(&records.input, plan, options, &json);
         report = finish_report(&work, error, &json);
     }
     exd_py_records_clear(&records);

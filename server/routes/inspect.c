@@ -3,20 +3,22 @@
 #include "formats/request/multipart.h"
 #include "inspect/report.h"
 
-static exd_error *set_stats(exd_request *request, exd_span value) {
-    request->parsing.has_stats = exd_span_is(value, "true");
-    if (request->parsing.has_stats || exd_span_is(value, "false")) return NULL;
-    return exd_error_new(EXD_INVALID_REQUEST, "stats is %s, but must be false or true",
-                         exd_quote(value).text);
+static exd_error *set_flag(exd_span name, exd_span value, bool *flag) {
+    *flag = exd_span_is(value, "true");
+    if (*flag || exd_span_is(value, "false")) return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST, "%.*s is %s, but must be false or true",
+                         (int)name.size, (const char *)name.data, exd_quote(value).text);
 }
 
 static exd_error *set_option(void *context, exd_span name, exd_span value) {
     exd_request *request = context;
-    if (exd_span_is(name, "stats")) return set_stats(request, value);
+    if (exd_span_is(name, "stats")) return set_flag(name, value, &request->parsing.has_stats);
+    if (exd_span_is(name, "images")) return set_flag(name, value, &request->parsing.checks_images);
     if (!exd_span_is(name, "spec")) {
-        return exd_error_new(EXD_INVALID_REQUEST,
-                             "unknown option %s; this route takes only \"spec\" and \"stats\"",
-                             exd_quote(name).text);
+        return exd_error_new(
+            EXD_INVALID_REQUEST,
+            "unknown option %s; this route takes only \"spec\", \"stats\" and \"images\"",
+            exd_quote(name).text);
     }
     if (request->parsing.plan)
         return exd_error_new(EXD_INVALID_REQUEST, "the option \"spec\" is repeated");
@@ -78,6 +80,7 @@ static exd_error *begin(exd_request *request, void *state) {
     exd_inspection_init(inspection, request->parsing.plan, exd_request_account(request));
     inspection->decode = request->service->job_defaults.decode;
     inspection->options.has_stats = request->parsing.has_stats;
+    if (request->parsing.checks_images) inspection->options.images = EXD_CHECK_IMAGES;
     return NULL;
 }
 

@@ -22,6 +22,7 @@ typedef struct exd_parsing {
     bool could_stream;                /* With batch_size, the body might have been a stream. */
     const exd_request_format *format; /* NULL if the route reads the body in its own way. */
     bool has_stats;                   /* Whether an inspection adds statistics. */
+    bool checks_images;               /* Whether it decodes every image. */
     bool may_decode_on_arrival;
     exd_incremental_reader *reader; /* NULL unless records are being decoded as they arrive. */
     exd_input input;

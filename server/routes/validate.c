@@ -42,6 +42,7 @@ static exd_error *begin(exd_request *request, void *state) {
     if (!error) error = exd_rules_read(&self->rules, schema, given.environment);
     if (error) return error;
     exd_validation_init(&self->validation, &self->rules, account);
+    self->validation.inspection.decode = request->service->job_defaults.decode;
     self->has_validation = true;
     return NULL;
 }

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from support.pictures import png
 from support.records import example, ints, strings
+from support.riegeli import array_record
 from support.tfrecord import tfrecord
 
 SHARD = "toy-train.tfrecord-00000-of-00001"
@@ -85,6 +87,33 @@ def test_nested_sequences_of_an_unknown_shape_are_read_as_stored(exampled):
     )
 
 
+def prepare_images(folder, sides, *shape):
+    image = {"pythonClassName": "Image", "image": {"shape": {"dimensions": shape}}}
+    records = [example(x=strings(png(side, lambda x, y: (0, 0, 0)))) for side in sides]
+    prepare(folder, records, x=image)
+
+
+def test_sizes_that_features_leave_open_come_from_all_the_records(exampled):
+    prepare_images("same", [2] * 100, -1, -1, 1)
+    assert exampled("parse", "--images", "same").json_lines() == [{"x": [[[0]] * 2] * 2}] * 100
+    prepare_images("late", [2] * 100 + [3], -1, -1, 3)
+    assert "differ in size" in exampled("spec", "--images", "late").stderr
+
+
+def test_the_scan_for_sizes_ends_once_they_differ(exampled):
+    prepare_images("d", [2, 3] * 100, -1, -1, 3)
+    Path("d", SHARD).write_bytes(Path("d", SHARD).read_bytes()[:-5])
+    assert "differ in size" in exampled("spec", "--images", "--split=train", "d").stderr
+
+
+@pytest.mark.parametrize("shape", [(2, 2, 2), (5, 2, 2, 3), (0, 2, 3)])
+def test_images_of_a_shape_that_nothing_decodes_stay_bytes(exampled, shape):
+    prepare_images("d", [2], *shape)
+    outcome = exampled("parse", "--images", "d")
+    assert outcome.stdout == exampled("parse", "d").stdout
+    assert 'feature "x" stays bytes' in outcome.stderr
+
+
 def test_a_file_that_is_no_shard_is_not_described(exampled):
     prepare_flag("d")
     shutil.copy(f"d/{SHARD}", "d/mine.tfrecord")
@@ -107,6 +136,13 @@ def test_folders_are_described_together_if_their_features_are_equal(exampled):
 def test_shards_in_a_folder_of_their_own(exampled, name):
     prepare_flag(".", "train/00000", "{SPLIT}/{SHARD_INDEX}")
     assert exampled("parse", name).stdout == b'{"x":true}\n'
+
+
+def test_shards_in_another_format_are_described_too(exampled):
+    name = SHARD.replace("tfrecord", "array_record")
+    prepare_flag("d")
+    Path("d", name).write_bytes(array_record([example(x=ints(0))]))
+    assert exampled("parse", "d/*array_record*").stdout == b'{"x":false}\n'
 
 
 def test_another_tools_dataset_info_is_passed_over(exampled):

@@ -265,7 +265,7 @@ def test_no_records_damage_and_other_messages(validate, exampled):
 
 def test_what_is_not_checked_is_named(validate):
     schema = (
-        feature("type: BYTES image_domain {} unique_constraints { max: 1 }")
+        feature("type: BYTES url_domain {} unique_constraints { max: 1 }")
         + feature("type: INT distribution_constraints { min_domain_mass: 0.5 } valu_count {}", "y")
         + feature("drift_comparator { infinity_norm { threshold: 0 } }", "z")
         + struct("a", feature("type: INT"))
@@ -275,7 +275,7 @@ def test_what_is_not_checked_is_named(validate):
     unchecked = validate(schema, with_x(strings("a")), is_clean=True)["unchecked"]
     assert [(item.get("key"), item["constraint"]) for item in unchecked] == [
         ("x", "unique_constraints"),
-        ("x", "image_domain"),
+        ("x", "url_domain"),
         ("y", "min_domain_mass"),
         ("a", "struct_domain"),
         ("s", "sparse_feature"),
@@ -382,7 +382,7 @@ def test_the_text_report(exampled):
         '  jensen_shannon  0.000000          -  "x"',
         "",
         "Not checked:",
-        '  "x": image_domain (exampled has no such check)',
+        '  "x": image_domain (it needs BYTES)',
         "",
         "2 anomalies:",
         '  "\\x1b[0m": unknown_key in 2 records, first in standard input, record 1',

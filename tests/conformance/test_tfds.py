@@ -67,6 +67,28 @@ def test_other_connectors_and_one_of_the_authors_own(binary):
     assert 'left out "point"' in run_command(binary, "spec", folder / "features.json").stderr
 
 
+def test_images_have_the_pixels_that_tfds_reads(binary):
+    folder = FOLDER / "images"
+    with pytest.warns(exampled.DataWarning, match='"any_size" stays bytes.*"resize"') as notes:
+        data = exampled.open(folder, images=True)
+    assert len(notes) == 1
+    for index, expected in enumerate(read_by_tfds("images")):
+        row = data[index]
+        assert row.pop("any_size").startswith(b"\x89PNG")
+        del expected["any_size"]
+        assert without_lengths(row) == expected
+    assert data[:]["clip"].shape == (3, 3, 2, 3, 3)
+    assert run_command(binary, "spec", "--images", folder).json() == data.spec
+    assert not any("decode" in each for each in exampled.open(folder).spec["features"].values())
+
+
+def test_features_alone_decode_the_images_whose_size_they_fix(binary):
+    outcome = run_command(binary, "spec", "--images", FOLDER / "images/features.json")
+    left = {name for name, each in outcome.json()["features"].items() if "decode" not in each}
+    assert left == {"same_size", "same_depth", "any_size"}
+    assert '"dtype": "float", "shape": [224, 224, 1], "resize"' in outcome.stderr
+
+
 @pytest.mark.parametrize("decode", [None, True])
 def test_every_way_of_asking_gives_one_spec(binary, decode):
     folder = FOLDER / "episodes"
@@ -105,6 +127,7 @@ def test_no_record_is_read_for_the_spec(binary, tmp_path):
         shard.write_bytes(shard.read_bytes()[:20])
     spec = exampled.load_spec(FOLDER / "episodes")
     assert run_command(binary, "spec", folder / "*.tfrecord-*").json() == spec
+    assert exampled.open(folder, images=True).spec["features"]["steps/image"]["decode"]
 
 
 def test_stored_values_can_be_asked_for(binary):

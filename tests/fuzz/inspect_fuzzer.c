@@ -121,7 +121,8 @@ static void check_stats(const json_t *key) {
 static void check_report(const exd_input *input, exd_plan *plan) {
     exd_rope report;
     exd_rope_init(&report, NULL, SIZE_MAX);
-    require(!exd_inspect_input(input, plan, true, &report), "bad data is not a failure");
+    const exd_profile_options options = {.has_stats = true, .images = EXD_CHECK_IMAGES};
+    require(!exd_inspect_input(input, plan, options, &report), "bad data is not a failure");
     char *text = malloc(report.size);
     exd_rope_copy(&report, text);
     json_t *json = json_loadb(text, report.size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, NULL);

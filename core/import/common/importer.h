@@ -19,15 +19,17 @@ typedef enum exd_decoding_level {
 
 typedef struct exd_decoding {
     exd_decoding_level level;
+    bool has_images; /* At any level, those of a fixed size, in a TFDS dataset or in records. */
 } exd_decoding;
 
 /* What the features of a TFDS dataset leave for its records to say. Start with {0}. */
 typedef struct exd_gaps {
-    bool has_unknown_keys; /* A feature is stored in a way of its own. */
+    bool has_unknown_keys;              /* A feature is stored in a way of its own. */
+    const struct exd_image_gap *images; /* They lie in the spec's arena. */
 } exd_gaps;
 
 static inline bool exd_has_gaps(const exd_gaps *gaps) {
-    return gaps->has_unknown_keys;
+    return gaps->has_unknown_keys || gaps->images;
 }
 
 typedef struct exd_importer {

@@ -55,6 +55,16 @@ static const json_t *dimensions_of(const connector *c) {
     return json_is_object(shape) ? json_object_get(shape, "dimensions") : shape;
 }
 
+/* Appends the content's dimensions. */
+static exd_error *read_shape(connector *c) {
+    const json_t *dimensions = dimensions_of(c);
+    if (dimensions && !json_is_array(dimensions)) return exd_json_unexpected(dimensions, "a shape");
+    exd_error *error = NULL;
+    for (size_t i = 0; !error && i < json_array_size(dimensions); i++)
+        error = read_dimension(c, json_array_get(dimensions, i));
+    return error;
+}
+
 /* ---- Connectors ---- */
 
 static exd_error *store(connector c, const char *dtype) {
@@ -106,12 +116,8 @@ static exd_error *read_encoded_tensor(connector c, const connector *shaped) {
 static exd_error *read_tensor(connector c) {
     if (json_is_true(json_object_get(c.content, "lazyDecode"))) return read_bytes(c);
     connector shaped = c;
-    const json_t *dimensions = dimensions_of(&c);
-    if (dimensions && !json_is_array(dimensions)) return exd_json_unexpected(dimensions, "a shape");
-    for (size_t i = 0; i < json_array_size(dimensions); i++) {
-        exd_error *error = read_dimension(&shaped, json_array_get(dimensions, i));
-        if (error) return error;
-    }
+    exd_error *error = read_shape(&shaped);
+    if (error) return error;
     const char *encoding = json_string_value(json_object_get(c.content, "encoding"));
     if (encoding && exd_strncasecmp(encoding, "none", sizeof "none") != 0)
         return read_encoded_tensor(c, &shaped);
@@ -121,11 +127,32 @@ static exd_error *read_tensor(connector c) {
     return store(shaped, json_string_value(dtype));
 }
 
+/* Stores encoded images, whose shape follows `skipped` dimensions of the content's. One of another
+ * rank, as a GIF has, gets a form that nothing decodes. */
+static exd_error *store_images(connector c, size_t skipped) {
+    connector shaped = {.content = c.content};
+    exd_error *error = read_shape(&shaped);
+    if (error) return error;
+    const json_t *dtype = json_object_get(c.content, "dtype");
+    exd_image_form form = {.dtype = dtype ? exd_dtype_named(exd_json_span(dtype)) : EXD_UINT8};
+    if (shaped.tensor.rank == skipped + 3) {
+        form.height = shaped.tensor.shape[skipped];
+        form.width = shaped.tensor.shape[skipped + 1];
+        form.channels = shaped.tensor.shape[skipped + 2];
+    }
+    c.tensor.image = &form;
+    return read_bytes(c);
+}
+
+static exd_error *read_image(connector c) {
+    return store_images(c, 0);
+}
+
 /* A sequence of encoded frames. */
 static exd_error *read_video(connector c) {
     exd_error *error = read_dimension(&c, json_array_get(dimensions_of(&c), 0));
     c.tensor.sequence_rank++;
-    return error ? error : read_bytes(c);
+    return error ? error : store_images(c, 1);
 }
 
 static exd_error *read_sequence(connector c) {
@@ -186,8 +213,8 @@ static const struct {
     {.class_name = "Audio", .kind = "audio", .read = read_tensor},
     {.class_name = "ClassLabel", .kind = "classLabel", .read = read_label},
     {.class_name = "BBoxFeature", .kind = "boundingBox", .read = read_box},
-    {.class_name = "Image", .kind = "image", .read = read_bytes},
-    {.class_name = "LabeledImage", .read = read_bytes},
+    {.class_name = "Image", .kind = "image", .read = read_image},
+    {.class_name = "LabeledImage", .read = read_image},
     {.class_name = "Video", .kind = "video", .read = read_video},
     {.class_name = "Text", .kind = "text", .read = read_text},
     {.class_name = "Translation", .kind = "translation", .read = read_translation},

@@ -34,18 +34,13 @@ static exd_error *decode_array(exd_importer *importer, const exd_tfds_tensor *te
     size_t first = 0;
     for (size_t i = 0; i < array->rank; i++)
         if (array->shape[i] == -1) first = i;
-    const size_t rank = array->rank - first;
-    exd_encoding *encoding = exd_arena_alloc(&importer->spec->arena, 1, sizeof *encoding);
-    int64_t *shape = exd_arena_alloc(&importer->spec->arena, rank, sizeof *shape);
-    if (!encoding || !shape) return exd_importer_refusal(importer);
-    memcpy(shape, array->shape + first, rank * sizeof *shape);
-    *encoding =
-        (exd_encoding){.format = is_named(array->encoding, "zlib") ? EXD_FROM_ZLIB : EXD_FROM_RAW,
-                       .dtype = exd_dtype_named(array->dtype),
-                       .rank = rank,
-                       .shape = shape};
-    feature->decode = encoding;
-    if (first == 0) return NULL;
+    const exd_encoding encoding = {.format = is_named(array->encoding, "zlib") ? EXD_FROM_ZLIB
+                                                                               : EXD_FROM_RAW,
+                                   .dtype = exd_dtype_named(array->dtype),
+                                   .rank = array->rank - first,
+                                   .shape = array->shape + first};
+    exd_error *error = exd_feature_set_decode(feature, encoding, &importer->spec->arena);
+    if (error || first == 0) return error;
     return exd_importer_note(importer,
                              "the first %zu dimensions of %s are read as one, since only the "
                              "first can be unknown",
@@ -70,6 +65,19 @@ static exd_error *add_decoding(exd_importer *importer, const exd_tfds_tensor *te
     feature->has_lengths =
         feature->kind == EXD_FIXED_LEN_SEQUENCE_FEATURE && !exd_feature_decodes_ragged(feature);
     return error;
+}
+
+/* The feature is the next of the spec. */
+static exd_error *add_images(exd_importer *importer, exd_image_form form, exd_feature *feature) {
+    if (exd_image_form_is_fixed(form)) return exd_decode_images(importer, feature, form);
+    exd_gaps *gaps = importer->gaps;
+    if (!gaps) return exd_suggest_resize(importer, feature, form, "its images have no fixed size");
+    exd_image_gap *gap = exd_arena_alloc(&importer->spec->arena, 1, sizeof *gap);
+    if (!gap) return exd_importer_refusal(importer);
+    *gap = (exd_image_gap){
+        .next = gaps->images, .feature = importer->spec->feature_count, .form = form};
+    gaps->images = gap;
+    return NULL;
 }
 
 /* ---- Storage ---- */
@@ -204,5 +212,7 @@ exd_error *exd_tfds_add(exd_importer *importer, const exd_tfds_tensor *tensor) {
                                      : describe_dense(importer, &stored, type, &feature);
     if (!error && importer->decoding.level != EXD_DECODE_NOTHING)
         error = add_decoding(importer, tensor, &feature);
+    if (!error && importer->decoding.has_images && tensor->image)
+        error = add_images(importer, *tensor->image, &feature);
     return error ? error : exd_spec_add(importer->spec, feature);
 }

@@ -2,7 +2,7 @@
 #ifndef EXD_IMPORT_TFDS_TFDS_STORAGE_H
 #define EXD_IMPORT_TFDS_TFDS_STORAGE_H
 
-#include "import/common/importer.h"
+#include "import/common/images.h"
 
 /* A tensor that is stored as the bytes of one string. */
 typedef struct exd_tfds_array {
@@ -18,6 +18,7 @@ typedef struct exd_tfds_tensor {
     exd_span dtype;              /* As NumPy names it. */
     bool is_optional;            /* Records may lack it. */
     const exd_tfds_array *array; /* What each string holds, or NULL. */
+    const exd_image_form *image; /* The same. */
     size_t sequence_rank;
     size_t rank;
     int64_t shape[EXD_MAX_RANK]; /* The sequences' lengths come first. -1 is unknown. */

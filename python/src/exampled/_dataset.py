@@ -56,6 +56,7 @@ def open(
     split: str | None = None,
     signature: str | None = None,
     decode: bool | None = None,
+    images: bool = False,
     on_error: OnError = "fail",
     max_errors: int = DEFAULT_MAX_ERRORS,
     strings: Strings = "binary",
@@ -66,11 +67,11 @@ def open(
 
     With no spec, the shards of a TFDS dataset are read by its features.json, and other files by a
     spec that is inferred. `decode=False` gives the values as they are stored, and `decode=True`
-    also decodes serialized tensors.
+    also decodes serialized tensors. `images=True` decodes the images whose size is fixed.
     """
     if spec is None:
         refuse_signature(signature)
-    decoding = Decoding(decode)
+    decoding = Decoding(decode, images)
     spec_json = None if spec is None else json_of(spec, signature, Store(storage_options), decoding)
     options = Options(on_error, max_errors, strings, max_output_bytes)
     get_decoder(spec_json or _ANY_SPEC, options)  # This checks the spec before any file is read.

@@ -35,6 +35,7 @@ class Decoding(NamedTuple):
     """What a spec that is imported or inferred decodes."""
 
     decode: bool | None = None
+    images: bool = False
 
 
 DEFAULT_DECODING = Decoding()
@@ -58,8 +59,10 @@ def json_of(
         warn(notes)
         return text
     refuse_signature(signature)
-    if decoding.decode:
-        raise Error("decode=True needs no spec, or the path of TFDS features", "invalid_request")
+    if any(decoding):
+        asked = "decode" if decoding.decode else "images"
+        message = f"{asked}=True needs no spec, or the path of TFDS features"
+        raise Error(message, "invalid_request")
     try:
         # A pickle is a key by value that is many times faster to make than the JSON.
         key = pickle.dumps(spec, pickle.HIGHEST_PROTOCOL)

@@ -44,10 +44,12 @@ def inspect_files(
     names: tuple[bytes, ...],
     split: str | None,
     decoder: DecoderHandle | None,
-    stats: bool,
+    stats_and_images: tuple[bool, bool],
     /,
 ) -> tuple[bytes, list[str]]: ...
-def inspect_records(records: object, decoder: DecoderHandle | None, stats: bool, /) -> bytes: ...
+def inspect_records(
+    records: object, decoder: DecoderHandle | None, stats_and_images: tuple[bool, bool], /
+) -> bytes: ...
 
 # The data and the baseline are each a tuple of names, or records.
 def validate(

@@ -82,10 +82,11 @@ def load_spec(
     *,
     signature: str | None = None,
     decode: bool | None = None,
+    images: bool = False,
     storage_options: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """The spec of a JSON spec, a model, a schema or records, as `exampled spec` prints it."""
-    text = json_of(os.fspath(path), signature, Store(storage_options), Decoding(decode))
+    text = json_of(os.fspath(path), signature, Store(storage_options), Decoding(decode, images))
     spec: dict[str, Any] = json.loads(text)
     return spec
 
@@ -98,6 +99,7 @@ def inspect(
     signature: str | None = None,
     storage_options: Mapping[str, Any] | None = None,
     stats: bool = False,
+    images: bool = False,
 ) -> dict[str, Any]:
     """Describes files or serialized records, and how they break `spec`, as `inspect --json`."""
     store = Store(storage_options)
@@ -106,10 +108,12 @@ def inspect(
     decoder = None if spec is None else get_decoder(json_of(spec, signature, store), Options())
     paths, records = paths_or_records(source)
     if paths:
-        text, notes = native.inspect_files(store, encoded_paths(paths), split, decoder, stats)
+        text, notes = native.inspect_files(
+            store, encoded_paths(paths), split, decoder, (stats, images)
+        )
         warn(notes)
     else:
-        text = native.inspect_records(records, decoder, stats)
+        text = native.inspect_records(records, decoder, (stats, images))
     report: dict[str, Any] = json.loads(text)
     return report
 

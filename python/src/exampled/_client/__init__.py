@@ -111,10 +111,15 @@ class Client:
         return table
 
     def inspect(
-        self, source: Iterable[bytes | None] | Path | Iterable[Path], *, stats: bool = False
+        self,
+        source: Iterable[bytes | None] | Path | Iterable[Path],
+        *,
+        stats: bool = False,
+        images: bool = False,
     ) -> dict[str, Any]:
         """Describes serialized records, or one TFRecord file or several, and proposes a spec."""
-        target = "/v1/inspect?stats=true" if stats else "/v1/inspect"
+        asked = {name: "true" for name, is_on in (("stats", stats), ("images", images)) if is_on}
+        target = f"/v1/inspect?{urlencode(asked)}" if asked else "/v1/inspect"
         paths, records = paths_or_records(source)
         if paths:
             return self._report_on_files(target, paths)

@@ -227,7 +227,8 @@ static exd_error *inspect_within(size_t limit, exd_plan *plan, exd_records recor
     exd_input input = {.account = exd_account_new(budget), .records = records};
     exd_rope report;
     exd_rope_init(&report, input.account, SIZE_MAX);
-    exd_error *error = exd_inspect_input(&input, plan, true, &report);
+    const exd_profile_options options = {.has_stats = true, .images = EXD_CHECK_IMAGES};
+    exd_error *error = exd_inspect_input(&input, plan, options, &report);
     exd_rope_clear(&report);
     assert_int_equal(exd_budget_measure(budget).held, 0);
     exd_account_free(input.account);
