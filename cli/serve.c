@@ -5,7 +5,8 @@
 
 static int run(const exd_arguments *arguments) {
     exd_daemon *daemon;
-    exd_error *error = exd_daemon_new(arguments->flags, arguments->flag_count, &daemon);
+    exd_error *error =
+        exd_daemon_new(arguments->io, arguments->flags, arguments->flag_count, &daemon);
     if (error) {
         exd_report(error);
         return EXD_EXIT_USAGE; /* Whatever its code, the configuration is at fault. */

@@ -9,7 +9,6 @@ static const exd_outputs *_Atomic guarded;
 
 static void remove_temporaries_and_die(int number) {
     const exd_outputs *outputs = guarded;
-    /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): it only unlinks. */
     if (outputs) exd_outputs_remove_temporaries(outputs);
     signal(number, SIG_DFL);
     raise(number);
@@ -24,7 +23,7 @@ static void guard(const exd_outputs *outputs) {
     for (const int *number = exd_ending_signals; *number; number++) {
         struct sigaction former;
         if (sigaction(*number, NULL, &former) == 0 && former.sa_handler != SIG_IGN)
-            signal(*number, remove_temporaries_and_die);
+            exd_signal_take_here(*number, remove_temporaries_and_die);
     }
 }
 

@@ -3,6 +3,7 @@
  * With no spec, a key's type depends on all the rows. Nearly always the first rows show it, so one
  * pass is tried. If a later row may prove them wrong, the types are inferred and writing starts
  * again. A stream cannot start again, so its types are inferred first. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -46,19 +47,43 @@ static exd_error *read_options(const exd_arguments *arguments, writing *self) {
     return error ? error : exd_read_job_flags(arguments, &self->options);
 }
 
-/* Fails at once if any file is unreadable. `*total_bytes` is 0 if a pipe makes it unknown. */
-static exd_error *list_inputs(const exd_arguments *arguments, exd_inputs *inputs,
+static exd_error *find_rows(const exd_io_context *io, const char *path, exd_file *file) {
+    exd_error *error = exd_file_at(io, path, file);
+    const exd_file_kind kind = file->status.kind;
+    if (error || kind == EXD_REGULAR_FILE || kind == EXD_STREAM_FILE) return error;
+    error = exd_check_url_is_readable(io, path);
+    errno = kind == EXD_FOLDER ? EISDIR : ENOENT;
+    return error ? error : exd_path_error("read", path);
+}
+
+/* Standard input may be a regular file. */
+static bool find_size(const exd_file *file, uint64_t *size) {
+    *size = file->status.size;
+    if (file->status.kind == EXD_REGULAR_FILE) return true;
+    struct stat status;
+    if (!exd_path_stat(file->path, &status) || !S_ISREG(status.st_mode)) return false;
+    *size = (uint64_t)status.st_size;
+    return true;
+}
+
+/* Fails at once if any file is missing. `*total_bytes` is 0 if a pipe makes it unknown. */
+static exd_error *list_inputs(const exd_arguments *arguments, writing *self,
                               uint64_t *total_bytes) {
-    exd_error *error = exd_list_inputs(arguments, &(exd_file_set){0}, inputs);
+    self->files = calloc(arguments->operand_count, sizeof *self->files);
+    if (!self->files) return exd_error_out_of_memory();
+    const char *spool_folder = exd_flag_value(arguments, "spec") ? NULL : self->spool_folder;
+    exd_error *error = exd_list_inputs(arguments, &(exd_file_set){0}, &self->inputs);
     bool is_size_known = true;
     *total_bytes = 0;
     for (size_t i = 0; !error && i < arguments->operand_count; i++) {
-        const char *path = arguments->operands[i];
-        struct stat status;
-        if (!exd_path_stat(path, &status)) return exd_path_error("read", path);
-        is_size_known = is_size_known && S_ISREG(status.st_mode);
-        *total_bytes = is_size_known ? *total_bytes + (uint64_t)status.st_size : 0;
-        error = exd_inputs_add(inputs, path);
+        exd_file file;
+        uint64_t size;
+        error = find_rows(arguments->io, arguments->operands[i], &file);
+        if (error) return error;
+        self->files[self->file_count++] = exd_lines_of(file, spool_folder);
+        is_size_known = is_size_known && find_size(&file, &size);
+        *total_bytes = is_size_known ? *total_bytes + size : 0;
+        error = exd_inputs_add(&self->inputs, file.path);
     }
     return error;
 }
@@ -70,7 +95,7 @@ typedef exd_error *row_visitor(writing *self, const exd_lines *lines, exd_span l
 static exd_error *visit_file(writing *self, exd_lines *lines, row_visitor *visit) {
     exd_span line;
     exd_error *error = exd_lines_head(lines, EXD_SNIFF_SIZE, &line);
-    if (!error) error = exd_error_set_file(exd_check_json_lines(line), lines->path);
+    if (!error) error = exd_error_set_file(exd_check_json_lines(line), lines->file.path);
     for (uint64_t shown = 0;
          !error && !self->is_pass_done && exd_lines_next(lines, &line, &error);) {
         if (exd_is_blank_line(line)) continue;
@@ -100,7 +125,7 @@ static exd_error *visit_rows(writing *self, const char *activity, row_visitor *v
 static exd_error *error_at_line(exd_error *error, const exd_lines *lines) {
     if (error->location.example >= 0)
         error = exd_error_wrap(error, "example %" PRId64, error->location.example);
-    return exd_error_wrap(error, "%s, line %" PRIu64, exd_path_text(lines->path).text,
+    return exd_error_wrap(error, "%s, line %" PRIu64, exd_path_text(lines->file.path).text,
                           lines->number);
 }
 
@@ -157,18 +182,9 @@ static exd_error *write_without_spec(writing *self) {
     return error ? error : visit_rows(self, "writing", write_row);
 }
 
-static exd_error *write_files(writing *self, const exd_arguments *arguments) {
-    const bool has_spec = self->encoder.plan != NULL;
-    self->file_count = arguments->operand_count;
-    self->files = calloc(self->file_count, sizeof *self->files);
-    if (!self->files) return exd_error_out_of_memory();
+static exd_error *write_files(writing *self) {
     exd_outputs_spool_folder(&self->writer.outputs, self->spool_folder);
-    for (size_t i = 0; i < self->file_count; i++)
-        self->files[i] = exd_lines_of(arguments->operands[i], has_spec ? NULL : self->spool_folder);
-    exd_error *error = has_spec ? visit_rows(self, "writing", write_row) : write_without_spec(self);
-    for (size_t i = 0; i < self->file_count; i++) exd_lines_clear(&self->files[i]);
-    free(self->files);
-    return error;
+    return self->encoder.plan ? visit_rows(self, "writing", write_row) : write_without_spec(self);
 }
 
 static exd_error *make_encoder(writing *self, const exd_arguments *arguments) {
@@ -179,13 +195,12 @@ static exd_error *make_encoder(writing *self, const exd_arguments *arguments) {
     return error ? error : exd_columns_drop_origins(&self->encoder.columns);
 }
 
-static exd_error *write_to_output(writing *self, const exd_arguments *arguments,
-                                  uint64_t total_bytes) {
+static exd_error *write_to_output(writing *self, uint64_t total_bytes) {
     exd_error *error = exd_record_sink_open(&self->writer, self->output, &self->inputs);
     if (!error && !exd_outputs_are_interactive(&self->writer.outputs))
         self->progress = exd_progress_start("writing", total_bytes);
     self->run = exd_run_of(&self->options.decode);
-    if (!error) error = write_files(self, arguments);
+    if (!error) error = write_files(self);
     self->run.kept_count = self->writer.record_count;
     if (!error) error = exd_run_finish(&self->run);
     error = exd_record_sink_close(&self->writer, error);
@@ -199,9 +214,11 @@ static int run(const exd_arguments *arguments) {
     writing self = {.limit = SIZE_MAX, .options = exd_job_defaults()};
     uint64_t total_bytes = 0;
     exd_error *error = read_options(arguments, &self);
-    if (!error) error = list_inputs(arguments, &self.inputs, &total_bytes);
+    if (!error) error = list_inputs(arguments, &self, &total_bytes);
     if (!error) error = make_encoder(&self, arguments);
-    if (!error) error = write_to_output(&self, arguments, total_bytes);
+    if (!error) error = write_to_output(&self, total_bytes);
+    for (size_t i = 0; i < self.file_count; i++) exd_lines_clear(&self.files[i]);
+    free(self.files);
     exd_encoder_clear(&self.encoder);
     exd_inputs_clear(&self.inputs);
     return exd_report(error);

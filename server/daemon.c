@@ -23,12 +23,13 @@ exd_flag exd_daemon_setting_at(size_t index) {
                : (exd_flag){0};
 }
 
-exd_error *exd_daemon_new(const exd_given_flag *flags, size_t flag_count, exd_daemon **out) {
+exd_error *exd_daemon_new(const exd_io_context *io, const exd_given_flag *flags, size_t flag_count,
+                          exd_daemon **out) {
     *out = NULL;
     exd_server_init_signals();
     exd_daemon *daemon = malloc(sizeof *daemon);
     if (!daemon) return exd_error_out_of_memory();
-    daemon->config = (exd_config){.flag_count = flag_count, .flags = flags};
+    daemon->config = (exd_config){.io = io, .flag_count = flag_count, .flags = flags};
     exd_error *error = exd_environment_check();
     if (!error) error = exd_config_load(&daemon->config);
     daemon->has_server = !error;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/flag.h"
+#include "io/fs/context.h"
 #include "ui/viewer.h"
 
 typedef struct exd_daemon exd_daemon;
@@ -12,9 +13,10 @@ typedef struct exd_daemon exd_daemon;
 exd_flag exd_daemon_setting_at(size_t index);
 
 /* Reads and checks the configuration and every file that it names, but does not listen. The flags
- * give the settings, "config", "spec" and "signature", and must outlive the daemon. */
-EXD_MUST_CHECK exd_error *exd_daemon_new(const exd_given_flag *flags, size_t flag_count,
-                                         exd_daemon **out);
+ * give the settings, "config", "spec" and "signature", and must outlive the daemon. So must `io`,
+ * through which only the specs that they and the file name are read. */
+EXD_MUST_CHECK exd_error *exd_daemon_new(const exd_io_context *io, const exd_given_flag *flags,
+                                         size_t flag_count, exd_daemon **out);
 size_t exd_daemon_spec_count(const exd_daemon *daemon);
 /* Serves until SIGTERM or SIGINT, and returns once the daemon has drained. If a reload is still in
  * progress then, it ends the process instead. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "io/sys/signals.h"
 #include "server/listener.h"
 #include "server/telemetry/log.h"
 #include "server/telemetry/log_writer.h"
@@ -118,6 +119,7 @@ void exd_server_init_signals(void) {
     sigemptyset(&hangup);
     sigaddset(&hangup, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &hangup, NULL);
+    exd_signal_take_here(SIGHUP, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }
@@ -231,9 +233,11 @@ static exd_error *listen_and_serve(lifecycle *self) {
 
 exd_error *exd_server_run(exd_server *server, exd_run_options options) {
     /* The signals are blocked before the other threads start, so that only this thread takes
-     * them. */
+     * them. Threads that the host has started already pass them on. */
     const sigset_t signals = handled_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&signals, number) == 1) exd_signal_take_here(number, NULL);
 #ifdef M_ARENA_MAX
     /* Each malloc arena keeps freed memory, and glibc sets their number by the machine's cores, not
      * by the container's. */

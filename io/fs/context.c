@@ -16,7 +16,8 @@ exd_error *exd_check_url_is_readable(const exd_io_context *io, const char *path)
     if (!exd_path_is_url(path) || exd_fs_for(io, path) != local_fs_of(io)) return NULL;
     return exd_error_new(EXD_INVALID_REQUEST,
                          "%s is a URL, which only the Python package reads, through fsspec; "
-                         "download or mount it, or pipe one file in as \"-\"",
+                         "use the exampled command that it installs, download or mount it, or pipe "
+                         "one file in as \"-\"",
                          exd_path_text(path).text);
 }
 

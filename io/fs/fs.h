@@ -102,11 +102,15 @@ struct exd_fs {
     /* The file outlives the stream. The error is the bare cause, and does not name the file. */
     exd_error *(*open)(const exd_file *file, exd_stream_options options, exd_byte_stream **out);
 
-    /* These four may be NULL. */
+    /* These may be NULL. */
     const exd_background_reads *background;
     exd_error *(*check_access)(const exd_file *file); /* So that a job can fail before it starts. */
     void (*prefetch)(const exd_byte_range *ranges, size_t count); /* They will be read soon. */
     void (*release)(exd_file_handle *handle);
+    /* Stores a whole file, such as an index. The local disk is written by io/write instead. */
+    exd_error *(*upload)(void *self, const char *path, exd_span bytes);
+    /* Forgets the files' versions, so that a replaced one can be read. No read is under way. */
+    void (*forget)(void *self);
 
     /* What reading costs. */
     size_t block_bytes;    /* The best size of one range, where the bytes are wanted in order. */

@@ -6,18 +6,21 @@
 #include <unistd.h>
 
 #include "base/size.h"
+#include "io/fs/local.h"
 #include "io/fs/path.h"
 
 #define READ_BYTES (256 * EXD_KIB)
 #define MOST_LINE_BYTES (4096 * EXD_MIB) /* Enough for the largest record, in base64. */
 
-exd_lines exd_lines_of(const char *path, const char *spool_folder) {
-    return (exd_lines){.path = path, .descriptor = -1, .origin = -1, .spool.folder = spool_folder};
+exd_lines exd_lines_of(exd_file file, const char *spool_folder) {
+    return (exd_lines){.file = file, .descriptor = -1, .origin = -1, .spool.folder = spool_folder};
 }
 
 static void close_file(exd_lines *lines) {
     if (lines->descriptor >= 0) close(lines->descriptor);
+    if (lines->download) lines->download->close(lines->download);
     lines->descriptor = -1;
+    lines->download = NULL;
 }
 
 void exd_lines_clear(exd_lines *lines) {
@@ -28,8 +31,9 @@ void exd_lines_clear(exd_lines *lines) {
 
 /* Standard input may be a regular file of which the shell has read a part. */
 static bool open_file(exd_lines *lines) {
-    lines->descriptor = exd_path_is_standard(lines->path) ? dup(STDIN_FILENO)
-                                                          : open(lines->path, O_RDONLY | O_CLOEXEC);
+    lines->descriptor = exd_path_is_standard(lines->file.path)
+                            ? dup(STDIN_FILENO)
+                            : open(lines->file.path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (lines->descriptor < 0 || fstat(lines->descriptor, &status) != 0) return false;
     lines->is_stream = !S_ISREG(status.st_mode);
@@ -42,7 +46,11 @@ static bool open_file(exd_lines *lines) {
 exd_error *exd_lines_begin_pass(exd_lines *lines) {
     lines->number = lines->bytes_read = lines->start = 0;
     lines->has_ended = false;
-    return lines->descriptor >= 0 || open_file(lines) ? NULL : exd_path_error("read", lines->path);
+    const exd_file *file = &lines->file;
+    if (file->fs != &exd_local_fs)
+        return file->fs->open(file, (exd_stream_options){0}, &lines->download);
+    return lines->descriptor >= 0 || open_file(lines) ? NULL
+                                                      : exd_path_error("read", lines->file.path);
 }
 
 void exd_lines_end_pass(exd_lines *lines) {
@@ -52,11 +60,14 @@ void exd_lines_end_pass(exd_lines *lines) {
 
 /* Lowers `*size` to what was read, which is 0 at the end. */
 static exd_error *read_bytes(exd_lines *lines, uint8_t *bytes, size_t *size) {
+    if (lines->download)
+        return lines->download->read(lines->download, (exd_block){.data = bytes, .capacity = *size},
+                                     size);
     if (lines->bytes_read < exd_spool_size(&lines->spool))
         return exd_spool_read(&lines->spool, lines->bytes_read, bytes, size);
     const ssize_t count =
         lines->is_drained ? 0 : TEMP_FAILURE_RETRY(read(lines->descriptor, bytes, *size));
-    if (count < 0) return exd_path_error("read", lines->path);
+    if (count < 0) return exd_path_error("read", lines->file.path);
     *size = (size_t)count;
     if (!lines->is_stream || !lines->spool.folder) return NULL;
     lines->is_drained = count == 0;
@@ -70,7 +81,7 @@ static exd_error *read_more(exd_lines *lines) {
     lines->start = 0;
     if (buffer->size > MOST_LINE_BYTES) {
         return exd_error_new(EXD_LIMIT_EXCEEDED, "%s, line %" PRIu64 ": it has more than %s",
-                             exd_path_text(lines->path).text, lines->number + 1,
+                             exd_path_text(lines->file.path).text, lines->number + 1,
                              exd_bytes_text(MOST_LINE_BYTES).text);
     }
     if (!exd_buffer_reserve(buffer, READ_BYTES)) return exd_error_out_of_memory();

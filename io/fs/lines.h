@@ -1,13 +1,15 @@
-/* The lines of a text file or pipe, in memory that follows the longest. They can be read more
- * than once. */
+/* The lines of a text file, a pipe or a URL, in memory that follows the longest. They can be read
+ * more than once. */
 #ifndef EXD_IO_FS_LINES_H
 #define EXD_IO_FS_LINES_H
 
+#include "io/fs/context.h"
 #include "io/fs/spool.h"
 
 typedef struct exd_lines {
-    const char *path;
-    int descriptor; /* -1 while it is closed. */
+    exd_file file;
+    exd_byte_stream *download; /* Of a URL, during a pass. */
+    int descriptor;            /* Of a local file; -1 while it is closed. */
     int64_t origin; /* Where a regular file's first line starts. -1 until that is known. */
     bool is_stream;
     bool is_drained; /* The stream has ended, and a terminal must not be asked again. */
@@ -23,7 +25,7 @@ typedef struct exd_lines {
 
 /* "-" is standard input. A stream can have several passes only with a `spool_folder`, where it is
  * then copied as it is read. */
-exd_lines exd_lines_of(const char *path, const char *spool_folder);
+exd_lines exd_lines_of(exd_file file, const char *spool_folder);
 void exd_lines_clear(exd_lines *lines);
 
 /* A pass starts at the first line, and may end at any. Between passes, a regular file holds no

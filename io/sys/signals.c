@@ -1,5 +1,3 @@
-/* A signal mask covers one thread, and a default action ends them all. So while signals are
- * deferred, a handler that only takes note stands in for each default action. */
 #include "io/sys/signals.h"
 
 #include <pthread.h>
@@ -8,6 +6,11 @@
 
 const int exd_ending_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE, SIGALRM,
                                   SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, 0};
+
+/* ---- Deferring ---- */
+
+/* A signal mask covers one thread, and a default action ends them all. So while signals are
+ * deferred, a handler that only takes note stands in for each default action. */
 
 enum { NOT_DEFERRING = -1 };
 
@@ -61,4 +64,25 @@ void exd_signals_resume(const sigset_t *former_mask) {
     /* A pending signal ends the process here, before another thread can start its steps. */
     pthread_sigmask(SIG_SETMASK, former_mask, NULL);
     unlock();
+}
+
+/* ---- Taking signals on one thread ---- */
+
+static _Atomic pthread_t taker;
+static _Atomic sighandler_t handlers[NSIG];
+
+static void handle_or_pass_on(int number) {
+    const sighandler_t handler = handlers[number];
+    if (!pthread_equal(pthread_self(), taker)) {
+        pthread_kill(taker, number);
+    } else if (handler) {
+        handler(number);
+    }
+}
+
+void exd_signal_take_here(int number, sighandler_t handler) {
+    taker = pthread_self();
+    handlers[number] = handler;
+    const struct sigaction action = {.sa_handler = handle_or_pass_on, .sa_flags = SA_RESTART};
+    sigaction(number, &action, NULL);
 }

@@ -17,9 +17,19 @@ static int compare_inputs(const void *first, const void *second) {
     return (a->inode > b->inode) - (a->inode < b->inode);
 }
 
+/* A URL, or the last link of a chain such as "zip://a::file:///b.zip", may name a local file. */
+static const char *local_path_of(const char *path) {
+    if (!exd_path_is_url(path)) return path;
+    for (const char *link; (link = strstr(path, "::"));) path = link + strlen("::");
+    static const char *const schemes[] = {"file://", "local://"};
+    for (size_t i = 0; i < EXD_COUNT_OF(schemes); i++)
+        if (strncmp(path, schemes[i], strlen(schemes[i])) == 0) return path + strlen(schemes[i]);
+    return path;
+}
+
 exd_error *exd_inputs_add(exd_inputs *inputs, const char *path) {
     struct stat status;
-    if (!exd_path_stat(path, &status) || !S_ISREG(status.st_mode)) return NULL;
+    if (!exd_path_stat(local_path_of(path), &status) || !S_ISREG(status.st_mode)) return NULL;
     input *added = malloc(sizeof *added);
     if (!added) return exd_error_out_of_memory();
     *added = (input){.device = status.st_dev, .inode = status.st_ino, .name = exd_path_text(path)};

@@ -142,11 +142,27 @@ static void end_read(void *pending) {
     PyGILState_Release(state);
 }
 
+/* ---- Writing ---- */
+
+static exd_error *upload_url(void *store, const char *url, exd_span bytes) {
+    PyGILState_STATE state;
+    if (!exd_py_enter(&state)) return exd_py_exiting_error();
+    exd_error *error = NULL;
+    PyObject *request = PyObject_CallMethod(
+        store, "upload", "NN", PyUnicode_DecodeFSDefault(url),
+        PyBytes_FromStringAndSize((const char *)bytes.data, (Py_ssize_t)bytes.size));
+    PyObject *result = take_result(request, &error);
+    return leave(state, result, error);
+}
+
+/* ---- The context ---- */
+
 void exd_py_io_init(exd_py_io *io, PyObject *store) {
     static const exd_background_reads background = {
         .start = start_read, .await = await_read, .end = end_read};
     io->urls = exd_remote_fs(store, stat_url, list_url, read_urls);
     io->urls.background = &background;
+    io->urls.upload = upload_url;
     io->context =
         (exd_io_context){.urls = store == Py_None ? NULL : &io->urls, .cancel.poll = exd_py_poll};
 }

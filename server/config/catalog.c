@@ -71,7 +71,7 @@ static exd_error *read_file(const loader *load, named_spec *named, const char *p
     exd_spec spec = {0};
     const exd_import_options options = {.signature = named->signature,
                                         .max_json_bytes = load->config->settings.max_spec_bytes};
-    exd_error *error = exd_spec_load(NULL, path, options, &spec);
+    exd_error *error = exd_spec_load(load->config->io, path, options, &spec);
     for (const exd_note *note = spec.notes; note; note = note->next) {
         exd_log_line line;
         exd_log_begin(&line, EXD_LOG_WARNING, "importing a spec");
@@ -232,6 +232,8 @@ static void clear_set(exd_spec_set *set) {
 
 exd_error *exd_catalog_load(exd_catalog *catalog, const exd_config *config, exd_watch *watch,
                             exd_metrics *metrics) {
+    const exd_fs *urls = config->io ? config->io->urls : NULL;
+    if (urls && urls->forget) urls->forget(urls->self);
     exd_spec_set set = {0};
     exd_error *error = load_set(&set, &catalog->set, config, watch);
     for (size_t i = 0; !error && i < set.count; i++) {

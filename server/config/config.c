@@ -5,6 +5,7 @@
 
 #include "base/size.h"
 #include "io/fs/local.h"
+#include "io/fs/path.h"
 #include "io/sys/machine.h"
 #include "server/config/environment.h"
 
@@ -19,8 +20,8 @@ exd_error *exd_config_resolve(const exd_config *config, const json_t *member, ch
     if (!is_plain_string(member)) return exd_json_unexpected(member, "a path");
     const char *name = json_string_value(member);
     const char *slash = strrchr(config->path, '/');
-    const int directory_length =
-        slash && *name && *name != '/' ? (int)(slash - config->path) + 1 : 0;
+    const bool is_relative = *name && *name != '/' && !exd_path_is_url(name);
+    const int directory_length = slash && is_relative ? (int)(slash - config->path) + 1 : 0;
     if (asprintf(path, "%.*s%s", directory_length, config->path, name) >= 0) return NULL;
     *path = NULL;
     return exd_error_out_of_memory();

@@ -3,6 +3,7 @@
 #define EXD_SERVER_CONFIG_CONFIG_H
 
 #include "base/flag.h"
+#include "io/fs/context.h"
 #include "json/document.h"
 #include "server/config/settings.h"
 
@@ -17,6 +18,7 @@ typedef struct exd_probe_settings {
 /* Start with {.flag_count = count, .flags = flags}. The flags are borrowed, and each reload reads
  * them again. */
 typedef struct exd_config {
+    const exd_io_context *io; /* For the named specs. May be NULL. */
     size_t flag_count;
     const exd_given_flag *flags;
     const char *path; /* The configuration file, or NULL. */

@@ -59,6 +59,10 @@ class Store:
         """Gives the bytes of each (URL, offset, size), or None if its file has been replaced."""
         return self._session(ranges[0][0]).read(ranges)
 
+    def upload(self, url: str, data: bytes) -> Request[None]:
+        """Makes or replaces a whole file."""
+        return self._session(url).upload(url, data)
+
     def _session(self, url: str) -> Session:
         """Each process has its own, as connections do not survive fork()."""
         process = os.getpid()

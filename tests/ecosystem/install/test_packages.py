@@ -100,6 +100,10 @@ def test_the_wheels_agree_and_carry_their_licences(binary, packages):
         assert f"exampled {metadata['Version']}\n" == run(binary, "--version")
         facts.append({*map(Requirement, metadata.get_all("Requires-Dist"))})
     assert facts[0] == facts[1]
+    assert [any("_exampled_command" in name for name in each) for each in (pure, compiled)] == [
+        False,
+        True,
+    ]
     bundled = {*re.findall(r"exampled\.libs/(lib[\w-]+)-", " ".join(compiled))}
     assert bundled == {*re.findall(r"licenses/(lib\S+)", " ".join(compiled))} != set()
 
@@ -108,11 +112,16 @@ def test_the_compiled_wheel_needs_no_compiler_and_none_of_our_libraries(packages
     mounts = f"--volume={packages}:/packages:ro", f"--volume={ROOT}/config:/config:ro"
     with container(*mounts, base_image(), "sleep", "infinity") as name:
         run(*shell(name, f"{APT_INSTALL} python3-numpy python3-pip"))
-        run(*shell(name, "! command -v cc && ! ldconfig -p | grep -E 'isal|jansson|protobuf'"))
+        run(*shell(name, "! command -v cc && ! ldconfig -p | grep -E 'isal|jansson|proto|httpd'"))
         pip = "pip install --no-index --no-deps --break-system-packages"
         run(*shell(name, f"{pip} /packages/*manylinux*.whl"))
         python = *PODMAN, "exec", name, "python3"
         assert run(*python, "-c", IN_PROCESS_PROGRAM, "/config/demo.tfrecord") == "0.5\n"
+        assert run(*python, "-m", "exampled", "count", "/config/demo.tfrecord") == "3\n"
+        client = Client(f"127.0.0.1:{free_port()}")
+        serve = f"exampled serve --config /config/exampled.json --listen {client.address}"
+        with running(*shell(name, serve)):
+            wait_until(client.is_ready, "the wheel's command to serve")
 
 
 def test_pip_builds_the_compiled_package_from_git(tmp_path):

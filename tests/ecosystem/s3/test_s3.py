@@ -2,7 +2,9 @@
 
 import gzip
 import itertools
+import os
 import pickle
+import sys
 from contextlib import contextmanager
 
 import fsspec
@@ -11,7 +13,7 @@ import pytest
 
 import exampled
 from exampled._remote import _retry
-from support import web
+from support import COMPILED_PACKAGE, web
 from support.command import run_command
 from support.datasets import SPEC, ids, numbered, write_shards
 from support.tfrecord import tfrecord
@@ -204,3 +206,13 @@ def test_passing_failures_are_retried_and_lasting_ones_are_not(server, fault):
     with pytest.raises(exampled.Error, match=r"train-00000-of-00001.*Forbidden"):
         data[0]
     assert len(server.requests) == 1
+
+
+def test_the_wheels_command_indexes_a_bucket(s3, local):
+    for path in local.glob("*[0-9]"):
+        s3.put(f"command/train/{path.name}", path.read_bytes())
+    environment = os.environ | s3.environment() | {"PYTHONPATH": str(COMPILED_PACKAGE)}
+    run_command(sys.executable, "-m", "exampled", "index", "s3://command/train/", env=environment)
+    store = fsspec.filesystem("s3", endpoint_url=s3.url, key=s3.access_key, secret=s3.secret_key)
+    written = {path.rpartition("/")[2]: data for path, data in store.cat("command/train/*").items()}
+    assert written == {path.name: path.read_bytes() for path in local.iterdir()}

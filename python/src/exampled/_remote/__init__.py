@@ -70,6 +70,13 @@ class Session:
     def read(self, ranges: list[tuple[str, int, int]]) -> Request[list[bytes | None]]:
         return Request(self._read(ranges), self._loop)
 
+    def upload(self, url: str, data: bytes) -> Request[None]:
+        return Request(self._upload(url, data), self._loop)
+
+    async def _upload(self, url: str, data: bytes) -> None:
+        with wrap_errors("write", url):
+            await (await self._backend(url)).upload(url, data)
+
     async def _stat(self, url: str) -> Status | None:
         with wrap_errors("read", url):
             return self._note(url, await (await self._backend(url)).stat(url))

@@ -110,6 +110,9 @@ class Backend(ABC):
         """Whether the file is still the same after some reads, if their replies could not tell."""
         return True
 
+    async def upload(self, url: str, data: bytes) -> None:
+        raise PermissionError("the store can only be read")
+
     async def stat(self, url: str) -> Info | None:
         try:
             info = await self._attempt(self._info, url)

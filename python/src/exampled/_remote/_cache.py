@@ -35,6 +35,9 @@ class CacheBackend(VersionedBackend):
     async def entries(self, url: str, limit: int) -> Entries:
         return await self._store.entries(url, limit)
 
+    async def upload(self, url: str, data: bytes) -> None:
+        await self._store.upload(url, data)
+
     async def read(self, url: str, file: Info, start: int, end: int) -> bytes:
         is_small = end - start <= _SMALL_BYTES and end - start < file.size
         if is_small and self._small_reads[url] < _SMALL_READS and not await self._holds(url, file):

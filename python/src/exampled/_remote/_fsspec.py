@@ -117,6 +117,9 @@ class AnyBackend(Backend):
             opened.seek(start)
             return opened.read(end - start)
 
+    async def upload(self, url: str, data: bytes) -> None:
+        await self._attempt(self._call, self._filesystem.pipe_file, self.path_of(url), data)
+
     async def confirm(self, url: str, file: Info) -> bool:
         path = self.path_of(url)
         self._filesystem.invalidate_cache(path)

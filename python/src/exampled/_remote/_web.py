@@ -79,6 +79,9 @@ class WebBackend(VersionedBackend):
         async with session.request(method, address, **options) as reply:
             yield reply
 
+    async def upload(self, url: str, data: bytes) -> None:
+        raise PermissionError("a web server can only be read; write to the store behind it")
+
     async def _info(self, url: str) -> Info:
         if url.endswith("/"):
             await self._entries(url, 0)  # A page of links stands for a folder.

@@ -1,0 +1,3 @@
+"""The command line, whose source is cli/ and python/command."""
+
+def run(store: object, words: tuple[bytes, ...], /) -> int: ...
