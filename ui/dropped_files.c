@@ -204,6 +204,10 @@ static exd_error *resolve(dropped_files *self, exd_json_writer *json, size_t *by
     exd_account *account = self->arena.account;
     exd_file_set set = {.storage.buffer.account = account, .arena.account = account};
     exd_error *error = exd_resolve(&set, &io, &self->root, 1, options);
+    if (!error && exd_array_count(&set.slices) > 0)
+        error =
+            exd_error_new(EXD_INVALID_REQUEST,
+                          "an upload is of whole files; \"exampled ui\" takes a slice of a split");
     exd_json_member(json, "files");
     exd_json_begin_array(json);
     for (size_t i = 0; !error && i < set.count; i++) {

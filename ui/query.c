@@ -143,6 +143,13 @@ exd_error *exd_query_init(exd_query *query, const exd_query_options *options, ex
     return options->code.data ? choose_search(query) : NULL;
 }
 
+void exd_query_narrow(exd_query *query, size_t from, size_t to) {
+    exd_query_options *options = &query->options;
+    options->from = exd_size_max(options->from, from);
+    options->to = exd_size_min(options->to, to);
+    query->is_done = options->from >= options->to;
+}
+
 exd_error *exd_query_add(exd_query *query, const exd_records *records) {
     if (query->is_done || records->count == 0) return NULL;
     const size_t end = (size_t)exd_record_number(records, records->count - 1) + 1;

@@ -44,6 +44,8 @@ typedef struct exd_query {
 /* The answer, {"records": [...]}, goes to `out`. Clear the query after a failure too. */
 EXD_MUST_CHECK exd_error *exd_query_init(exd_query *query, const exd_query_options *options,
                                          exd_account *account, exd_rope *out);
+/* Leaves out what lies outside this range too. Call it before any record is added. */
+void exd_query_narrow(exd_query *query, size_t from, size_t to);
 /* Takes the file's next records, and ignores those that are outside the range. */
 EXD_MUST_CHECK exd_error *exd_query_add(exd_query *query, const exd_records *records);
 /* Ends the answer, and finishes the rope. */

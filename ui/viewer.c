@@ -5,6 +5,7 @@
 
 #include "io/fs/path.h"
 #include "io/read/random.h"
+#include "io/read/slices.h"
 #include "io/spec/load.h"
 #include "ui/analysis.h"
 
@@ -67,6 +68,7 @@ static exd_error *resolve(const exd_viewer *self, exd_names names, const char *s
                           exd_file_set *set) {
     exd_error *error =
         exd_resolve(set, &self->io, names.items, names.count, (exd_search_options){.split = split});
+    if (!error) error = exd_apply_slices(set);
     return error ? error : exd_file_list_check(exd_file_list_of(set));
 }
 
@@ -156,7 +158,8 @@ static void *scan(void *context) {
     self->error = error;
     self->state = error ? FAILED : DONE;
     /* The files are indexed before a record is asked for. A query meets any error again. */
-    if (!error && !self->shards->unseekable) exd_error_free(exd_shard_set_scan_all(self->shards));
+    if (!error && !self->shards->unseekable && exd_shard_set_has_cheap_reads(self->shards))
+        exd_error_free(exd_shard_set_scan_all(self->shards));
     return NULL;
 }
 
@@ -169,18 +172,29 @@ exd_error *exd_viewer_start(exd_viewer *viewer) {
 
 /* ---- What the scan has found ---- */
 
+/* The records of the file that --split selects. */
+static exd_record_range range_of(const exd_viewer *self, size_t file) {
+    return self->files.ranges ? self->files.ranges[file] : (exd_record_range){.end = UINT64_MAX};
+}
+
+/* The index after the last of those, or -1 if it is not known yet. */
+static int64_t end_of(const exd_viewer *self, size_t file) {
+    const uint64_t end = range_of(self, file).end;
+    if (end != UINT64_MAX) return (int64_t)end;
+    const exd_record_count *count = self->shards->shards[file].scan;
+    return count ? (int64_t)count->total : self->files.files[file].expected_records;
+}
+
 static void put_files(const exd_viewer *self, exd_json_writer *json) {
     exd_json_begin_array(json);
     for (size_t i = 0; i < self->files.count; i++) {
-        const exd_file *file = &self->files.files[i];
-        const exd_record_count *count = self->shards->shards[i].scan;
-        const int64_t records = count ? (int64_t)count->total : file->expected_records;
+        const int64_t first = (int64_t)range_of(self, i).begin, end = end_of(self, i);
         exd_json_begin_object(json);
-        exd_json_member_text(json, "name", file->path);
-        exd_json_member_integer(json, "first", 0);
+        exd_json_member_text(json, "name", self->files.files[i].path);
+        exd_json_member_integer(json, "first", first);
         exd_json_member(json, "records");
-        if (records >= 0) {
-            exd_json_put_integer(json, records);
+        if (end >= 0) {
+            exd_json_put_integer(json, end - first);
         } else {
             exd_json_put_null(json);
         }
@@ -266,6 +280,7 @@ static exd_error *take_cursor(exd_viewer *self, size_t file, size_t record, curs
     exd_file_list list = exd_file_list_of(&self->files);
     list.files += file;
     list.count = 1;
+    list.ranges = NULL; /* The query keeps to the range. */
     list.refuses_change = true;
     return exd_sequential_open(list, &out->reader);
 }
@@ -325,7 +340,7 @@ static exd_error *read_by_index(exd_viewer *self, size_t file, exd_query *query,
 static bool should_read_forward(const exd_viewer *self, size_t file, size_t record) {
     if (self->shards->unseekable) return true;
     const exd_record_count *count = self->shards->shards[file].scan;
-    if (!count) return record < NEAR_RECORD;
+    if (!count) return record < NEAR_RECORD || exd_shard_set_needs_download(self->shards);
     /* The report counts a damaged region as one record, where an index file knows several. */
     if (self->state != DONE) return false;
     const exd_inspection *inspection = self->analysis.data;
@@ -340,6 +355,8 @@ exd_error *exd_viewer_read(exd_viewer *viewer, size_t file, exd_query *query, ex
         return exd_error_new(EXD_INVALID_REQUEST, "there is no file %zu among %s", file,
                              exd_count_text(files->count, "file").text);
     }
+    const exd_record_range range = range_of(viewer, file);
+    exd_query_narrow(query, range.begin, range.end);
     exd_error *error = should_read_forward(viewer, file, query->options.from)
                            ? read_forward(viewer, file, query, cancel)
                            : read_by_index(viewer, file, query, cancel);

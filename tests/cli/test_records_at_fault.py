@@ -114,6 +114,11 @@ def test_a_pipe_is_listed_as_a_file_is(exampled):
     assert [line["record"] for line in listed(exampled, "-", input=body)] == [*range(2000, 3000)]
 
 
+def test_a_slice_is_listed_by_the_files_indices(exampled):
+    save(feature("type: INT"), [TEXT, ONE, TEXT, TEXT, TEXT])
+    assert [line["record"] for line in listed(exampled, "--split", "[3:4]+[1:3]", "data")] == [3, 2]
+
+
 def test_files_of_other_messages_and_damage_are_listed(exampled):
     save(feature("type: INT"), [ONE])
     Path("log").write_bytes(tfrecord(events(2)))

@@ -1,5 +1,6 @@
 """`exampled ui` as a server. tests/http/test_page_queries.py has its records and faults."""
 
+import gzip
 import json
 import os
 import re
@@ -105,6 +106,20 @@ def test_a_split_is_chosen(binary, data):
     shard = data.rename("toy/toy-test.tfrecord-00000-of-00001")
     with Viewer(binary, "--split", "test", "toy") as viewer:
         assert [file["name"] for file in viewer.report().json()["files"]] == [str(shard)]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_slice_has_only_its_records(binary, data, pack):
+    data.write_bytes(pack(data.read_bytes()))
+    with Viewer(binary, "--split", "[3:]+[1:2]", data) as viewer:
+        files = viewer.report().json()["files"]
+        assert [(file["first"], file["records"]) for file in files] == [(3, 2), (1, 1)]
+        assert viewer.ask("source").json()["files"][1] == {"name": "data", "first": 1, "records": 1}
+        for file, wanted in enumerate(([3, 4], [1])):
+            records = viewer.ask("records", {"file": file, "to": 9}).json()["records"]
+            assert [each["record"] for each in records] == wanted
+    with Viewer(binary, "--split", "[:0]", data) as viewer:
+        assert viewer.report().json()["files"] == []
 
 
 @pytest.mark.parametrize(

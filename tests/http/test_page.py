@@ -152,6 +152,7 @@ def test_a_tfds_folder_offers_its_splits(daemon, folder):
         assert (found["files"], found["split"]) == ([shards[split]], split)
         assert found["splits"] == ["test", "train"]
     assert 'no split "dev"' in resolve(daemon, files, split="dev")["error"]["message"]
+    assert "whole files" in resolve(daemon, files, split="train[:1]")["error"]["message"]
 
 
 @pytest.mark.parametrize(
