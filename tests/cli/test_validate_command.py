@@ -458,3 +458,8 @@ def test_the_example_of_the_manual(binary):
     Path("config").symlink_to(ROOT / "config")
     script = f"{infer}; {check}".replace("exampled ", f"{binary} ")
     assert run_command("sh", "-c", script, status=1).stdout.decode() == shown
+
+    session = re.search(r"\$ exampled validate --list[^`]*", page)[0].splitlines()
+    script = "; ".join(line[2:] for line in session[::2]).replace("exampled ", f"{binary} ")
+    outcome = run_command("sh", "-c", script)
+    assert (outcome.stdout.decode() + outcome.stderr).splitlines() == session[1::2]
