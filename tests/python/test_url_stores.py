@@ -161,13 +161,23 @@ def test_a_store_that_reads_ahead_is_asked_for_exact_ranges(large):
     assert sum(fetched) == len(large) // 2
 
 
-def test_ctrl_c_stops_lookups_on_a_silent_server(server):
-    server.faults = itertools.repeat("silence")
-    program = """
+@pytest.mark.parametrize(
+    ("call", "answers"),
+    [
+        ("exampled.open(urls, SPEC)", 0),
+        ("len(exampled.open(urls, SPEC))", 16),
+        ("exampled.inspect(urls)", 4),
+    ],
+)
+def test_ctrl_c_stops_threads_that_wait_for_a_silent_server(server, call, answers):
+    write_shards(server.root, *[1] * 4)
+    server.faults = itertools.chain([None] * answers, itertools.repeat("silence"))
+    program = f"""
         import aiohttp, fsspec
+        urls = [f"{{sys.argv[1]}}/train-0000{{shard}}-of-00004" for shard in range(4)]
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
-            exampled.open([f"{sys.argv[1]}/{number}" for number in range(100)], SPEC)
+            {call}
         except KeyboardInterrupt:
             print("interrupted")
     """

@@ -16,10 +16,14 @@ from pyspark.errors import PythonException
 
 import exampled
 import exampled.spark
+from exampled._fs import RecordFile
 from exampled.spark._commit import staged_shards
+from exampled.spark._files import File, FileFinder
+from exampled.spark._job import Job
+from support import web
 from support.arrays import DATA_TYPES, tensor
 from support.conformance import real_spec
-from support.daemon import Daemon, wait_until
+from support.daemon import Daemon, free_port, wait_until
 from support.messages import ranking_list
 from support.records import example, ints, strings
 from support.tfrecord import frame, read_tfrecord, tfrecord
@@ -329,6 +333,44 @@ def test_s3_by_the_environment(spark, url, s3, monkeypatch):
         monkeypatch.setenv(name, value)
     df = exampled.spark.read_tfrecords(spark, "s3a://spark/trained", SPEC, url)
     assert [row.id for row in df.collect()] == [2]
+
+
+@pytest.mark.usefixtures("bucket")
+def test_the_default_endpoint_of_spark_3_5_yields_to_the_environment(spark, s3, monkeypatch):
+    for name, value in s3.environment().items():
+        monkeypatch.setenv(name, value)
+    settings = spark.sparkContext._jsc.hadoopConfiguration()
+    settings.set("fs.s3a.endpoint", f"127.0.0.1:{free_port()}", "Set by Spark to default values")
+    try:
+        df = exampled.spark.read_tfrecords(spark, "s3a://spark/trained", SPEC)
+    finally:
+        settings.unset("fs.s3a.endpoint")
+    assert [row.id for row in df.collect()] == [2]
+
+
+def test_an_empty_object_does_not_hide_the_folder_of_its_name(spark, s3, monkeypatch):
+    for name, value in s3.environment().items():
+        monkeypatch.setenv(name, value)
+    s3.put("marked/d/day1", b"")
+    s3.put("marked/d/day1/a", frame(record(7)))
+    for path in "d/day1/", "d/day1", "d":
+        found = FileFinder(spark).find(f"s3a://marked/{path}", None, skips=False)
+        assert [file.url for file, _ in found] == ["s3a://marked/d/day1/a"]
+
+
+def test_a_task_fails_if_its_file_is_replaced_by_one_of_the_same_size(tmp_path):
+    (tmp_path / "b").mkdir()
+    (tmp_path / "b/a").write_bytes(frame(record(1)))
+    (tmp_path / "b/next").write_bytes(frame(record(2)))
+    with web.serve(tmp_path) as server:
+        keys = {"access_key": "made-up", "secret_key": "made-up-secret"}
+        store = pyarrow.fs.S3FileSystem(endpoint_override=server.url, region="us-east-1", **keys)
+        job = Job(None, SPEC, "binary", "fail", 0, None)
+        batches = job.read_file(File("s3://b/a", store), RecordFile("s3://b/a"), 10)
+        assert next(batches)["id"].to_pylist() == [1]
+        (tmp_path / "b/next").replace(tmp_path / "b/a")
+        with pytest.raises(exampled.DataError, match="s3://b/a: the file was changed"):
+            next(batches)
 
 
 def test_each_partition_is_one_shard_though_tasks_are_retried(spark, tmp_path):

@@ -34,6 +34,8 @@ class Info:
     size: int = 0
     version: dict[str, str] = field(default_factory=dict)  # Its marks, such as an ETag, by name.
     is_folder: bool = False
+    # Reads from a start to an end in a local copy. It is here so that a child of fork() has it too.
+    read_copy: Callable[[int, int], bytes] | None = None
 
     def check(self, size: int | None, version: Mapping[str, str]) -> None:
         """Compares the first mark that both have. Marks that were not known are from now on."""

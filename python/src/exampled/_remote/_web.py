@@ -7,7 +7,7 @@ import os
 import tempfile
 import weakref
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -33,29 +33,25 @@ class Downloads:
         self._descriptor, path = tempfile.mkstemp(prefix="exampled-")
         weakref.finalize(self, os.close, self._descriptor)
         os.unlink(path)
-        self._starts: dict[str, int] = {}
-        self._reserved: dict[str, int] = {}  # Another attempt at a file writes to the same place.
+        self._starts: dict[str, int] = {}  # Another attempt at a file writes to the same place.
         self._size = 0
 
-    def __contains__(self, url: str) -> bool:
-        return url in self._starts
-
-    def read(self, url: str, start: int, end: int) -> bytes:
-        return os.pread(self._descriptor, end - start, self._starts[url] + start)
-
-    async def add(self, url: str, size: int, pieces: AsyncIterator[bytes]) -> None:
-        if url not in self._reserved:
-            self._reserved[url], self._size = self._size, self._size + size
+    async def add(
+        self, url: str, size: int, pieces: AsyncIterator[bytes]
+    ) -> Callable[[int, int], bytes]:
+        """Returns a function that reads the copy from a start to an end."""
+        if url not in self._starts:
+            self._starts[url], self._size = self._size, self._size + size
         received = 0
         async for piece in pieces:
             if received + len(piece) > size:
                 raise ValueError(f"the server sent more than the file's {size} bytes")
             while piece:
-                count = os.pwrite(self._descriptor, piece, self._reserved[url] + received)
+                count = os.pwrite(self._descriptor, piece, self._starts[url] + received)
                 piece, received = piece[count:], received + count
         if received < size:
             raise ConnectionError(f"the reply ended after {received} of {size} bytes")
-        self._starts[url] = self._reserved[url]
+        return lambda start, end: os.pread(self._descriptor, end - start, self._starts[url] + start)
 
 
 class WebBackend(VersionedBackend):
@@ -118,8 +114,8 @@ class WebBackend(VersionedBackend):
         return await super().read(url, file, start, end)
 
     async def _read(self, url: str, file: Info, start: int, end: int) -> bytes:
-        if self._downloads and url in self._downloads:
-            return self._downloads.read(url, start, end)
+        if file.read_copy:
+            return file.read_copy(start, end)
         async with self._request("GET", url, Range=bytes_header(start, end)) as reply:
             _check_status(reply)
             self._serves_ranges = reply.status == _PARTIAL
@@ -128,8 +124,8 @@ class WebBackend(VersionedBackend):
                 return await _body(reply, end - start)
             file.check(reply.content_length, version_of(reply.headers))
             self._downloads = self._downloads or Downloads()
-            await self._downloads.add(url, file.size, reply.content.iter_any())
-        return self._downloads.read(url, start, end)
+            file.read_copy = await self._downloads.add(url, file.size, reply.content.iter_any())
+        return file.read_copy(start, end)
 
 
 def _check_status(reply: Any) -> None:
