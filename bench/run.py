@@ -63,6 +63,7 @@ GROUPS: dict[str, Callable[[Setting], Iterator[Table]]] = {
     "python-files": tools.python_files,
     "loader": loader.against_peers,
     "shuffle": loader.shuffled,
+    "array-record": loader.array_records,
     "loader-threads": loader.threads,
     "loader-memory": loader.memory,
     "remote": remote.remote,

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,8 @@ from setting import Setting
 from suites.library import SIDES
 from support import COMPILED_PACKAGE
 from support.debian import CACHE
-from support.tfrecord import tfrecord
+from support.riegeli import array_record
+from support.tfrecord import read_tfrecord, tfrecord
 from synthetic import COPY_BOUND, PARSE_BOUND
 from table import Row, Table, at_least, at_most, duration, geometric_mean, megabytes, speedup
 from timing import Timer, Timing, call_timer, pinned, timing_of
@@ -145,6 +146,31 @@ def shuffled(setting: Setting) -> Iterator[Table]:
         mixed, plain = epoch_seconds(setting, files, "cpu", files.job(shuffle=True), files.job())
         rows.append(at_most(2, files.name, [duration(mixed), duration(plain)], mixed / plain))
     yield Table("CPU time of an epoch on two cores", ("Shuffled", "In order"), rows)
+
+
+def _as_array_record(files: Files, group: int) -> Files:
+    paths = [Path(f"{path}.array_record-of-{group}") for path in files.paths]
+    for path in paths:  # The shards are all alike.
+        cached(path, lambda: array_record(read_tfrecord(Path(files.paths[0])), group))
+    return replace(files, paths=[*map(str, paths)])
+
+
+def array_records(setting: Setting) -> Iterator[Table]:
+    """TFDS writes one record to a chunk. A full shuffle does not suit more."""
+    cases = (
+        ("1 to a chunk", 1, False),
+        ("1 to a chunk, shuffled", 1, True),
+        ("256 to a chunk", 256, False),
+    )
+    rows = []
+    for files in _data_sets(setting):
+        for name, group, shuffle in cases:
+            jobs = (each.job(shuffle=shuffle) for each in (_as_array_record(files, group), files))
+            ours, plain = epoch_seconds(setting, files, "cpu", *jobs)
+            cells = [duration(ours), duration(plain)]
+            rows.append(at_most(1.5, f"{files.name}, {name}", cells, ours / plain))
+    title = "CPU time of an epoch on two cores, from uncompressed files"
+    yield Table(title, ("ArrayRecord", "TFRecord"), rows)
 
 
 def _two_threads(setting: Setting, files: Files) -> Row:

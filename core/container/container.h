@@ -79,8 +79,8 @@ typedef struct exd_container {
      * stored: it verifies the block, and gives the record where it lies. Only such files can have
      * index files. The second verifies and decodes any block. Damage is left in `out`. */
     exd_frame (*read_block)(exd_span block, exd_origin origin);
-    exd_error *(*decode_block)(exd_block_decoder *decoder, const exd_block_extent *extent,
-                               exd_span bytes, const char *file, exd_decoded_block *out);
+    exd_error *(*decode_block)(exd_block_decoder *decoder, const exd_stored_block *block,
+                               exd_decoded_block *out);
     /* A checksum that covers the record, with as little reading as possible. */
     exd_error *(*read_checksum)(const exd_byte_source *file, const exd_block_index *index,
                                 size_t record, uint32_t *out);

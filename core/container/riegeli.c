@@ -174,20 +174,24 @@ static exd_error *index_frame(exd_block_index *index, const exd_frame *frame, ui
 
 /* ---- Reading by index ---- */
 
-static exd_error *decode_block(exd_block_decoder *decoder, const exd_block_extent *extent,
-                               exd_span bytes, const char *file, exd_decoded_block *out) {
-    const exd_origin first = {.file = file, .record = (int64_t)extent->first};
+static exd_error *decode_block(exd_block_decoder *decoder, const exd_stored_block *block,
+                               exd_decoded_block *out) {
+    const exd_block_extent *extent = &block->extent;
+    const exd_span bytes = {block->bytes, extent->size};
+    const exd_origin first = {.file = block->file, .record = (int64_t)extent->first};
     const exd_riegeli_chunk indexed = {.offset = extent->offset,
                                        .size = extent->size,
                                        .record_count = extent->count,
                                        .has_bad_header = true};
     exd_riegeli_chunk chunk;
     if (!exd_riegeli_read_header(bytes, extent->offset, &chunk)) chunk = indexed;
-    if (chunk.record_count == extent->count && chunk.size <= bytes.size)
-        return exd_riegeli_decode(decoder, &chunk, bytes, first, out, NULL);
-    exd_riegeli_set_damage(&indexed, first, EXD_CORRUPT_FILE,
-                           "is not the one that the footer describes", out);
-    return NULL;
+    if (chunk.record_count != extent->count || chunk.size > bytes.size) {
+        exd_riegeli_set_damage(&indexed, first, EXD_CORRUPT_FILE,
+                               "is not the one that the footer describes", out);
+        return NULL;
+    }
+    if (block->is_lasting) exd_riegeli_join_data(&chunk, block->bytes);
+    return exd_riegeli_decode(decoder, &chunk, bytes, first, out, NULL);
 }
 
 /* The hash of the record's chunk stands for the record, since it can be read alone. */

@@ -8,7 +8,7 @@ void exd_decoded_block_clear(exd_decoded_block *block) {
 }
 
 bool exd_decoded_block_own(exd_decoded_block *block) {
-    if (block->damage || block->storage.size > 0) return true;
+    if (block->damage || !exd_decoded_block_borrows(block)) return true;
     if (!exd_buffer_set_capacity(&block->storage, block->bytes.size + 1) ||
         !exd_buffer_append(&block->storage, block->bytes.data, block->bytes.size)) {
         return false;

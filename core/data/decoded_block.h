@@ -11,6 +11,16 @@ typedef struct exd_block_extent {
     size_t first, count;
 } exd_block_extent;
 
+/* A block as it was read from a file. */
+typedef struct exd_stored_block {
+    const char *file;
+    exd_block_extent extent;
+    uint8_t *bytes;
+    /* The bytes outlast the records' use. Decoding may then rearrange them, to leave the records
+     * there and spare a copy. */
+    bool is_lasting;
+} exd_stored_block;
+
 /* Start with exd_decoded_block_of(). Its memory is reused from block to block. */
 typedef struct exd_decoded_block {
     /* Why none of the records can be read, or NULL. It names no record, and the block owns it. */
@@ -26,6 +36,11 @@ static inline exd_decoded_block exd_decoded_block_of(exd_account *account) {
 }
 
 void exd_decoded_block_clear(exd_decoded_block *block);
+
+static inline bool exd_decoded_block_borrows(const exd_decoded_block *block) {
+    return block->storage.size == 0;
+}
+
 /* Copies the records to the block's storage, unless they are there. False without memory. */
 EXD_MUST_CHECK bool exd_decoded_block_own(exd_decoded_block *block);
 

@@ -53,7 +53,7 @@ static uint64_t possible_start_from(uint64_t offset) {
     return used == 0 || used > BLOCK_HEADER_SIZE ? offset : offset - used + BLOCK_HEADER_SIZE + 1;
 }
 
-/* Copies `size` bytes from `offset` on, leaving out the block headers. */
+/* Copies `size` bytes from `offset` on, leaving out the block headers. `out` may be `bytes`. */
 static void gather(const uint8_t *bytes, uint64_t offset, size_t size, uint8_t *out) {
     for (size_t used = offset % BLOCK_SIZE; size > 0; used = 0) {
         if (used == 0) {
@@ -61,7 +61,8 @@ static void gather(const uint8_t *bytes, uint64_t offset, size_t size, uint8_t *
             used = BLOCK_HEADER_SIZE;
         }
         const size_t piece = exd_size_min(size, BLOCK_SIZE - used);
-        out = mempcpy(out, bytes, piece);
+        if (out != bytes) memmove(out, bytes, piece);
+        out += piece;
         bytes += piece;
         size -= piece;
     }
@@ -219,6 +220,12 @@ bool exd_riegeli_is_compressed(const exd_riegeli_chunk *chunk, exd_span bytes) {
            bytes.data[size_in_file(chunk->offset, HEADER_SIZE + 1) - 1] != 0;
 }
 
+void exd_riegeli_join_data(exd_riegeli_chunk *chunk, uint8_t *bytes) {
+    const uint64_t start = size_in_file(chunk->offset, HEADER_SIZE);
+    gather(bytes + start, chunk->offset + start, chunk->data_size, bytes + start);
+    chunk->is_joined = true;
+}
+
 /* Sets `*data` to the chunk's data in one piece. False without memory. Where that takes a copy of
  * records that are not compressed, it goes straight to the storage of `out`. */
 static bool find_data(exd_block_decoder *decoder, const exd_riegeli_chunk *chunk, exd_span bytes,
@@ -226,7 +233,7 @@ static bool find_data(exd_block_decoder *decoder, const exd_riegeli_chunk *chunk
     const uint64_t start = size_in_file(chunk->offset, HEADER_SIZE);
     const uint64_t end = size_in_file(chunk->offset, HEADER_SIZE + chunk->data_size);
     *data = (exd_span){bytes.data + start, chunk->data_size};
-    if (EXD_LIKELY(end - start == chunk->data_size)) return true;
+    if (EXD_LIKELY(end - start == chunk->data_size) || chunk->is_joined) return true;
 
     exd_buffer *copy =
         exd_riegeli_is_compressed(chunk, bytes) ? &decoder->compressed : &out->storage;

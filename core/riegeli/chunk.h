@@ -35,6 +35,7 @@ typedef struct exd_riegeli_chunk {
     uint64_t data_size, data_hash;
     uint64_t record_count, decoded_size;
     uint8_t type;
+    bool is_joined;      /* exd_riegeli_join_data() has changed its bytes. */
     bool has_bad_header; /* Its records are lost, though the members above are known. */
 } exd_riegeli_chunk;
 
@@ -56,6 +57,8 @@ bool exd_riegeli_repair_header(exd_span bytes, uint64_t offset, exd_riegeli_chun
 
 /* What the data of a chunk with records says, unverified. All of the chunk is in `bytes`. */
 bool exd_riegeli_is_compressed(const exd_riegeli_chunk *chunk, exd_span bytes);
+/* Closes the gaps that block headers leave in the data, so that decoding need not copy it. */
+void exd_riegeli_join_data(exd_riegeli_chunk *chunk, uint8_t *bytes);
 /* Verifies and decodes a chunk that has records, all of which is in `bytes`. `first` is the origin
  * of its first record. Damage is left in `out`. A transposed chunk is an error, as is a lack of
  * memory. `compression` is set unless the chunk is damaged, and may be NULL. */

@@ -40,7 +40,8 @@ static size_t choose_slot(exd_block_cache *cache) {
     return next_victim(cache);
 }
 
-void exd_block_cache_put(exd_block_cache *cache, exd_cached_block *entry) {
+void exd_block_cache_put(exd_block_cache *cache, uint64_t key, exd_cached_block *entry) {
+    entry->key = key;
     const size_t size = size_of(entry);
     for (size_t i = 0; i < EXD_CACHED_BLOCKS && cache->bytes + size > EXD_CACHED_BYTES; i++)
         exd_cached_block_free(exchange(cache, next_victim(cache), NULL));

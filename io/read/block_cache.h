@@ -15,9 +15,12 @@ enum { EXD_CACHED_BLOCKS = 64 };
 /* The latest block is kept even if it alone has more. */
 #define EXD_CACHED_BYTES (256 * EXD_MIB)
 
+/* The key of a block that is kept only for its memory, since fresh pages are slow. */
+#define EXD_SPARE_BLOCK UINT64_MAX
+
 /* It is on the plain heap, since it outlives any job's account. */
 typedef struct exd_cached_block {
-    uint64_t key; /* Any number that tells it from the others. */
+    uint64_t key; /* Set by the cache. */
     exd_decoded_block block;
 } exd_cached_block;
 
@@ -31,8 +34,8 @@ typedef struct exd_block_cache {
 
 /* The caller owns the result, which is NULL if there is no such block. */
 exd_cached_block *exd_block_cache_take(exd_block_cache *cache, uint64_t key);
-/* Takes a block that owns its records. Others may be freed to make space. */
-void exd_block_cache_put(exd_block_cache *cache, exd_cached_block *entry);
+/* Takes a block that owns its records, or a spare one. Others may be freed to make space. */
+void exd_block_cache_put(exd_block_cache *cache, uint64_t key, exd_cached_block *entry);
 void exd_block_cache_clear(exd_block_cache *cache);
 
 /* It accepts NULL. */

@@ -1,7 +1,7 @@
 /* The records are sorted by index, so that each file is visited once and neighbours are read
- * together. A block that is one stored record is read straight to where the decoder finds it, and
- * verified there. Any other is read to scratch memory and decoded once, and its wanted records are
- * copied out. */
+ * together. A block whose records are all wanted is read straight to where the decoder finds them,
+ * and verified there. Any other is read to scratch memory, and its wanted records are copied out.
+ */
 #include "io/read/random.h"
 
 #include <stdlib.h>
@@ -21,7 +21,7 @@ typedef struct wanted {
 typedef struct range_contents {
     size_t file;
     const wanted *begin, *end;
-    bool needs_decoding;
+    bool is_scratch; /* It is read to scratch memory, and not to the batch. */
 } range_contents;
 
 typedef struct fetch {
@@ -65,31 +65,35 @@ static exd_origin origin_of(const wanted_block *block, const wanted *item) {
                         .offset = (int64_t)block->extent.offset};
 }
 
-static exd_error *copy_records(const fetch *self, const wanted_block *block,
+static bool is_partly_wanted(const wanted_block *block) {
+    return (size_t)(block->end - block->begin) < block->extent.count;
+}
+
+static exd_error *take_records(const fetch *self, const wanted_block *block,
                                const exd_decoded_block *decoded) {
+    const bool are_in_batch = exd_decoded_block_borrows(decoded) && !is_partly_wanted(block);
     for (const wanted *item = block->begin; item < block->end; item++) {
         exd_frame *frame = &self->frames[item->position];
         *frame = exd_decoded_frame(decoded, item->index - block->first, origin_of(block, item));
-        if (frame->damage) continue;
-        uint8_t *copy = exd_arena_alloc(self->copies, frame->record.size, 1);
-        if (!copy) return exd_account_error(self->copies->account);
-        frame->record.data = memcpy(copy, frame->record.data, frame->record.size);
+        if (frame->damage || are_in_batch) continue;
+        frame->record = exd_arena_copy(self->copies, frame->record);
+        if (!frame->record.data) return exd_account_error(self->copies->account);
     }
     return NULL;
 }
 
 /* Reading in order has no more use for a block after its last record. */
 static bool is_worth_keeping(const wanted_block *block, const exd_decoded_block *decoded) {
-    return block->end[-1].index + 1 < block->first + block->extent.count &&
+    return is_partly_wanted(block) &&
+           block->end[-1].index + 1 < block->first + block->extent.count &&
            exd_size_max(block->extent.size, decoded->bytes.size) >= LEAST_CACHED_BYTES;
 }
 
 /* Takes the entry, which is then either in the cache or the spare. */
 static exd_error *use_decoded(fetch *self, const wanted_block *block, exd_cached_block *entry) {
-    exd_error *error = copy_records(self, block, &entry->block);
+    exd_error *error = take_records(self, block, &entry->block);
     if (is_worth_keeping(block, &entry->block) && exd_decoded_block_own(&entry->block)) {
-        entry->key = block->first;
-        exd_block_cache_put(&self->set->blocks, entry);
+        exd_block_cache_put(&self->set->blocks, block->first, entry);
     } else {
         if (self->spare) exd_cached_block_free(self->spare);
         self->spare = entry;
@@ -175,8 +179,12 @@ static exd_error *plan_blocks(fetch *self, size_t number, const wanted *item, co
             extent->count > 1 ? exd_block_cache_take(&self->set->blocks, block.first) : NULL;
         if (known) blame_records(self, &block, known);
         if (cached) error = use_decoded(self, &block, cached);
-        const range_contents contents = {
-            .file = number, .begin = item, .end = block.end, .needs_decoding = true};
+        const range_contents contents = {.file = number,
+                                         .begin = item,
+                                         .end = block.end,
+                                         .is_scratch = is_partly_wanted(&block)};
+        if (open && self->contents[self->range_count - 1].is_scratch != contents.is_scratch)
+            open = NULL;
         open = known || cached ? NULL
                                : add_to_range(self, open, extent->offset,
                                               extent->offset + extent->size, contents);
@@ -199,7 +207,8 @@ static exd_error *plan_shard(fetch *self, size_t number, const wanted *item, con
     const exd_shard *shard = &self->set->shards[number];
     const uint64_t first = self->map.firsts[number];
     for (; end > item && end[-1].index - first >= scan->index.count; end--)
-        self->frames[end[-1].position].damage = exd_shard_lost_record(shard, end[-1].index - first);
+        self->frames[end[-1].position] =
+            (exd_frame){.damage = exd_shard_lost_record(shard, end[-1].index - first)};
     if (shard->format.container->decode_block) return plan_blocks(self, number, item, end);
     plan_records(self, number, item, end);
     return NULL;
@@ -216,18 +225,19 @@ static exd_error *plan_ranges(fetch *self, const wanted *item, const wanted *end
     return error;
 }
 
-/* Gives space in an empty buffer to those of the ranges that need decoding, or to the others. */
-static bool allocate_ranges(const fetch *self, size_t first, size_t end, bool needs_decoding,
+/* Gives space in an empty buffer to those of the ranges that are read to scratch memory, or to the
+ * others. */
+static bool allocate_ranges(const fetch *self, size_t first, size_t end, bool is_scratch,
                             exd_buffer *space) {
     size_t total = 0;
     for (size_t i = first; i < end; i++) {
-        if (self->contents[i].needs_decoding == needs_decoding)
+        if (self->contents[i].is_scratch == is_scratch)
             total = exd_size_add(total, self->ranges[i].size);
     }
     if (total == 0) return true;
     if (!exd_buffer_set_capacity(space, total)) return false;
     for (size_t i = first; i < end; i++) {
-        if (self->contents[i].needs_decoding != needs_decoding) continue;
+        if (self->contents[i].is_scratch != is_scratch) continue;
         self->ranges[i].bytes = exd_buffer_end(space);
         space->size += self->ranges[i].size;
     }
@@ -286,12 +296,16 @@ static exd_error *decode_block(fetch *self, const exd_byte_range *range,
         }
         return NULL;
     }
+    if (!self->spare) self->spare = exd_block_cache_take(&self->set->blocks, EXD_SPARE_BLOCK);
     if (!self->spare) self->spare = calloc(1, sizeof *self->spare);
     exd_cached_block *entry = self->spare;
     if (!entry) return exd_error_out_of_memory();
-    const exd_span bytes = {range->bytes + (extent->offset - range->offset), extent->size};
-    exd_error *error = block->shard->format.container->decode_block(
-        &self->decoder, extent, bytes, range->file->path, &entry->block);
+    const exd_stored_block stored = {.file = range->file->path,
+                                     .extent = *extent,
+                                     .bytes = range->bytes + (extent->offset - range->offset),
+                                     .is_lasting = !is_partly_wanted(block)};
+    exd_error *error =
+        block->shard->format.container->decode_block(&self->decoder, &stored, &entry->block);
     if (error) return error;
     self->spare = NULL;
     return use_decoded(self, block, entry);
@@ -313,7 +327,7 @@ static size_t end_of_call(const fetch *self, const exd_fs *fs, size_t first, siz
     size_t bytes = 0, scratch_bytes = 0;
     for (; first < end && bytes < fs->bytes_per_call && scratch_bytes < SCRATCH_BYTES; first++) {
         bytes += self->ranges[first].size;
-        if (self->contents[first].needs_decoding) scratch_bytes += self->ranges[first].size;
+        if (self->contents[first].is_scratch) scratch_bytes += self->ranges[first].size;
     }
     return first;
 }
@@ -329,8 +343,9 @@ static exd_error *read_from_fs(fetch *self, const exd_fs *fs, size_t first, size
             return exd_account_error(self->scratch.account);
         error = fs->read_ranges(fs->self, self->ranges + first, next - first);
         for (; !error && first < next; first++) {
-            error = self->contents[first].needs_decoding ? decode_range(self, first)
-                                                         : verify_range(self, first);
+            const exd_shard *shard = &self->set->shards[self->contents[first].file];
+            error = shard->format.container->decode_block ? decode_range(self, first)
+                                                          : verify_range(self, first);
         }
         if (!error) error = exd_cancel_poll(self->cancel);
     }
@@ -366,7 +381,7 @@ exd_error *exd_fetch(exd_shard_set *set, const int64_t *indices, size_t count,
     fetch self = {
         .set = set,
         .cancel = exd_cancel_of(set->files.io),
-        .frames = exd_arena_zeroed(&scratch, count, sizeof *self.frames),
+        .frames = exd_arena_alloc(&scratch, count, sizeof *self.frames),
         .ranges = exd_arena_alloc(&scratch, count, sizeof *self.ranges),
         .contents = exd_arena_alloc(&scratch, count, sizeof *self.contents),
         .copies = &batch->decoded,
@@ -375,8 +390,10 @@ exd_error *exd_fetch(exd_shard_set *set, const int64_t *indices, size_t count,
     };
     exd_error *error;
     if (items && self.frames && self.ranges && self.contents) {
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             items[i] = (wanted){.index = (uint64_t)indices[i], .position = i};
+            self.frames[i].damage = NULL; /* A failure may leave the rest of a frame unset. */
+        }
         const wanted *sorted = sort(items, items + count, count);
         error = plan_ranges(&self, sorted, sorted + count);
         if (!error) error = read_ranges(&self, &batch->storage);
@@ -384,7 +401,7 @@ exd_error *exd_fetch(exd_shard_set *set, const int64_t *indices, size_t count,
     } else {
         error = exd_account_error(scratch.account);
     }
-    exd_cached_block_free(self.spare);
+    if (self.spare) exd_block_cache_put(&set->blocks, EXD_SPARE_BLOCK, self.spare);
     exd_block_decoder_clear(&self.decoder);
     exd_buffer_clear(&self.scratch);
     exd_arena_clear(&scratch);

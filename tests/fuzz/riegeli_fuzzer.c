@@ -141,10 +141,12 @@ static void read_by_index(const exd_block_index *index, const exd_records *expec
                     exd_bytes_before(index, record) < exd_bytes_before(index, record + 1),
                 "the blocks lie in the file, and follow one another");
         const bool is_known = exd_block_index_damage(index, record) != NULL;
-        const exd_span bytes = {file + extent.offset, extent.size};
+        static uint8_t copy[sizeof file];
+        const exd_stored_block stored = {.extent = extent,
+                                         .bytes = memcpy(copy, file + extent.offset, extent.size),
+                                         .is_lasting = extent.count % 2 == 0};
         exd_error *error =
-            is_known ? NULL
-                     : exd_riegeli_container.decode_block(&decoder, &extent, bytes, NULL, &block);
+            is_known ? NULL : exd_riegeli_container.decode_block(&decoder, &stored, &block);
         require(!error || !expected, "what is read forward is not refused by index");
         exd_error_free(error);
         for (size_t i = 0; expected && i < extent.count; i++) {
