@@ -4,6 +4,7 @@ import json
 import random
 from pathlib import Path
 
+import fsspec
 import pytest
 
 import exampled
@@ -200,6 +201,25 @@ def test_reading_in_order_reads_each_chunk_once_however_small_the_steps():
     before = bytes_read()
     assert [int(data[n]["id"]) for n in range(3000)] == list(range(3000))
     assert bytes_read() - before < len(file)
+
+
+@pytest.mark.parametrize("group", [1, 700])
+def test_a_url_is_counted_by_its_footer_and_read_by_ranges(monkeypatch, group):
+    file = array_record((noisy(n, 300) for n in range(3000)), group, "zstd")
+    store, fetched = fsspec.filesystem("memory"), []
+    store.pipe(f"containers/{group}", file)
+    cat_file = type(store).cat_file
+
+    def counting(*arguments, **options):
+        fetched.append(cat_file(*arguments, **options))
+        return fetched[-1]
+
+    monkeypatch.setattr(type(store), "cat_file", counting)
+    data = exampled.open(f"memory://containers/{group}", SPEC)
+    assert (len(data), data[[2999, 2998]]["id"].tolist()) == (3000, [2999, 2998])
+    assert 0 < sum(map(len, fetched)) < len(file) / 3
+    assert ids(data.batches(64)) == list(range(3000))
+    assert sorted(ids(data.batches(64, shuffle=True))) == list(range(3000))
 
 
 def test_a_state_resumes_and_knows_its_files():

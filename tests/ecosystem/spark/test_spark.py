@@ -26,6 +26,7 @@ from support.conformance import real_spec
 from support.daemon import Daemon, free_port, wait_until
 from support.messages import ranking_list
 from support.records import example, ints, strings
+from support.riegeli import array_record
 from support.tfrecord import frame, read_tfrecord, tfrecord
 
 SPEC = {"id": exampled.FixedLenFeature([], "int64"), "tags": exampled.VarLenFeature("string")}
@@ -101,6 +102,25 @@ def test_folders_and_patterns_with_skipped_records_counted(spark, url, tmp_path)
 def ids_in(spark, paths, url, **options):
     df = exampled.spark.read_tfrecords(spark, paths, SPEC, url, **options)
     return [row.id for row in df.collect()]
+
+
+def write_with_snappy_codec(spark, path, pieces):
+    """Hadoop's own codec, which splits a piece of more than 256 KiB into several blocks."""
+    codec = spark._jvm.org.apache.hadoop.io.compress.SnappyCodec()
+    codec.setConf(spark._jsc.hadoopConfiguration())
+    stream = codec.createOutputStream(spark._jvm.java.io.FileOutputStream(str(path)))
+    for piece in pieces:
+        stream.write(bytearray(piece))
+    stream.close()
+
+
+def test_array_record_and_hadoops_snappy(spark, url, tmp_path):
+    large = example(id=ints(4), tags=strings(bytes(600_000)))
+    (tmp_path / "a").write_bytes(array_record(map(record, range(3)), 2, "zstd"))
+    write_with_snappy_codec(spark, tmp_path / "b", map(frame, [record(3), large, record(5)]))
+    write_with_snappy_codec(spark, tmp_path / "c", [])
+    write_with_snappy_codec(spark, tmp_path / "d", [frame(large)])
+    assert ids_in(spark, tmp_path, url) == [0, 1, 2, 3, 4, 5, 4]
 
 
 def test_files_are_listed_as_open_lists_them(spark, url, tmp_path):

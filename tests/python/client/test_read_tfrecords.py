@@ -18,8 +18,10 @@ import zstandard
 
 import exampled
 from support.client import TFRECORD
+from support.compressors import hadoop_snappy
 from support.daemon import Daemon, free_port
 from support.records import example, ints, strings
+from support.riegeli import array_record
 from support.tfrecord import frame, tfrecord
 
 SPEC = {"features": {"id": {"kind": "FixedLenFeature", "dtype": "int64"}}}
@@ -286,6 +288,14 @@ def test_no_temporary_folder_is_not_blamed_on_the_daemon(client, large, monkeypa
         next(client.read_tfrecords(large, LARGE_SPEC))
     assert type(raised.value) is exampled.Error
     assert count(client.read_tfrecords(io.BytesIO(FILE), "ids")) == 40
+
+
+def test_array_record_and_snappy_are_sent_as_they_are(client, tmp_path):
+    (tmp_path / "a").write_bytes(array_record(RECORDS, 9, "brotli"))
+    (tmp_path / "b").write_bytes(hadoop_snappy(FILE, 300))
+    paths = [tmp_path / "a", tmp_path / "b"]
+    assert ids(client.read_tfrecords(paths, SPEC, 40)) == [list(range(40))] * 2
+    assert client.inspect(paths[0])["container"] == "array_record"
 
 
 @pytest.mark.parametrize("on_error", ["fail", "skip"])
