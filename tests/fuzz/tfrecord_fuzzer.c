@@ -38,6 +38,7 @@ static void check_frames(const exd_records *records, exd_span file) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (exd_file_format_of((exd_span){data, size}).container != &exd_tfrecord_container) return 0;
     exd_buffer file = {0};
     require(exd_buffer_append(&file, data, size), "there is memory");
     fill_in_checksums(file.data, size);
