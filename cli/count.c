@@ -1,6 +1,5 @@
 /* exampled count: the number of records in each file, and in all. */
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
 
 #include "cli/commands.h"
@@ -12,9 +11,7 @@
 #include "io/sys/parallel.h"
 
 typedef struct counted_file {
-    struct counting *all;
     bool verifies_index;
-    uint64_t bytes, records; /* What it has added to the progress. */
     exd_record_count count;
 } counted_file;
 
@@ -23,30 +20,13 @@ typedef struct counting {
     const exd_file_set *set;
     exd_file *index_files;
     counted_file *files;
-    atomic_uint_least64_t bytes_read, records_read;
+    exd_shared_progress progress;
+    exd_cancel cancel;
 
-    pthread_t caller;
-    exd_progress progress;
     size_t reported;
     uint64_t records;
     exd_losses damaged;
 } counting;
-
-static exd_error *draw_and_poll(void *context) {
-    counting *self = context;
-    if (pthread_equal(pthread_self(), self->caller))
-        exd_progress_update(&self->progress, self->bytes_read, self->records_read);
-    return exd_cancel_poll(exd_cancel_of(self->set->io));
-}
-
-static void add_progress(void *context, uint64_t bytes, uint64_t records) {
-    counted_file *file = context;
-    if (bytes == file->bytes) return; /* The threads would contend for the totals. */
-    file->all->bytes_read += bytes - file->bytes;
-    file->all->records_read += records - file->records;
-    file->bytes = bytes;
-    file->records = records;
-}
 
 static void print_file(const char *path, uint64_t records) {
     const exd_span name = exd_span_of(path);
@@ -66,15 +46,15 @@ static exd_error *count_file(void *context, size_t number) {
     const exd_file *file = &self->set->files[number];
     counted_file *counted = &self->files[number];
     const exd_record_range *ranges = self->set->ranges;
-    const exd_count_options options = {.cancel = {.poll = draw_and_poll, .context = self},
+    exd_progress_part part = {.whole = &self->progress};
+    const exd_count_options options = {.cancel = self->cancel,
                                        .range = ranges ? &ranges[number] : NULL,
                                        .verifies_index = counted->verifies_index,
-                                       .show_progress = add_progress,
-                                       .context = counted};
+                                       .progress = &part};
     exd_record_count count; /* Neighbours in the array would share a cache line. */
     exd_error *error = exd_count_records(file, &self->index_files[number], &options, &count);
     exd_block_index_clear(&count.index);
-    add_progress(counted, exd_size_max(file->status.size, counted->bytes), count.good);
+    exd_progress_part_finish(&part, file->status.size, count.good);
     counted->count = count;
     return error;
 }
@@ -82,7 +62,7 @@ static exd_error *count_file(void *context, size_t number) {
 static void report_file(void *context, size_t number) {
     counting *self = context;
     exd_record_count *count = &self->files[number].count;
-    exd_progress_erase(&self->progress);
+    exd_progress_erase(&self->progress.bar);
     print_damage(count);
     if (self->set->count > 1) print_file(self->set->files[number].path, count->good);
     self->reported++;
@@ -95,8 +75,7 @@ static exd_error *count_each(counting *self) {
     const exd_file_set *set = self->set;
     size_t bytes_left = EXD_BYTES_WORTH_VERIFYING;
     for (size_t i = 0; i < set->count; i++) {
-        self->files[i] = (counted_file){.all = self,
-                                        .verifies_index = exd_is_worth_verifying(
+        self->files[i] = (counted_file){.verifies_index = exd_is_worth_verifying(
                                             &set->files[i], &self->index_files[i], &bytes_left)};
     }
     exd_error *error = exd_parallel_run((exd_parallel_loop){
@@ -105,9 +84,9 @@ static exd_error *count_each(counting *self) {
         .context = self,
         .run = count_file,
         .finish = report_file,
-        .cancel = {.poll = draw_and_poll, .context = self},
+        .cancel = self->cancel,
     });
-    exd_progress_erase(&self->progress);
+    exd_progress_erase(&self->progress.bar);
     if (self->reported < set->count) print_damage(&self->files[self->reported].count);
     for (size_t i = self->reported; i < set->count; i++)
         exd_record_count_clear(&self->files[i].count);
@@ -119,9 +98,9 @@ static exd_error *count_files(exd_file_set *set) {
     counting all = {.set = set,
                     .index_files =
                         exd_arena_alloc(&set->arena, set->count, sizeof *all.index_files),
-                    .files = exd_arena_alloc(&set->arena, set->count, sizeof *all.files),
-                    .caller = pthread_self(),
-                    .progress = exd_progress_start("counting", exd_file_list_bytes(files))};
+                    .files = exd_arena_alloc(&set->arena, set->count, sizeof *all.files)};
+    all.cancel = exd_shared_progress_init(
+        &all.progress, exd_progress_start("counting", exd_file_list_bytes(files)), files.cancel);
     if (!all.index_files || !all.files) return exd_error_out_of_memory();
     exd_error *error = exd_file_list_check(files);
     if (!error)

@@ -11,11 +11,11 @@
 #include "io/read/count.h"
 
 static exd_error *find_format(const exd_file *file, exd_file_format *format) {
-    *format = (exd_file_format){0};
     if (file->status.kind != EXD_REGULAR_FILE) {
         return exd_error_new(EXD_INVALID_REQUEST, "%s can be read only once, so it has no index",
                              exd_path_text(file->path).text);
     }
+    *format = (exd_file_format){0};
     exd_error *error = exd_detect_format(file, format);
     if (error || format->is_seekable) return error;
     return exd_error_new(EXD_UNSUPPORTED_MEDIA_TYPE,

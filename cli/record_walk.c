@@ -31,7 +31,7 @@ static bool next_frame(exd_record_walk *walk, uint64_t end, exd_frame *frame, ex
     while (!*error && !has_frame && walk->position < end && exd_sequential_has_more(walk->reader))
         *error = exd_sequential_next_frame(walk->reader, frame, &has_frame);
     walk->position += has_frame;
-    if (walk->progress.is_enabled && walk->position % RECORDS_PER_UPDATE == 1)
+    if (walk->progress.display.write && walk->position % RECORDS_PER_UPDATE == 1)
         exd_progress_update(&walk->progress, exd_sequential_bytes_read(walk->reader),
                             walk->position);
     return has_frame;

@@ -3,16 +3,22 @@
 #define EXD_IO_FS_CONTEXT_H
 
 #include "io/fs/fs.h"
+#include "io/sys/progress.h"
 
 /* What the embedding program gives the reader. {0}, or NULL, has only the local disk. */
 typedef struct exd_io_context {
     const exd_fs *local; /* NULL for exd_local_fs. */
     const exd_fs *urls;  /* For paths that are URLs. May be NULL. */
     exd_cancel cancel;
+    exd_progress_display progress; /* For scans, and for counting a dataset. */
 } exd_io_context;
 
 static inline exd_cancel exd_cancel_of(const exd_io_context *io) {
     return io ? io->cancel : (exd_cancel){0};
+}
+
+static inline exd_progress_display exd_display_of(const exd_io_context *io) {
+    return io ? io->progress : (exd_progress_display){0};
 }
 
 /* The file system that a path is on. */

@@ -132,9 +132,9 @@ static EXD_INLINE exd_error *read_through(const exd_file *file, const exd_count_
         if (frame.damage) {
             if (!count->first_damage) count->first_damage = exd_error_copy(frame.damage);
             exd_losses_add(&count->damaged, frame.damage);
-        } else if (++count->good % RECORDS_PER_UPDATE == 0 && options->show_progress) {
-            options->show_progress(options->context, exd_sequential_bytes_read(reader),
-                                   count->good);
+        } else if (++count->good % RECORDS_PER_UPDATE == 0) {
+            exd_progress_part_update(options->progress, exd_sequential_bytes_read(reader),
+                                     count->good);
         }
         error = visit(count, &frame, exd_sequential_format(reader).container, file);
         count->total++;

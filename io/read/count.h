@@ -7,6 +7,7 @@
 #include "data/losses.h"
 #include "io/fs/fs.h"
 #include "io/resolve/slice.h"
+#include "io/sys/progress.h"
 
 /* Record files up to this total size are so quick to read that their index files are verified. */
 #define EXD_BYTES_WORTH_VERIFYING ((size_t)256 << 20)
@@ -16,9 +17,7 @@ typedef struct exd_count_options {
     const exd_record_range *range; /* The only records to count. May be NULL. */
     /* The index file is checked against the records. One that is older than they are always is. */
     bool verifies_index;
-    /* Called often while a file is read through, with how far that has come. May be NULL. */
-    void (*show_progress)(void *context, uint64_t bytes, uint64_t records);
-    void *context;
+    exd_progress_part *progress; /* Updated while the file is read through. May be NULL. */
 } exd_count_options;
 
 /* A hash that tells one file's records from another's, whatever the file is called and however it

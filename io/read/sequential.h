@@ -13,7 +13,8 @@ typedef struct exd_file_list {
     const exd_record_range *ranges; /* The records to give of each file; NULL to give them all. */
     size_t record_limit;            /* Over all the batches, damaged records included. */
     exd_cancel cancel;
-    bool refuses_change; /* A file must stay as it was when it was named. */
+    exd_progress_display progress; /* Only a scan shows it. */
+    bool refuses_change;           /* A file must stay as it was when it was named. */
 } exd_file_list;
 
 static inline exd_file_list exd_file_list_of(const exd_file_set *set) {
@@ -21,7 +22,8 @@ static inline exd_file_list exd_file_list_of(const exd_file_set *set) {
                            .count = set->count,
                            .ranges = set->ranges,
                            .record_limit = SIZE_MAX,
-                           .cancel = exd_cancel_of(set->io)};
+                           .cancel = exd_cancel_of(set->io),
+                           .progress = exd_display_of(set->io)};
 }
 
 /* Fails if any file cannot be read, so that a long job does so at its start. */

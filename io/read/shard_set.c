@@ -24,9 +24,9 @@ static exd_error *check_unchanged(const exd_file *file) {
     return error ? error : exd_file_change_error(file, exd_file_change(file, now), EXD_NOWHERE);
 }
 
-static exd_error *scan_shard(const exd_shard_set *set, exd_shard *shard, bool verifies_index) {
+static exd_error *scan_shard(const exd_shard_set *set, exd_shard *shard,
+                             exd_count_options options) {
     if (shard->scan) return NULL;
-    const exd_count_options options = {.cancel = set->io.cancel, .verifies_index = verifies_index};
     exd_record_count *scan = malloc(sizeof *scan), *none = NULL;
     if (!scan) return exd_error_out_of_memory();
     exd_error *error = set->unseekable ? exd_count_sequential(shard->file, &options, scan)
@@ -42,7 +42,8 @@ static exd_error *scan_shard(const exd_shard_set *set, exd_shard *shard, bool ve
 }
 
 exd_error *exd_shard_set_scan(exd_shard_set *set, size_t number, const exd_record_count **out) {
-    exd_error *error = scan_shard(set, &set->shards[number], false);
+    exd_error *error =
+        scan_shard(set, &set->shards[number], (exd_count_options){.cancel = set->io.cancel});
     *out = set->shards[number].scan;
     return error;
 }
@@ -50,11 +51,19 @@ exd_error *exd_shard_set_scan(exd_shard_set *set, size_t number, const exd_recor
 typedef struct set_scan {
     exd_shard_set *set;
     bool *verifies_index; /* For each shard. */
+    exd_shared_progress progress;
+    exd_cancel cancel;
 } set_scan;
 
 static exd_error *scan_item(void *context, size_t number) {
-    const set_scan *self = context;
-    return scan_shard(self->set, &self->set->shards[number], self->verifies_index[number]);
+    set_scan *self = context;
+    exd_shard *shard = &self->set->shards[number];
+    exd_progress_part part = {.whole = &self->progress};
+    const exd_count_options options = {
+        .cancel = self->cancel, .verifies_index = self->verifies_index[number], .progress = &part};
+    exd_error *error = scan_shard(self->set, shard, options);
+    if (!error) exd_progress_part_finish(&part, shard->file->status.size, shard->scan->good);
+    return error;
 }
 
 static bool is_scanned(const exd_shard_set *set) {
@@ -73,13 +82,17 @@ exd_error *exd_shard_set_scan_all(exd_shard_set *set) {
     for (size_t i = 0; i < count; i++)
         scan.verifies_index[i] =
             exd_is_worth_verifying(&files[i], &set->index_files[i], &bytes_left);
+    const uint64_t total_bytes = exd_file_list_bytes(exd_file_list_of(&set->files));
+    scan.cancel = exd_shared_progress_init(
+        &scan.progress, exd_progress_on(set->io.progress, "counting", total_bytes), set->io.cancel);
     exd_error *error = exd_parallel_run((exd_parallel_loop){
         .count = count,
         .threads = exd_count_threads(files, set->index_files, count),
         .context = &scan,
         .run = scan_item,
-        .cancel = set->io.cancel,
+        .cancel = scan.cancel,
     });
+    exd_progress_erase(&scan.progress.bar);
     free(scan.verifies_index);
     return error;
 }
@@ -300,7 +313,10 @@ exd_error *exd_shard_set_open(const exd_io_context *io, const char *const *names
         .references = 1,
         .folder = folder,
         .local_fs = exd_local_fs_in(folder),
-        .io = {.local = &set->local_fs, .urls = io ? io->urls : NULL, .cancel = exd_cancel_of(io)},
+        .io = {.local = &set->local_fs,
+               .urls = io ? io->urls : NULL,
+               .cancel = exd_cancel_of(io),
+               .progress = exd_display_of(io)},
     };
     exd_error *error = exd_resolve(&set->files, &set->io, names, count, options);
     if (!error) error = open_shards(set);

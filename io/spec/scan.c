@@ -17,9 +17,9 @@ enum { FIRST_RECORDS = 64 };
 
 typedef struct scan {
     exd_file_list files;
-    uint64_t total_bytes;
     exd_sequential_reader *reader; /* For the thread that is taking a task. */
     exd_scan_options options;
+    exd_progress progress;
     exd_inspection *inspection;
 } scan;
 
@@ -53,7 +53,7 @@ static void inspect_batch(void *context, exd_task *task) {
     batch->error = exd_inspect_batch(((scan *)context)->inspection, &records, &batch->partial);
 }
 
-static exd_error *merge_batch(const scan *self, const exd_task *task) {
+static exd_error *merge_batch(scan *self, const exd_task *task) {
     if (task->error) return exd_error_copy(task->error);
     const scanned_batch *batch = task->result;
     const exd_scan_options *options = &self->options;
@@ -65,15 +65,16 @@ static exd_error *merge_batch(const scan *self, const exd_task *task) {
     if (!error && batch->source.ends_file) error = exd_inspection_end_file(inspection);
     if (!error && options->observe_records)
         error = options->observe_records(options->observer, &records);
-    if (options->show_progress) {
-        options->show_progress(options->context, batch->source.bytes_read, self->total_bytes,
-                               inspection->record_count + inspection->partial.record_count);
-    }
+    const uint64_t bytes = batch->source.bytes_read;
+    const uint64_t count = inspection->record_count + inspection->partial.record_count;
+    exd_progress_update(&self->progress, bytes, count);
+    if (options->show_progress)
+        options->show_progress(options->context, bytes, self->progress.total_bytes, count);
     return exd_error_set_file(error, batch->source.file->path);
 }
 
 /* Only the caller's thread can be interrupted, so it polls for cancellation even while busy. */
-static exd_error *merge_batches(const scan *self, exd_read_ahead *ahead) {
+static exd_error *merge_batches(scan *self, exd_read_ahead *ahead) {
     exd_error *error = NULL;
     while (!error) {
         const bool is_ready = exd_read_ahead_wait(ahead, POLL_MS);
@@ -119,12 +120,13 @@ static exd_error *scan_batches(scan *self) {
 exd_error *exd_scan_files(exd_file_list list, exd_scan_options options,
                           exd_inspection *inspection) {
     scan self = {.files = list,
-                 .total_bytes = exd_file_list_bytes(list),
+                 .progress = exd_progress_on(list.progress, "scanning", exd_file_list_bytes(list)),
                  .options = options,
                  .inspection = inspection};
     exd_error *error = exd_sequential_open(list, &self.reader);
     if (!error) error = scan_batches(&self);
     exd_sequential_free(self.reader);
+    exd_progress_erase(&self.progress);
     return error ? error : exd_inspection_finish(inspection);
 }
 

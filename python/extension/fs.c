@@ -4,6 +4,7 @@
 
 #include "io/fs/remote.h"
 #include "python/extension/messages.h"
+#include "python/extension/progress.h"
 #include "python/extension/threads.h"
 
 /* Releases the store's reply and the GIL. An Exception of the store becomes an error with its text.
@@ -163,8 +164,9 @@ void exd_py_io_init(exd_py_io *io, PyObject *store) {
     io->urls = exd_remote_fs(store, stat_url, list_url, read_urls);
     io->urls.background = &background;
     io->urls.upload = upload_url;
-    io->context =
-        (exd_io_context){.urls = store == Py_None ? NULL : &io->urls, .cancel.poll = exd_py_poll};
+    io->context = (exd_io_context){.urls = store == Py_None ? NULL : &io->urls,
+                                   .cancel.poll = exd_py_poll,
+                                   .progress = exd_py_progress_display(store)};
 }
 
 bool exd_py_names_init(exd_py_names *names, PyObject *tuple) {

@@ -1,4 +1,5 @@
-/* An exampled Store as the reader's file system for URLs, and Ctrl-C as its cancellation. */
+/* An exampled Store as the reader's file system for URLs, Ctrl-C as its cancellation, and
+ * sys.stderr for its progress. */
 #ifndef EXD_PYTHON_FS_H
 #define EXD_PYTHON_FS_H
 

@@ -12,6 +12,8 @@ from _exampled_command import _native
 class _LazyStore:
     """Stands for the store of URLs, which is made when the first URL is read."""
 
+    progress = False  # The commands draw their own bars.
+
     def __init__(self) -> None:
         self._made: dict[str, object] = {}
 

@@ -62,6 +62,7 @@ def open(
     strings: Strings = "binary",
     max_output_bytes: int = DEFAULT_MAX_OUTPUT_BYTES,
     storage_options: Mapping[str, Any] | None = None,
+    progress: bool | None = None,
 ) -> Dataset:
     """Opens files, folders, patterns, NAME@N or URLs.
 
@@ -72,13 +73,14 @@ def open(
     if spec is None:
         refuse_signature(signature)
     decoding = Decoding(decode, images)
-    spec_json = None if spec is None else json_of(spec, signature, Store(storage_options), decoding)
+    store = Store(storage_options, progress)
+    spec_json = None if spec is None else json_of(spec, signature, store, decoding)
     options = Options(on_error, max_errors, strings, max_output_bytes)
     get_decoder(spec_json or _ANY_SPEC, options)  # This checks the spec before any file is read.
     selection = None if outputs is None else _output_list(outputs)
     if not (names := encoded_paths(paths)):
         raise Error("no files were named", "invalid_request")
-    data = Dataset(names, split, spec_json, options, storage_options)
+    data = Dataset(names, split, spec_json, options, storage_options, progress)
     warn(native.dataset_warnings(data._handle))
     if selection is not None:
         whole = get_decoder(data._json(decoding, may_drop_keys=True), options)
@@ -116,15 +118,17 @@ class Dataset(Source):
         spec_json: bytes | None,
         options: Options,
         storage_options: Mapping[str, Any] | None,
+        progress: bool | None = None,
     ) -> None:
         self._names, self._split, self._spec_json = names, split, spec_json
-        self._options, self._storage_options = options, storage_options
+        self._options, self._storage_options, self._progress = options, storage_options, progress
         self._folder = _working_folder()
         skips = options.on_error == "skip"
-        self._handle, self.files = native.open_dataset(Store(storage_options), names, split, skips)
+        store = Store(storage_options, progress)
+        self._handle, self.files = native.open_dataset(store, names, split, skips)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        rest = self._spec_json, self._options, self._storage_options
+        rest = self._spec_json, self._options, self._storage_options, self._progress
         arguments = self._folder, self._names, self._split, self.files, *rest
         return _reopen, arguments, {"sizes": native.file_sizes(self._handle)}
 

@@ -42,7 +42,13 @@ class Store:
     Each method starts a request, and returns at once.
     """
 
-    def __init__(self, options: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, options: Mapping[str, Any] | None = None, progress: bool | None = None
+    ) -> None:
+        """The extension also takes from the store when its scans show their `progress`."""
+        if progress is not None and not isinstance(progress, bool):
+            raise TypeError(f"progress must be True, False or None, not {progress!r}")
+        self.progress = progress
         self._options = dict(options or {})
         self._files: dict[str, Info] = {}
         self._sessions: dict[int, Session] = {}

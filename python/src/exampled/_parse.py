@@ -100,9 +100,10 @@ def inspect(
     storage_options: Mapping[str, Any] | None = None,
     stats: bool = False,
     images: bool = False,
+    progress: bool | None = None,
 ) -> dict[str, Any]:
     """Describes files or serialized records, and how they break `spec`, as `inspect --json`."""
-    store = Store(storage_options)
+    store = Store(storage_options, progress)
     if spec is None:
         refuse_signature(signature)
     decoder = None if spec is None else get_decoder(json_of(spec, signature, store), Options())
@@ -127,6 +128,7 @@ def validate(
     max_drift: float | None = _DEFAULT_MAX_DRIFT,
     split: str | None = None,
     storage_options: Mapping[str, Any] | None = None,
+    progress: bool | None = None,
 ) -> dict[str, Any]:
     """Checks files or serialized records against a TFMD schema, as `validate --json` does.
 
@@ -144,7 +146,7 @@ def validate(
         kind = type(schema).__name__
         raise TypeError(f"schema must be a path, bytes or a Schema message, not {kind}")
     text, notes, baseline_notes = native.validate(
-        Store(storage_options),
+        Store(storage_options, progress),
         given,
         is_path,
         environment,
