@@ -244,6 +244,16 @@ def test_a_numbered_key_that_comes_late_draws_no_warning(tmp_path):
         assert len(list(loader)) == 11
 
 
+def test_a_loader_that_was_made_before_the_job_is_refused(data, monkeypatch):
+    unaware = [data.batches(50), data.batches(50, rank="auto")]
+    whole = data.batches(50, rank=0, world_size=1)
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    for loader in unaware:
+        with pytest.raises(exampled.Error, match="made before the job of 2 processes began"):
+            iter(loader)
+    assert ids(whole) == ALL
+
+
 def test_a_job_of_several_processes_must_choose_its_ranks(data, monkeypatch):
     assert ids(data.batches(50, rank="auto")) == ALL
     monkeypatch.setenv("WORLD_SIZE", "2")

@@ -60,6 +60,7 @@ class Source(ABC):
         """A loader. Each pass over it gives this rank's batches of a new epoch."""
         if operator.index(batch_size) < 1:
             raise ValueError(f"batch_size must be 1 or more, not {batch_size}")
+        is_size_given = world_size is not None
         rank, world_size = choose_rank(rank, world_size)
         options = {
             "shuffle": _shuffle_mode(shuffle),
@@ -73,7 +74,9 @@ class Source(ABC):
         }
         if threads is not None:
             options["threads"] = threads
-        return Loader(self._handle, self._decoder, batch_size, options, map)
+        loader = Loader(self._handle, self._decoder, batch_size, options, map)
+        loader._assumes_one_process = world_size == 1 and not is_size_given
+        return loader
 
 
 def _shuffle_mode(shuffle: Shuffle) -> int:
@@ -90,6 +93,8 @@ def signed_seed(seed: int) -> int:
 
 class Loader:
     """The iterable that `batches` returns. A lock lets threads share it."""
+
+    _assumes_one_process = False
 
     def __init__(
         self,
@@ -148,6 +153,8 @@ class Loader:
     def __iter__(self) -> Iterator[Any]:
         """A pass over the next epoch. A peek at one batch does not use an epoch up."""
         _refuse_worker()
+        if self._assumes_one_process:
+            _refuse_later_job()
         with self._lock:
             started = _Pass(self)
             self._latest_pass = weakref.ref(started)
@@ -247,6 +254,17 @@ def _distributed_job() -> tuple[int | None, int] | None:
         return None
     rank = os.environ.get("RANK", "").strip()
     return int(rank) if rank.isdecimal() else None, int(size)
+
+
+def _refuse_later_job() -> None:
+    _, job_size = _distributed_job() or (0, 1)
+    if job_size > 1:
+        message = (
+            f"this loader was made before the job of {job_size} processes began, so they would all "
+            'read the same records. Call batches with rank="auto" once the job has begun, as in '
+            "Lightning's train_dataloader, or give rank=0, world_size=1 to read them all"
+        )
+        raise Error(message, "invalid_request")
 
 
 def _refuse_worker() -> None:
