@@ -25,14 +25,14 @@ static void set_weights(const exd_filter *filter, size_t output, float offset, f
     float *weights = filter->weights + output * filter->stride;
     int16_t *integers = filter->integer_weights + output * filter->stride;
     const size_t count = filter->counts[output];
-    float total = 0;
+    double total = 0;
     for (size_t i = 0; i < count; i++) total += weights[i] = radius - fabsf(offset + (float)i);
-    const float scale = 1 / total;
-    float sum = 0;
+    const float scale = (float)(1 / total);
+    double sum = 0;
     int before = 0;
     for (size_t i = 0; i < count; i++) {
         sum += weights[i] *= scale;
-        const int after = i + 1 < count ? (int)(sum * ONE + 0.5F) : ONE;
+        const int after = i + 1 < count ? (int)(sum * ONE + 0.5) : ONE;
         integers[i] = (int16_t)(after - before);
         before = after;
     }
@@ -113,7 +113,10 @@ const exd_filter_kernels *exd_filter_kernels_for(exd_cpu cpu) {
     static const exd_filter_kernels portable = {.filter_row = filter_row, .blend_rows = blend_rows};
 #if defined(__x86_64__)
     if (exd_cpu_has_avx2(cpu)) return &exd_filter_kernels_avx2;
-#endif
+#elif defined(__aarch64__)
+    if (cpu == EXD_CPU_NEON) return &exd_filter_kernels_neon;
+#else
     (void)cpu;
+#endif
     return &portable;
 }

@@ -43,6 +43,6 @@ typedef struct exd_filter_kernels {
 
 const exd_filter_kernels *exd_filter_kernels_for(exd_cpu cpu);
 
-extern const exd_filter_kernels exd_filter_kernels_avx2;
+extern const exd_filter_kernels exd_filter_kernels_avx2, exd_filter_kernels_neon;
 
 #endif

@@ -7,7 +7,7 @@
 #include "image/source.h"
 
 enum {
-    /* This covers the libraries' tables and zlib's window several times. It is this large so that
+    /* This covers libjpeg-turbo's tables many times over. It is this large so that
        the daemon never takes a request with images for a small job, which needs no worker slot. */
     LIBRARY_BYTES = 1 << 20,
     /* The time that a row and an image take besides their pixels. */
@@ -128,6 +128,7 @@ bool exd_image_check(exd_image_context *context, exd_span bytes, exd_image_info 
 
 typedef struct image_decoder {
     exd_image_source source;
+    const exd_crop *crop;
     exd_pixel_layout
         layout; /* The output's, but with bytes if they are to be widened at the end. */
     uint8_t *out;
@@ -150,7 +151,7 @@ static bool copy_rows(image_decoder *self) {
     if (!reader_of(source)->start(source, &self->request)) return false;
     uint8_t *colours = NULL;
     if (makes_grey(self)) {
-        colours = exd_source_alloc(source, layout->width, stored_pixel_size(self));
+        colours = exd_source_alloc_row(source, layout->width * stored_pixel_size(self));
         if (!colours) return false;
     }
     for (size_t y = 0; y < layout->height; y++) {
@@ -161,15 +162,17 @@ static bool copy_rows(image_decoder *self) {
     return true;
 }
 
-/* A reduced JPEG is the full one averaged over squares, which lets more fine detail through than
- * the filter would. The difference is small if the filter still shrinks the image several times. */
+/* A reduced JPEG is the full one averaged over squares, which aliases fine detail more than the
+ * filter does. Line art stays within 40 dB of Pillow if the filter still shrinks it 6 times, and
+ * photographs do if it shrinks them twice. Only a large random crop settles for the second. */
 static size_t choose_reduction(const image_decoder *self, const exd_box *box) {
-    enum { LEAST_FURTHER_SHRINKING = 6 };
+    enum { LARGE_BOX_PIXELS = 1 << 20 };
+    const bool is_large = box->x.length * box->y.length >= LARGE_BOX_PIXELS;
+    const double least_left = self->crop->random && is_large ? 2 : 6;
     const double shrinking = fmin(box->x.length / (double)self->layout.width,
                                   box->y.length / (double)self->layout.height);
     size_t reduction = reader_of(&self->source)->max_reduction;
-    while (reduction > 1 && shrinking < (double)(reduction * LEAST_FURTHER_SHRINKING))
-        reduction /= 2;
+    while (reduction > 1 && shrinking < (double)reduction * least_left) reduction /= 2;
     return reduction;
 }
 
@@ -200,8 +203,8 @@ static bool resize_rows(image_decoder *self, exd_box box) {
     if (!start_resizing(self, box, &resizer)) return false;
     const size_t pixel_size = stored_pixel_size(self);
     const size_t size = (self->request.right - self->request.left) * pixel_size;
-    uint8_t *row = exd_arena_array(&source->arena, size + exd_resizer_row_slack(&resizer), 1);
-    if (!row) return exd_source_fail_memory(source);
+    uint8_t *row = exd_source_alloc_row(source, size + exd_resizer_row_slack(&resizer));
+    if (!row) return false;
 
     uint8_t *needed = row + (resizer.x.begin - self->request.left) * pixel_size;
     for (size_t y = resizer.y.begin; y < resizer.y.end; y++) {
@@ -242,7 +245,7 @@ static bool is_whole(const exd_box *box, const exd_image_info *info) {
            !box->is_flipped;
 }
 
-static bool decode_rows(image_decoder *self, const exd_crop *crop) {
+static bool decode_rows(image_decoder *self) {
     const exd_image_info *info = &self->source.info;
     exd_pixel_layout *layout = &self->layout;
     const bool is_widened = layout->type == EXD_SAMPLE_UINT16 && info->bit_depth < 16;
@@ -254,7 +257,7 @@ static bool decode_rows(image_decoder *self, const exd_crop *crop) {
         .is_16_bit = layout->type == EXD_SAMPLE_UINT16,
         .reduction = 1,
     };
-    const exd_box box = exd_crop_box(crop, info->width, info->height,
+    const exd_box box = exd_crop_box(self->crop, info->width, info->height,
                                      (double)layout->width / (double)layout->height);
     const bool is_copy = has_size_of(info, layout) && is_whole(&box, info);
     if (!(is_copy ? copy_rows(self) : resize_rows(self, box))) return false;
@@ -264,11 +267,11 @@ static bool decode_rows(image_decoder *self, const exd_crop *crop) {
 
 bool exd_image_decode(exd_image_context *context, exd_span bytes, const exd_crop *crop,
                       const exd_pixel_layout *layout, void *out) {
-    image_decoder self = {.layout = *layout, .out = out};
+    image_decoder self = {.crop = crop, .layout = *layout, .out = out};
     exd_image_source *source = &self.source;
     const bool is_decoded = open_source(source, context, bytes) && check_limits(source) &&
                             check_fit(source, crop, layout) &&
-                            spend_pixels(source, layout->width) && decode_rows(&self, crop);
+                            spend_pixels(source, layout->width) && decode_rows(&self);
     close_source(source);
     return is_decoded;
 }

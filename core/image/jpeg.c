@@ -15,7 +15,7 @@ enum {
     /* The library's rows: two rows of blocks for each of four components, at most, and the rows
        that upsampling and context need. */
     BYTES_PER_COLUMN = 4 * 48,
-    UPSAMPLING_MARGIN = 4, /* The library treats the edge of a crop as the edge of the image. */
+    UPSAMPLING_MARGIN = 2, /* The library treats the edge of a crop as the edge of the image. */
     ARITHMETIC_COST = 8,   /* How much slower arithmetic coding is than Huffman's. */
 };
 
@@ -147,7 +147,7 @@ static bool start_jpeg(exd_image_source *source, exd_row_request *request) {
     /* Skipping calls no monitor, so the one scan of an arithmetic image is charged here. */
     if (jpeg->progress) on_progress((j_common_ptr)jpeg);
     crop_columns(jpeg, request);
-    self->spare_row = exd_source_alloc(source, jpeg->output_width, 4);
+    self->spare_row = exd_source_alloc_row(source, (size_t)jpeg->output_width * 4);
     if (!self->spare_row) return false;
     if (request->top > 0) jpeg_skip_scanlines(jpeg, (JDIMENSION)request->top);
     return true;

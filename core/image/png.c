@@ -1,12 +1,12 @@
 /* PNG, through libpng. The library reports an error by a jump, so each function that calls it
  * starts with setjmp(), and keeps nothing in local variables. */
 #include <png.h>
+#include <stdlib.h>
 
 #include "codec/inflate_zlib.h"
 #include "image/source.h"
 
 enum {
-    BYTES_PER_COLUMN = 2 * 8, /* The library holds two rows, of 16-bit RGBA at most. */
     /* The time that a compressed byte can take to inflate, in pixels. */
     PIXELS_PER_EXCESS_BYTE = EXD_MOST_DEFLATE_RATIO / 4,
     ENCODER_BYTES = 512 << 10, /* zlib's state for deflating, with room to spare. */
@@ -22,13 +22,31 @@ typedef struct png_state {
     size_t next_row;
     size_t row_size;
     uint8_t *pixels; /* All the rows, if the image is interlaced. */
+    bool is_out_of_memory;
 } png_state;
 
 /* ---- The library's callbacks ---- */
 
+static png_voidp allocate(png_structp png, png_alloc_size_t size) {
+    png_state *self = png_get_mem_ptr(png);
+    void *memory = exd_source_charge(self->source, size) ? malloc(size) : NULL;
+    self->is_out_of_memory |= !memory;
+    return memory;
+}
+
+/* The library takes only a few blocks for an image, so they stay charged until it is closed. */
+static void release(png_structp png, png_voidp memory) {
+    (void)png;
+    free(memory);
+}
+
 static void on_error(png_structp png, png_const_charp message) {
     const png_state *self = png_get_error_ptr(png);
-    if (self) exd_source_fail_broken(self->source, message);
+    if (self && self->is_out_of_memory) {
+        exd_source_fail_memory(self->source);
+    } else if (self) {
+        exd_source_fail_broken(self->source, message);
+    }
     png_longjmp(png, 1);
 }
 
@@ -73,7 +91,8 @@ static bool open_png(exd_image_source *source) {
     png_state *self = source->state = exd_source_alloc(source, 1, sizeof *self);
     if (!self) return false;
     *self = (png_state){.source = source, .unread = source->bytes};
-    self->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, self, on_error, on_warning);
+    self->png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, self, on_error, on_warning, self,
+                                         allocate, release);
     self->info = png_create_info_struct(self->png);
     if (!self->info) return exd_source_fail_memory(source);
     if (setjmp(png_jmpbuf(self->png))) return false;
@@ -132,7 +151,6 @@ static bool start_png(exd_image_source *source, exd_row_request *request) {
     const size_t stored_size = png_get_rowbytes(self->png, self->info) * info->height;
     if (stored_size / EXD_MOST_DEFLATE_RATIO > source->bytes.size)
         return exd_source_fail_cut(source);
-    if (!exd_source_charge(source, info->width * BYTES_PER_COLUMN)) return false;
 
     set_transforms(self->png, info, request);
     const int passes = png_set_interlace_handling(self->png);

@@ -51,3 +51,10 @@ void *exd_source_alloc(exd_image_source *source, size_t count, size_t size) {
     if (!memory) exd_source_fail_memory(source);
     return memory;
 }
+
+/* libjpeg-turbo writes a row that is aligned for its vectors past the cache. Reading such a row
+ * back takes several times as long as filtering it, so this one is aligned only for a sample. */
+uint8_t *exd_source_alloc_row(exd_image_source *source, size_t size) {
+    uint8_t *memory = exd_source_alloc(source, size + sizeof(float), 1);
+    return memory ? memory + sizeof(float) : NULL;
+}

@@ -56,5 +56,7 @@ EXD_MUST_CHECK bool exd_source_spend_pixels(const exd_image_source *source, size
 /* Charges for memory that the library is about to take, until the source is closed. */
 EXD_MUST_CHECK bool exd_source_charge(exd_image_source *source, size_t size);
 void *exd_source_alloc(exd_image_source *source, size_t count, size_t size);
+/* Memory for a row that is decoded, and then read at once. */
+uint8_t *exd_source_alloc_row(exd_image_source *source, size_t size);
 
 #endif

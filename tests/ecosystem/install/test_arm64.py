@@ -6,7 +6,7 @@ from support import ROOT
 from support.debian import unpacked
 from support.process import run
 
-KERNEL_TESTS = ("base64_test", "key_order_test", "varints_test")
+KERNEL_TESTS = ("base64_test", "key_order_test", "resize_test", "varints_test")
 
 
 @pytest.fixture(scope="module")
