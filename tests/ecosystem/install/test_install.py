@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -97,12 +98,16 @@ def test_find_package(prefix, tmp_path):
     assert run(build_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")) == "age 41\n"
 
 
-def test_fetch_content(tmp_path):
+def test_fetch_content_without_the_image_libraries(tmp_path):
     commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
-    options = f"-DEXAMPLED_URL={ROOT.as_uri()}", f"-DEXAMPLED_TAG={commit}"
+    options = f"-DEXAMPLED_URL={ROOT.as_uri()}", f"-DEXAMPLED_TAG={commit}", "-DEXAMPLED_IMAGES=OFF"
     program = build_consumer(tmp_path, *options, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
     assert run(program) == "age 41\n"
-    assert "microhttpd" not in (tmp_path / "CMakeCache.txt").read_text().lower()
+    assert not re.search("microhttpd|ljpeg|lpng", (tmp_path / "CMakeCache.txt").read_text(), re.I)
+    decode = {"from": "image", "shape": [1, 1, 1]}
+    spec = {"features": {"x": {"kind": "FixedLenFeature", "dtype": "string", "decode": decode}}}
+    refused = subprocess.run([program, json.dumps(spec)], capture_output=True, text=True)
+    assert "has no libjpeg-turbo and no libpng" in refused.stderr
     commands = json.loads((tmp_path / "compile_commands.json").read_text())
     (own,) = (entry["command"] for entry in commands if entry["file"].endswith("source/main.c"))
     flags = [word for word in own.split() if word.startswith("-") and word not in ("-o", "-c")]

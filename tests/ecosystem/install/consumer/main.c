@@ -1,19 +1,22 @@
-/* Decodes one record through the public header alone, and prints its age. */
+/* Decodes one record through the public header alone, and prints its age. An argument replaces
+ * the spec. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <exampled/exampled.h>
 
-static const uint8_t spec[] = "{\"dense_keys\": [\"age\"], \"dense_types\": [\"int64\"]}";
+static const char default_spec[] = "{\"dense_keys\": [\"age\"], \"dense_types\": [\"int64\"]}";
 static const uint8_t record[] = "\n\x0e\n\x0c\n\003age\x12\x05\x1a\x03\n\x01\x29";
 
-int main(void) {
+int main(int argc, char **argv) {
+    const char *spec = argc > 1 ? argv[1] : default_spec;
     const exd_span records[] = {{record, sizeof record - 1}};
     exd_plan *plan = NULL;
     exd_decoder *decoder = NULL;
     exd_batch *batch = NULL;
 
-    exd_error *error = exd_plan_compile((exd_span){spec, sizeof spec - 1}, &plan);
+    exd_error *error = exd_plan_compile((exd_span){(const uint8_t *)spec, strlen(spec)}, &plan);
     if (!error) error = exd_decoder_new(plan, &decoder);
     if (!error) error = exd_decode(decoder, records, 1, &batch);
     if (error) {
