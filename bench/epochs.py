@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """One loader, in a process of its own, which reads an epoch for each line on standard input.
 
-It answers each with a line of JSON. Images are not decoded. This file needs only the loader's own
-package, since each may have a Python of its own.
+It answers each with a line of JSON. Only those of image_epochs.py decode images. This file needs
+only the loader's own package, since each may have a Python of its own.
 """
 
 from __future__ import annotations
@@ -14,6 +14,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import image_epochs
 
 Epoch = Callable[[], Iterator[int]]  # Gives the size of each batch, once it is NumPy arrays.
 
@@ -137,6 +139,7 @@ def main() -> None:
     job = Job(*json.loads(sys.stdin.readline()))
     loaders = {"tf.data": tf_data, "DALI": dali, "exampled": exampled}
     loaders |= dict.fromkeys(("tensors by record", "tensors by batch"), tf_data_tensors)
+    loaders |= image_epochs.LOADERS
     epoch = loaders[job.loader](job)
     for _ in sys.stdin:
         print(json.dumps(measure(epoch)), flush=True)

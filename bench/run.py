@@ -26,6 +26,7 @@ from setting import Setting
 from suites import (
     arrays,
     http,
+    images,
     inspection,
     library,
     limits,
@@ -67,6 +68,7 @@ GROUPS: dict[str, Callable[[Setting], Iterator[Table]]] = {
     "loader-threads": loader.threads,
     "loader-memory": loader.memory,
     "remote": remote.remote,
+    "image-decoding": images.decoding,
     "parse": loader.parse,
     "import": loader.importing,
     "write": writer.encode,

@@ -28,7 +28,8 @@ from table import Row, Table, at_least, at_most, duration, geometric_mean, megab
 from timing import Timer, Timing, call_timer, pinned, timing_of
 from workload import BINARY, Workload, cached
 
-DALI_PYTHON = CACHE / "dali/bin/python"
+# The loaders that have an environment of their own.
+PYTHONS = {"DALI": CACHE / "dali/bin/python", "torchvision": CACHE / "vision/bin/python"}
 ENVIRONMENT = {"PYTHONPATH": str(COMPILED_PACKAGE)}
 SHARDS = 4
 INDEX_BYTES = 16  # The most that a record may add to a dataset's memory.
@@ -89,7 +90,7 @@ def _data_sets(setting: Setting) -> list[Files]:
 @contextmanager
 def _started(job: Job, records: int) -> Iterator[Callable[[], Cost]]:
     """Gives a function that has the loader read an epoch, which must be of so many records."""
-    python = DALI_PYTHON if job.loader == "DALI" else sys.executable
+    python = PYTHONS.get(job.loader.partition(",")[0], sys.executable)
     command = python, Path(__file__).parents[1] / "epochs.py"
     pipe, environment = subprocess.PIPE, os.environ | ENVIRONMENT
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment) as process:
@@ -124,7 +125,7 @@ def _against(setting: Setting, loader: str, target: float, files: Files) -> Row:
 def _against_dali(setting: Setting, files: Files) -> Row:
     if any(files.spec["dense_defaults"]):
         return Row(files.name, ["skipped: DALI cannot read optional keys"])
-    if not DALI_PYTHON.exists():
+    if not PYTHONS["DALI"].exists():
         return Row(files.name, ["skipped: DALI is not installed"])
     return _against(setting, "DALI", 1.25, files)
 
