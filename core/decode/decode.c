@@ -40,8 +40,7 @@ static EXD_INLINE void init(batch_decoder *self, exd_plan *plan, const exd_decod
         .decoding = {.read_varints = exd_varint_reader_for(options->cpu),
                      .converter = &self->converter,
                      .limits = &self->limits,
-                     .augmentation =
-                         options->augmentation.crop_count > 0 ? &options->augmentation : NULL,
+                     .augmentation = exd_augmentation_of(options),
                      .needs_text = options->needs_text},
         .limits = exd_limits_of(exd_size_min(options->max_output_bytes, PTRDIFF_MAX), 0),
     };

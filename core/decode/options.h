@@ -31,4 +31,9 @@ static inline exd_decode_options exd_decode_defaults(void) {
     };
 }
 
+/* Returns NULL if no image is augmented. */
+static inline const exd_augmentation *exd_augmentation_of(const exd_decode_options *options) {
+    return options->augmentation.crop_count > 0 ? &options->augmentation : NULL;
+}
+
 #endif

@@ -10,6 +10,7 @@ static exd_error *init_decoding(exd_decoding *decoding, exd_plan *plan, const ex
     if (!plan) return NULL;
     *decoding = (exd_decoding){.records = records,
                                .read_varints = exd_varint_reader_for(options->cpu),
+                               .augmentation = exd_augmentation_of(options),
                                .needs_text = options->needs_text};
     exd_output_limit limit = {.max = SIZE_MAX};
     exd_error *error = exd_batch_new(plan, 1, 0, account, &limit, &decoding->batch);

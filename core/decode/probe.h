@@ -17,8 +17,8 @@ typedef struct exd_probe {
     exd_converter converter;
 } exd_probe;
 
-/* Of the options, it heeds max_output_bytes, limits_pixels and needs_text. Clear it after a failure
- * too. */
+/* Of the options, which must outlive it, it heeds the limits, needs_text and the crops. No fault
+ * depends on a draw. Clear it after a failure too. */
 EXD_MUST_CHECK exd_error *exd_probe_init(exd_probe *probe, exd_plan *plan,
                                          const exd_records *records,
                                          const exd_decode_options *options, exd_account *account);

@@ -43,8 +43,8 @@ static exd_error *keep_list(list_decoder *self, size_t index) {
     const size_t row = self->batch->size++;
     self->record_numbers[row] = exd_record_number(self->records, index);
     self->starts[row + 1] = (int64_t)exd_split_part(&self->split, EXD_PART_EXAMPLES).count;
-    const exd_augmentation *augmentation = &self->options->augmentation;
-    if (augmentation->crop_count == 0) return NULL;
+    const exd_augmentation *augmentation = exd_augmentation_of(self->options);
+    if (!augmentation) return NULL;
     return note_indices(self, augmentation->indices[index]) ? NULL : refusal(self);
 }
 

@@ -1,5 +1,6 @@
 #include "image/resize.h"
 
+#include <math.h>
 #include <string.h>
 
 static size_t input_width(const exd_resizer *self) {
@@ -54,9 +55,7 @@ static void store_floats(const exd_resizer *self, void *row) {
         float value = self->floats[i];
         if (self->weighs_by_alpha && i % 4 < 3 && self->floats[i | 3] > 0)
             value /= self->floats[i | 3];
-        ((uint16_t *)row)[i] = value >= UINT16_MAX ? UINT16_MAX
-                               : value > 0         ? (uint16_t)(value + 0.5F)
-                                                   : 0;
+        ((uint16_t *)row)[i] = (uint16_t)lrintf(fminf(fmaxf(value, 0), UINT16_MAX));
     }
 }
 

@@ -87,6 +87,7 @@ exd_error *exd_loader_new_mix(exd_dataset *const *datasets, const double *weight
 
 void exd_loader_free(exd_loader *loader) {
     if (!loader) return;
+    exd_array_clear(&loader->crops);
     exd_budget_free(loader->decoder.budget);
     exd_plan_free(loader->decoder.plan);
     exd_mixture_clear(&loader->mixture);
@@ -180,6 +181,17 @@ exd_error *exd_loader_set(exd_loader *loader, exd_loader_option option, int64_t 
     }
     loader->options[option] = value;
     return NULL;
+}
+
+exd_error *exd_loader_augment(exd_loader *loader, const char *name, double min_area,
+                              double max_area, double min_ratio, double max_ratio, bool flips) {
+    const exd_random_crop crop = {.min_area = min_area,
+                                  .max_area = max_area,
+                                  .min_ratio = min_ratio,
+                                  .max_ratio = max_ratio,
+                                  .flips = flips};
+    return exd_crop_list_set(&loader->crops, exd_plan_spec(loader->decoder.plan), exd_span_of(name),
+                             &crop);
 }
 
 int64_t exd_loader_get(const exd_loader *loader, exd_loader_option option) {

@@ -15,6 +15,7 @@ struct exd_loader {
     exd_decoder decoder; /* With a pool that lasts from one epoch to the next. */
     size_t batch_size;
     int64_t options[EXD_LOADER_SHUFFLE_BUFFER_BYTES + 1];
+    exd_crop_list crops;
 
     uint64_t position; /* In the epoch's order, after the last step that was handed over. */
     bool has_ended;    /* A pass has reported the end of the epoch. */

@@ -14,6 +14,7 @@
 #define EXD_PURPOSE_RUN_ORDER UINT64_C(1)
 #define EXD_PURPOSE_FIRST_BUFFER UINT64_C(2)
 #define EXD_PURPOSE_FIRST_LANES (UINT64_C(1) << 32)
+#define EXD_PURPOSE_AUGMENTATION UINT64_MAX
 
 /* What shapes the order of an epoch, besides the records, the seed and the ranks. */
 typedef struct exd_order {

@@ -27,6 +27,7 @@ struct exd_step_reader {
     const exd_mixture *mixture;
     exd_epoch_order *order;
     exd_decoder decoder;
+    exd_crop_list crops; /* A copy, since the caller may change the loader's during a pass. */
     uint64_t rank;
 
     /* For the first stage. */
@@ -92,7 +93,9 @@ static exd_error *decode_step(const exd_step_reader *self, const exd_choice *cho
     const int32_t *sources = NULL;
     if (exd_is_mix(self->mixture))
         sources = records.count > 0 ? choice->sources.items + begin : no_sources;
-    return exd_decode_indexed(&self->decoder, &records, indices, sources, &step->batch);
+    exd_decoder decoder = self->decoder;
+    decoder.options.augmentation.indices = indices;
+    return exd_decode_indexed(&decoder, &records, indices, sources, &step->batch);
 }
 
 static exd_error *load_group(const exd_step_reader *self, exd_task *task) {
@@ -152,9 +155,21 @@ static void plan_steps(exd_step_reader *self, const exd_loader *loader, uint64_t
         exd_size_min(8 * limits.records, exd_job_records_within(self->decoder.plan, limits.bytes));
 }
 
+static exd_error *prepare_crops(exd_step_reader *self, const exd_loader *loader, uint64_t epoch) {
+    if (!exd_buffer_append(&self->crops.buffer, loader->crops.items, loader->crops.buffer.size))
+        return exd_error_out_of_memory();
+    const uint64_t seed = exd_loader_value(loader, EXD_LOADER_SEED);
+    self->decoder.options.augmentation =
+        (exd_augmentation){.crops = self->crops.items,
+                           .crop_count = exd_array_count(&self->crops),
+                           .key = exd_prng_for(seed, epoch, EXD_PURPOSE_AUGMENTATION).state};
+    return NULL;
+}
+
 static exd_error *start_reading(exd_step_reader *self, const exd_loader *loader,
                                 exd_checkpoint start) {
-    exd_error *error = exd_epoch_order_new(loader, start, &self->order);
+    exd_error *error = prepare_crops(self, loader, start.epoch);
+    if (!error) error = exd_epoch_order_new(loader, start, &self->order);
     if (error) return error;
     plan_steps(self, loader, start.position);
     size_groups(self);
@@ -198,6 +213,7 @@ void exd_step_reader_free(exd_step_reader *reader) {
     exd_step_reader_cancel(reader);
     exd_read_ahead_free(reader->ahead);
     exd_epoch_order_free(reader->order);
+    exd_array_clear(&reader->crops);
     free(reader);
 }
 

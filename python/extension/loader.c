@@ -118,6 +118,20 @@ static PyObject *configure_loader(PyObject *module, PyObject *arguments) {
     return set_options(loader, options) ? list_warnings(loader) : NULL;
 }
 
+static PyObject *augment_loader(PyObject *module, PyObject *arguments) {
+    (void)module;
+    exd_loader *loader;
+    const char *name;
+    double area[2], ratio[2];
+    int flips;
+    if (!PyArg_ParseTuple(arguments, "O&s(dd)(dd)p", to_loader, &loader, &name, &area[0], &area[1],
+                          &ratio[0], &ratio[1], &flips))
+        return NULL;
+    exd_error *error =
+        exd_loader_augment(loader, name, area[0], area[1], ratio[0], ratio[1], flips);
+    return exd_py_check_argument(error) ? Py_NewRef(Py_None) : NULL;
+}
+
 static PyObject *loader_epoch(PyObject *module, PyObject *capsule) {
     (void)module;
     exd_loader *loader;
@@ -293,6 +307,7 @@ static PyObject *describe_pass(PyObject *module, PyObject *capsule) {
 
 PyMethodDef exd_py_loader_functions[] = {
     {.ml_name = "new_loader", .ml_meth = new_loader, .ml_flags = METH_VARARGS},
+    {.ml_name = "augment_loader", .ml_meth = augment_loader, .ml_flags = METH_VARARGS},
     {.ml_name = "configure_loader", .ml_meth = configure_loader, .ml_flags = METH_VARARGS},
     {.ml_name = "loader_epoch", .ml_meth = loader_epoch, .ml_flags = METH_O},
     {.ml_name = "set_loader_epoch", .ml_meth = set_loader_epoch, .ml_flags = METH_VARARGS},

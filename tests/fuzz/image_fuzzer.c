@@ -1,5 +1,7 @@
 /* Bytes as a JPEG or a PNG. The first bytes choose the output and the crop. Whether an image is
  * good must not depend on either, and nothing that it declares may pass the limits. */
+#include <isa-l/crc.h>
+
 #include "base/text.h"
 #include "fuzzer.h"
 #include "image/image.h"
@@ -33,13 +35,30 @@ static exd_crop choose_crop(const uint8_t *head) {
                       .draw = {.state = head[DRAW]}};
 }
 
+/* Without this, nearly every mutation of a PNG would stop at a checksum. */
+static void repair_png_checksums(uint8_t *bytes, size_t size) {
+    enum { SIGNATURE_SIZE = 8, FIELD_SIZE = 4, FRAME_SIZE = 3 * FIELD_SIZE };
+    for (size_t at = SIGNATURE_SIZE; at + FRAME_SIZE <= size;) {
+        const size_t length = __builtin_bswap32(exd_load32(bytes + at));
+        if (length > size - at - FRAME_SIZE) return;
+        const uint32_t crc =
+            __builtin_bswap32(crc32_gzip_refl(0, bytes + at + FIELD_SIZE, FIELD_SIZE + length));
+        at += FRAME_SIZE + length;
+        memcpy(bytes + at - FIELD_SIZE, &crc, sizeof crc);
+    }
+}
+
 static bool is_at_a_limit(const exd_image_context *context) {
     return context->is_out_of_pixels || context->code == EXD_OUT_OF_MEMORY;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < HEAD_SIZE) return 0;
-    const exd_span bytes = {data + HEAD_SIZE, size - HEAD_SIZE};
+    uint8_t *copy = malloc(size);
+    require(copy, "there is memory");
+    memcpy(copy, data, size);
+    const exd_span bytes = {copy + HEAD_SIZE, size - HEAD_SIZE};
+    if (exd_image_format_of(bytes) == EXD_PNG) repair_png_checksums(copy + HEAD_SIZE, bytes.size);
     exd_budget *budget = exd_budget_new(MOST_MEMORY, 0);
     exd_account *account = exd_account_new(budget);
 
@@ -57,6 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(exd_is_printable(exd_span_of(decoding.reason)), "the reason is safe to print");
     require(exd_account_held(account) == 0, "all the memory is refunded");
     free(pixels);
+    free(copy);
     exd_account_free(account);
     exd_budget_free(budget);
     return 0;

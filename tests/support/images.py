@@ -4,8 +4,10 @@ import io
 import math
 import struct
 import zlib
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from support.pictures import SIGNATURE, chunk
@@ -25,21 +27,31 @@ ADAM7 = [
 ]
 
 
-def noise(height, width, channels=3, limit=256, seed=0):
+def noise(
+    height: int, width: int, channels: int = 3, limit: int = 256, seed: int = 0
+) -> NDArray[Any]:
     values = np.random.default_rng(seed).integers(0, limit, (height, width, channels))
     return values.astype(np.uint16 if limit > 256 else np.uint8)
 
 
-def png_header(width, height, depth=8, kind=RGB, interlaced=False):
+def png_header(
+    width: int, height: int, depth: int = 8, kind: int = RGB, interlaced: bool = False
+) -> bytes:
     return SIGNATURE + chunk(
         b"IHDR", struct.pack(">IIBBBBB", width, height, depth, kind, 0, 0, interlaced)
     )
 
 
-def png_of(samples, depth=8, kind=RGB, interlaced=False, chunks=b""):
+def png_of(
+    samples: NDArray[Any],
+    depth: int = 8,
+    kind: int = RGB,
+    interlaced: bool = False,
+    chunks: bytes = b"",
+) -> bytes:
     """Pillow writes only some kinds of PNG, so this writes them all."""
 
-    def packed(row):
+    def packed(row: NDArray[Any]) -> bytes:
         if depth == 16:
             return row.astype(">u2").tobytes()
         return np.packbits(np.unpackbits(row.reshape(-1, 1), axis=1)[:, 8 - depth :]).tobytes()
@@ -50,20 +62,22 @@ def png_of(samples, depth=8, kind=RGB, interlaced=False, chunks=b""):
     return head + chunks + chunk(b"IDAT", zlib.compress(rows, 1)) + chunk(b"IEND", b"")
 
 
-def blank_png(width, height):
+def blank_png(width: int, height: int) -> bytes:
     """One bit a pixel, which is the most pixels for the fewest bytes."""
     rows = zlib.compress(bytes((1 + (width + 7) // 8) * height))
     return png_header(width, height, 1, GREY) + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
 
 
-def jpeg_of(pixels, mode="RGB", **options):
+def jpeg_of(pixels: NDArray[Any], mode: str = "RGB", **options: Any) -> bytes:
     out = io.BytesIO()
     image = Image.frombytes(mode, pixels.shape[1::-1], pixels.tobytes())
     image.save(out, "JPEG", **{"quality": 90} | options)
     return out.getvalue()
 
 
-def pillow_pixels(encoded, channels=3, size=None, box=None):
+def pillow_pixels(
+    encoded: bytes, channels: int = 3, size: tuple[int, int] | None = None, box: Any = None
+) -> NDArray[Any]:
     """`size` is the height and the width."""
     image = Image.open(io.BytesIO(encoded)).convert(MODES[channels])
     if size:
@@ -71,12 +85,12 @@ def pillow_pixels(encoded, channels=3, size=None, box=None):
     return np.asarray(image).reshape(image.height, image.width, channels)
 
 
-def psnr(found, expected):
+def psnr(found: NDArray[Any], expected: NDArray[Any]) -> float:
     assert found.shape == expected.shape
     error = np.mean((found.astype(float) - expected) ** 2)
     return 10 * math.log10(255**2 / error) if error else math.inf
 
 
-def image_spec(shape, **members):
+def image_spec(shape: tuple[int, ...], **members: Any) -> dict[str, Any]:
     decode = {"from": "image", "shape": list(shape)} | members
     return {"features": {"image": {"kind": "FixedLenFeature", "dtype": "string", "decode": decode}}}

@@ -129,6 +129,14 @@ EXD_API EXD_MUST_CHECK exd_error *exd_loader_set(exd_loader *loader, exd_loader_
                                                  int64_t value);
 /* -1 for an unknown option. */
 EXD_API int64_t exd_loader_get(const exd_loader *loader, exd_loader_option option);
+/* From the next pass on, the image feature `name` gives a random box of each image, in place of its
+ * "resize". The box's share of the image, and its width over its height, lie within these bounds.
+ * With `flips`, half of the boxes are mirrored. The draw depends only on the seed, the epoch and
+ * the record's index. Another name, or a bound out of range, is EXD_INVALID_REQUEST. */
+EXD_API EXD_MUST_CHECK exd_error *exd_loader_augment(exd_loader *loader, const char *name,
+                                                     double min_area, double max_area,
+                                                     double min_ratio, double max_ratio,
+                                                     bool flips);
 /* Whether the options agree. `*warning` is NULL unless some rank must get an empty batch. */
 EXD_API EXD_MUST_CHECK exd_error *exd_loader_check(exd_loader *loader, const char **warning);
 /* The batches in a whole epoch, which are as many for every rank. */

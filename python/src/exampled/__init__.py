@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from exampled._arrow import skipped_records
+from exampled._augment import RandomResizedCrop
 from exampled._dataset import Dataset
 from exampled._dataset import open as open
 from exampled._errors import DataError, DataWarning, Error, UnavailableError
@@ -36,6 +37,7 @@ __all__ = [
     "Mix",
     "RaggedFeature",
     "RaggedTensor",
+    "RandomResizedCrop",
     "SparseFeature",
     "SparseTensor",
     "UnavailableError",

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
+from exampled._augment import Augment, set_crops
 from exampled._errors import Error, Unresumable, WarnOnce, warn
 from exampled._extension import native
 from exampled._map import MapFunction, MappedSteps
@@ -55,6 +56,7 @@ class Source(ABC):
         interleave: int = 16,
         shuffle_buffer: int = 10000,
         shuffle_buffer_bytes: int = 256 << 20,
+        augment: Augment | None = None,
         map: MapFunction | None = None,
     ) -> Loader:
         """A loader. Each pass over it gives this rank's batches of a new epoch."""
@@ -74,7 +76,7 @@ class Source(ABC):
         }
         if threads is not None:
             options["threads"] = threads
-        loader = Loader(self._handle, self._decoder, batch_size, options, map)
+        loader = Loader(self._handle, self._decoder, batch_size, options, map, augment)
         loader._assumes_one_process = world_size == 1 and not is_size_given
         return loader
 
@@ -103,6 +105,7 @@ class Loader:
         batch_size: int,
         options: Mapping[str, int],
         function: MapFunction | None = None,
+        augment: Augment | None = None,
     ) -> None:
         if function is not None and not callable(function):
             raise TypeError(f"map must be a function of a batch and an rng, not {function!r}")
@@ -112,6 +115,8 @@ class Loader:
         self._locks: dict[int, threading.RLock] = {}
         self._warn_once = WarnOnce()
         self._latest_pass: Callable[[], _Pass | None] = lambda: None
+        if augment is not None:
+            set_crops(self._handle, augment)
         warn(native.configure_loader(self._handle, dict(options)))
 
     def __repr__(self) -> str:

@@ -23,7 +23,9 @@ RUNNERS = {
 
 
 @pytest.mark.usefixtures("spark")
-@pytest.mark.parametrize("page", ["python.md", "recipes.md", "writing.md", "inference-protocol.md"])
+@pytest.mark.parametrize(
+    "page", ["python.md", "images.md", "recipes.md", "writing.md", "inference-protocol.md"]
+)
 def test_code_prints_what_the_page_says(binary, page, tmp_path, monkeypatch, capsys):
     for folder in "config", "proto", "tests":
         (tmp_path / folder).symlink_to(ROOT / folder)
