@@ -65,6 +65,8 @@ GROUPS: dict[str, Callable[[Setting], Iterator[Table]]] = {
     "loader": loader.against_peers,
     "shuffle": loader.shuffled,
     "array-record": loader.array_records,
+    "labels": loader.labels,
+    "views": loader.views,
     "loader-threads": loader.threads,
     "loader-memory": loader.memory,
     "remote": remote.remote,

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import gzip
+import itertools
 import json
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -21,8 +24,9 @@ from setting import Setting
 from suites.library import SIDES
 from support import COMPILED_PACKAGE
 from support.debian import CACHE
+from support.records import example, ints
 from support.riegeli import array_record
-from support.tfrecord import read_tfrecord, tfrecord
+from support.tfrecord import frame, read_tfrecord, tfrecord
 from synthetic import COPY_BOUND, PARSE_BOUND
 from table import Row, Table, at_least, at_most, duration, geometric_mean, megabytes, speedup
 from timing import Timer, Timing, call_timer, pinned, timing_of
@@ -142,11 +146,45 @@ def against_peers(setting: Setting) -> Iterator[Table]:
 
 
 def shuffled(setting: Setting) -> Iterator[Table]:
-    rows = []
+    full_rows, block_rows = [], []
     for files in _data_sets(setting):
-        mixed, plain = epoch_seconds(setting, files, "cpu", files.job(shuffle=True), files.job())
-        rows.append(at_most(2, files.name, [duration(mixed), duration(plain)], mixed / plain))
-    yield Table("CPU time of an epoch on two cores", ("Shuffled", "In order"), rows)
+        jobs = (files.job(shuffle=shuffle) for shuffle in ("full", "blocks", False))
+        full, blocks, plain = epoch_seconds(setting, files, "cpu", *jobs)
+        full_rows.append(at_most(2, files.name, [duration(full), duration(plain)], full / plain))
+        cells = [duration(blocks), duration(plain)]
+        block_rows.append(at_most(1.5, files.name, cells, blocks / plain))
+    yield Table("CPU time of an epoch on two cores", ("Full shuffle", "In order"), full_rows)
+    yield Table("CPU time of an epoch on two cores", ("Block shuffle", "In order"), block_rows)
+
+
+def labels(_: Setting) -> Iterator[Table]:
+    """The shards are three times as long as the shuffle buffer, which so cannot hide the order."""
+    with tempfile.TemporaryDirectory() as folder:
+        for shard in range(30):
+            records = frame(example(label=ints(shard // 3))) * 30_000
+            Path(folder, f"{shard:02}.gz").write_bytes(gzip.compress(records, 1))
+        data = exampled.open(folder)
+        found = [
+            len(set(batch["label"].tolist()))
+            for seed in range(5)
+            for batch in data.batches(256, shuffle=True, seed=seed, drop_remainder=True)
+        ]
+    mean = sum(found) / len(found)
+    row = at_least(8, "30 sorted gzip shards of 10 labels", [str(min(found))], mean)
+    yield Table("Labels in a shuffled batch of 256; the ratio is their mean", ("Least",), [row])
+
+
+def views(setting: Setting) -> Iterator[Table]:
+    names = "range", "indices", "split", "mix"
+    rows = []
+    for files, shuffle in itertools.product(_data_sets(setting)[:2], (False, True)):
+        jobs = (files.job(view=view, shuffle=shuffle) for view in ("none", *names))
+        plain, *seconds = epoch_seconds(setting, files, "cpu", *jobs)
+        for name, time in zip(names, seconds, strict=True):
+            title = f"{files.name}, {'shuffled' if shuffle else 'in order'}, {name}"
+            rows.append(at_most(1.1, title, [duration(time), duration(plain)], time / plain))
+    title = "CPU time of all the records on two cores; a split is read as its two parts"
+    yield Table(title, ("View", "Dataset"), rows)
 
 
 def _as_array_record(files: Files, group: int) -> Files:

@@ -1,45 +1,50 @@
-/* Records arrive in one of two ways. Where a lane goes forward through files that have no index, it
- * has a cursor. Otherwise a window of the next arrivals is fetched at once. */
+/* Where the lanes go forward through whole files, each has a cursor, and a shuffle buffer mixes
+ * what they give. Otherwise the records come in windows, which are permuted. */
 #include "io/loader/block_reader.h"
 
 #include <stdlib.h>
 
 #include "io/loader/shuffle_buffer.h"
-#include "io/read/cursor.h"
-#include "io/read/random.h"
 
-enum { RECORDS_PER_POLL = 1 << 16, MOST_WINDOW_RECORDS = 1 << 20 };
+enum { RECORDS_PER_POLL = 1 << 16 };
 
 struct exd_block_reader {
     exd_block_reader_options options;
     exd_shard_set *set;
     uint64_t total;
     exd_block_order *order;
-    exd_shuffle_buffer buffer;
     uint64_t left; /* To give, in this cycle. */
 
-    exd_cursor *cursors;   /* One for each lane. */
-    uint64_t window_bytes; /* 0 if the lanes use their cursors. */
-    EXD_ARRAY(exd_arrival) arrivals;
-    EXD_ARRAY(int64_t) wanted;
-    exd_record_batch window;
-    exd_frame_iterator frames; /* Of the window. */
+    bool has_windows;
+    exd_window_reader windows;
+    exd_cursor *cursors; /* One for each lane. */
+    exd_shuffle_buffer buffer;
 };
 
 /* ---- Starting ---- */
 
-static uint64_t choose_window_bytes(const exd_block_reader *self) {
-    const exd_block_options *blocks = &self->options.blocks;
-    const exd_order order = blocks->order;
-    const bool goes_forward = order.shuffles || exd_dataset_is_ascending(blocks->dataset);
-    /* Each window of a view that goes back and forth takes a pass over the files. */
-    if (self->set->unseekable) return goes_forward ? 0 : order.buffer_bytes;
-    if (order.shuffles ? !exd_cuts_files(self->set, order)
-                       : goes_forward && exd_shard_set_needs_download(self->set))
-        return 0;
-    const uint64_t block_bytes = exd_shard_set_block_bytes(self->set);
-    return exd_size_max(block_bytes,
-                        exd_size_min(block_bytes / 2 * order.interleave, order.buffer_bytes / 4));
+static bool needs_windows(const exd_shard_set *set, const exd_block_options *blocks) {
+    if (blocks->order.shuffles) return exd_cuts_files(set, blocks->order);
+    return !exd_dataset_is_ascending(blocks->dataset) ||
+           !(set->unseekable || exd_shard_set_needs_download(set));
+}
+
+/* The next window is read while the last is still in use, so each has half of the bytes. */
+static exd_window_reader window_reader_of(const exd_block_reader *self) {
+    const exd_order order = self->options.blocks.order;
+    const uint64_t half = exd_share(order.buffer_bytes, 2, 0);
+    const uint64_t for_lanes = exd_shard_set_block_bytes(self->set) / 2 * (order.interleave + 1);
+    /* A window of files that are not seekable takes a pass over them. */
+    const bool is_seekable = !self->set->unseekable;
+    return (exd_window_reader){
+        .order = self->order,
+        .set = self->set,
+        .cursor = is_seekable ? NULL : self->cursors,
+        .budget = self->options.budget,
+        .window_bytes = is_seekable ? exd_size_min(for_lanes, exd_share(half, 2, 0)) : half,
+        .shuffle_records = order.shuffles ? order.buffer_records : 0,
+        .shuffle_bytes = order.shuffles ? half : 0,
+    };
 }
 
 static exd_error *prepare(exd_block_reader *self) {
@@ -51,12 +56,13 @@ static exd_error *prepare(exd_block_reader *self) {
     if (!error) error = exd_dataset_count(blocks->dataset, &total);
     if (error) return error;
     self->total = (uint64_t)total;
-    self->window_bytes = choose_window_bytes(self);
+    self->has_windows = needs_windows(self->set, blocks);
     self->buffer = (exd_shuffle_buffer){.most_records = blocks->order.buffer_records,
                                         .most_bytes = blocks->order.buffer_bytes};
     self->cursors = calloc(blocks->order.interleave, sizeof *self->cursors);
     if (!self->cursors) return exd_error_out_of_memory();
     for (size_t i = 0; i < blocks->order.interleave; i++) self->cursors[i] = cursor;
+    self->windows = window_reader_of(self);
     return NULL;
 }
 
@@ -77,101 +83,83 @@ void exd_block_reader_free(exd_block_reader *reader) {
     for (size_t i = 0; reader->cursors && i < reader->options.blocks.order.interleave; i++)
         exd_cursor_close(&reader->cursors[i]);
     free(reader->cursors);
-    exd_record_batch_clear(&reader->window);
-    exd_array_clear(&reader->wanted);
-    exd_array_clear(&reader->arrivals);
+    exd_window_reader_clear(&reader->windows);
     exd_shuffle_buffer_clear(&reader->buffer);
     exd_block_order_free(reader->order);
     free(reader);
 }
 
-/* ---- Arrivals ---- */
+bool exd_block_reader_has_windows(const exd_block_reader *reader) {
+    return reader->has_windows;
+}
 
-/* Makes the wanted records the window. */
-static exd_error *fetch_wanted(exd_block_reader *self, bool uses_cursor) {
-    const size_t count = exd_array_count(&self->wanted);
-    exd_array_set_count(&self->wanted, 0);
-    exd_record_batch_reset(&self->window);
-    exd_error *error =
-        uses_cursor ? exd_cursor_fetch(self->cursors, self->wanted.items, count, &self->window)
-                    : exd_fetch(self->set, self->wanted.items, count, &self->window);
-    self->frames = (exd_frame_iterator){.records = exd_record_list_view(&self->window.list)};
+exd_record_window *exd_block_reader_window(const exd_block_reader *reader) {
+    return reader->windows.window;
+}
+
+/* ---- Giving records. With no `frame`, none is read. ---- */
+
+static exd_error *next_arrival(exd_block_reader *self, exd_arrival *arrival, exd_frame *frame) {
+    *arrival = exd_block_order_next(self->order);
+    if (!frame) return NULL;
+    return exd_cursor_read(&self->cursors[arrival->lane], (uint64_t)arrival->located, frame);
+}
+
+static exd_error *fill_buffer(exd_block_reader *self, exd_frame *frame) {
+    exd_error *error = NULL;
+    while (!error && exd_block_order_left(self->order) > 0 &&
+           !exd_shuffle_buffer_is_full(&self->buffer)) {
+        exd_arrival arrival;
+        error = next_arrival(self, &arrival, frame);
+        if (!error) error = exd_shuffle_buffer_add(&self->buffer, arrival, frame);
+    }
     return error;
 }
 
-static exd_error *fetch_window(exd_block_reader *self) {
-    exd_array_set_count(&self->arrivals, 0);
-    const uint64_t most = exd_size_min(exd_block_order_left(self->order), MOST_WINDOW_RECORDS);
-    for (uint64_t count = 0, bytes = 0; count < most && bytes < self->window_bytes; count++) {
-        const exd_arrival arrival = exd_block_order_next(self->order);
-        if (!exd_array_push(&self->arrivals, arrival) ||
-            !exd_array_push(&self->wanted, arrival.located))
-            return exd_error_out_of_memory();
-        bytes += arrival.size;
+static exd_error *give(exd_block_reader *self, int64_t *index, exd_frame *frame) {
+    self->left--;
+    if (self->has_windows) return exd_window_reader_next(&self->windows, index, frame);
+    if (self->options.blocks.order.shuffles) {
+        exd_error *error = fill_buffer(self, frame);
+        if (!error) *index = exd_shuffle_buffer_draw(&self->buffer, frame);
+        return error;
     }
-    return fetch_wanted(self, self->set->unseekable != NULL);
+    exd_arrival arrival;
+    exd_error *error = next_arrival(self, &arrival, frame);
+    *index = arrival.index;
+    return error;
 }
 
-static bool is_window_empty(const exd_block_reader *self) {
-    return self->frames.position == self->frames.records.count;
-}
+/* ---- Starting a cycle ---- */
 
-/* With no `frame`, the record is not read. */
-static exd_error *next_arrival(exd_block_reader *self, exd_arrival *arrival, exd_frame *frame) {
-    if (!frame || self->window_bytes == 0) {
-        *arrival = exd_block_order_next(self->order);
-        return frame ? exd_cursor_read(&self->cursors[arrival->lane], (uint64_t)arrival->located,
-                                       frame)
-                     : NULL;
+/* Reads the records that replaying has left in the buffer, in the order of the files. */
+static exd_error *load_buffer(exd_shuffle_buffer *buffer, exd_cursor *cursor) {
+    const size_t count = exd_array_count(&buffer->records);
+    int64_t *located = calloc(count + 1, sizeof *located);
+    for (size_t i = 0; located && i < count; i++) located[i] = buffer->records.items[i].located;
+    int64_t *positions = located ? exd_sort_positions(located, count) : NULL;
+    exd_error *error = positions ? NULL : exd_error_out_of_memory();
+    for (size_t i = 0; positions && !error && i < count; i++) {
+        exd_frame frame;
+        error = exd_cursor_read(cursor, (uint64_t)located[positions[i]], &frame);
+        if (!error) error = exd_shuffle_buffer_hold(buffer, (size_t)positions[i], &frame);
     }
-    exd_error *error = is_window_empty(self) ? fetch_window(self) : NULL;
-    if (error) return error;
-    *arrival = self->arrivals.items[self->frames.position];
-    *frame = exd_next_frame(&self->frames);
-    return NULL;
-}
-
-/* ---- Shuffling ---- */
-
-static exd_error *next_shuffled(exd_block_reader *self, int64_t *index, exd_frame *frame) {
-    exd_shuffle_buffer *buffer = &self->buffer;
-    while (exd_array_count(&buffer->records) < self->left && !exd_shuffle_buffer_is_full(buffer)) {
-        exd_arrival arrival;
-        exd_error *error = next_arrival(self, &arrival, frame);
-        if (!error) error = exd_shuffle_buffer_add(buffer, arrival, frame);
-        if (error) return error;
-    }
-    *index = exd_shuffle_buffer_draw(buffer, frame);
-    return NULL;
-}
-
-/* Reads the records that replaying has left in the buffer. */
-static exd_error *load_buffer(exd_block_reader *self) {
-    const size_t count = exd_array_count(&self->buffer.records);
-    for (size_t i = 0; i < count; i++)
-        if (!exd_array_push(&self->wanted, self->buffer.records.items[i].located))
-            return exd_error_out_of_memory();
-    exd_error *error = fetch_wanted(self, self->window_bytes == 0);
-    for (size_t i = 0; !error && i < count; i++) {
-        const exd_frame frame = exd_next_frame(&self->frames);
-        error = exd_shuffle_buffer_hold(&self->buffer, i, &frame);
-    }
-    exd_record_batch_clear(&self->window);
+    free(positions);
+    free(located);
     return error;
 }
 
 /* Goes through the first records of a shuffle without reading them. */
 static exd_error *replay(exd_block_reader *self, uint64_t count) {
     exd_error *error = NULL;
-    for (uint64_t i = 1; !error && i <= count; i++, self->left--) {
+    for (uint64_t i = 1; !error && i <= count; i++) {
         int64_t index;
-        error = next_shuffled(self, &index, NULL);
+        error = give(self, &index, NULL);
         if (!error && i % RECORDS_PER_POLL == 0) error = exd_cancel_poll(self->options.cancel);
     }
-    return error || count == 0 || self->options.gives_only_indices ? error : load_buffer(self);
+    return error || count == 0 || self->has_windows ? error
+                                                    : load_buffer(&self->buffer, self->cursors);
 }
-
-/* ---- Cycles ---- */
 
 /* Unless the ranks divide the dataset evenly, they take one another's ranges from cycle to cycle.
  */
@@ -181,28 +169,15 @@ static exd_error *start_cycle(exd_block_reader *self, uint64_t ordinal) {
     const uint64_t rank = ordinal % self->total % blocks->world_size;
     const uint64_t given = ordinal % self->total / blocks->world_size;
     exd_block_order_start(self->order, cycle, rank);
+    if (!blocks->order.shuffles) exd_block_order_skip(self->order, given);
     self->left = exd_block_order_left(self->order);
-    if (blocks->order.shuffles) {
-        self->buffer.prng = exd_prng_for(blocks->seed, cycle, EXD_PURPOSE_FIRST_BUFFER + rank);
-        return replay(self, given);
-    }
-    exd_block_order_skip(self->order, given);
-    self->left -= given;
-    return NULL;
+    self->buffer.prng = self->windows.prng =
+        exd_prng_for(blocks->seed, cycle, EXD_PURPOSE_FIRST_BUFFER + rank);
+    return blocks->order.shuffles ? replay(self, given) : NULL;
 }
 
 exd_error *exd_block_reader_next(exd_block_reader *reader, uint64_t ordinal, int64_t *index,
                                  exd_frame *frame) {
     exd_error *error = reader->left == 0 ? start_cycle(reader, ordinal) : NULL;
-    if (error) return error;
-    if (reader->options.gives_only_indices) frame = NULL;
-    if (reader->options.blocks.order.shuffles) {
-        error = next_shuffled(reader, index, frame);
-    } else {
-        exd_arrival arrival = {0};
-        error = next_arrival(reader, &arrival, frame);
-        *index = arrival.index;
-    }
-    reader->left--;
-    return error;
+    return error ? error : give(reader, index, frame);
 }

@@ -5,14 +5,18 @@
 
 #include "io/loader/block_reader.h"
 
-/* A local record of this size costs less to read by itself than to copy through a shuffle buffer.
+/* A local record of this size costs less to read by itself than as part of a window.
  */
 enum { LARGE_RECORD_BYTES = 16 << 10 };
+
+/* How the chosen records come to a batch. */
+typedef enum delivery { FETCHED_LATER, LENT, COPIED } delivery;
 
 typedef struct source_state {
     exd_dataset *dataset;
     uint64_t count;
-    exd_block_reader *reader; /* NULL if the ranks get slices of the steps. */
+    exd_block_reader *reader;      /* NULL if the ranks get slices of the steps. */
+    const exd_record_window *lent; /* The latest window that the current step holds. */
 } source_state;
 
 struct exd_epoch_order {
@@ -27,7 +31,8 @@ struct exd_epoch_order {
     uint64_t first_position, first_cycle;
 
     /* For choosing in order. */
-    bool has_readers, reads;
+    bool has_readers;
+    delivery delivery;
     uint64_t next_position;           /* The positions are dealt to the ranks in turn. */
     exd_sequential_reader *uncounted; /* It takes the readers' place, if nothing needs a count. */
 };
@@ -58,8 +63,8 @@ static bool needs_readers(const exd_epoch_order *self) {
 /* Counting has scanned such a set. */
 static bool has_large_local_records(const exd_epoch_order *self, exd_dataset *dataset) {
     const exd_shard_set *set = exd_dataset_shards(dataset);
-    return self->order.shuffles && exd_cuts_files(set, self->order) &&
-           exd_shard_set_has_cheap_reads(set) && !exd_shard_set_is_coarse(set) &&
+    return self->order.shuffles && exd_shard_set_has_cheap_reads(set) &&
+           !exd_shard_set_is_coarse(set) &&
            exd_shard_set_mean_record_bytes(set) >= LARGE_RECORD_BYTES;
 }
 
@@ -68,10 +73,13 @@ static uint64_t share_of(uint64_t limit, const exd_source *source) {
     return exd_size_max((uint64_t)((__uint128_t)limit * source->weight / EXD_TOTAL_WEIGHT), 1);
 }
 
-static exd_error *open_readers(exd_epoch_order *self) {
+static delivery delivery_for(const exd_epoch_order *self, const source_state *source) {
+    if (!exd_block_reader_has_windows(source->reader)) return COPIED;
+    return has_large_local_records(self, source->dataset) ? FETCHED_LATER : LENT;
+}
+
+static exd_error *open_readers(exd_epoch_order *self, exd_budget *budget) {
     const exd_mixture *mixture = self->mixture;
-    for (size_t i = 0; i < mixture->count; i++)
-        self->reads |= !has_large_local_records(self, mixture->sources[i].dataset);
     exd_error *error = NULL;
     for (size_t i = 0; !error && i < mixture->count; i++) {
         exd_block_reader_options options = {.blocks = {.dataset = mixture->sources[i].dataset,
@@ -79,12 +87,15 @@ static exd_error *open_readers(exd_epoch_order *self) {
                                                        .seed = exd_source_seed(self->seed, i),
                                                        .world_size = self->world_size},
                                             .first_cycle = self->first_cycle,
-                                            .gives_only_indices = !self->reads,
+                                            .budget = budget,
                                             .cancel = cancel_of(self)};
         exd_order *order = &options.blocks.order;
         order->buffer_records = share_of(order->buffer_records, &mixture->sources[i]);
         order->buffer_bytes = share_of(order->buffer_bytes, &mixture->sources[i]);
         error = exd_block_reader_new(options, &self->sources[i].reader);
+        /* A later kind of delivery suits the sources of an earlier kind too. */
+        if (!error && delivery_for(self, &self->sources[i]) > self->delivery)
+            self->delivery = delivery_for(self, &self->sources[i]);
     }
     return error;
 }
@@ -94,7 +105,7 @@ static exd_error *open_uncounted(exd_epoch_order *self) {
     list.refuses_change = true;
     list.cancel = cancel_of(self);
     self->total = UINT64_MAX;
-    self->reads = true;
+    self->delivery = COPIED;
     return exd_sequential_open(list, &self->uncounted);
 }
 
@@ -121,7 +132,7 @@ static exd_error *place_epoch(exd_epoch_order *self, uint64_t epoch) {
     return NULL;
 }
 
-static exd_error *start(exd_epoch_order *self, uint64_t rank, exd_checkpoint from) {
+static exd_error *start(exd_epoch_order *self, const exd_loader *loader, exd_checkpoint from) {
     self->has_readers = needs_readers(self);
     if (self->has_readers && !self->order.shuffles && self->world_size == 1 && from.position == 0 &&
         !exd_is_mix(self->mixture) && !exd_dataset_selection(self->mixture->sources->dataset))
@@ -130,9 +141,10 @@ static exd_error *start(exd_epoch_order *self, uint64_t rank, exd_checkpoint fro
     exd_error *error = count_sources(self);
     if (!error) error = place_epoch(self, from.epoch);
     if (error || !self->has_readers) return error;
+    const uint64_t rank = exd_loader_value(loader, EXD_LOADER_RANK);
     self->next_position = self->first_position + rank +
                           exd_share(from.position, self->world_size, rank) * self->world_size;
-    return open_readers(self);
+    return open_readers(self, loader->decoder.budget);
 }
 
 exd_error *exd_epoch_order_new(const exd_loader *loader, exd_checkpoint from,
@@ -149,7 +161,7 @@ exd_error *exd_epoch_order_new(const exd_loader *loader, exd_checkpoint from,
     };
     exd_error *error = self->sources ? NULL : exd_error_out_of_memory();
     if (!error && !from.is_restored) error = exd_loader_order(loader, &self->order);
-    if (!error) error = start(self, exd_loader_value(loader, EXD_LOADER_RANK), from);
+    if (!error) error = start(self, loader, from);
     if (error) {
         exd_epoch_order_free(self);
         return error;
@@ -176,7 +188,7 @@ uint64_t exd_epoch_order_total(const exd_epoch_order *order) {
 }
 
 bool exd_epoch_order_reads(const exd_epoch_order *order) {
-    return order->reads;
+    return order->delivery != FETCHED_LATER;
 }
 
 /* ---- Choosing, in order ---- */
@@ -206,25 +218,50 @@ static exd_error *next_counted(exd_epoch_order *self, int32_t *number, int64_t *
     return exd_block_reader_next(self->sources[draw.source].reader, draw.ordinal, index, frame);
 }
 
+/* Takes the frame's damage. */
+static exd_error *lend(source_state *source, const exd_frame *frame, exd_choice *choice,
+                       exd_record_batch *batch) {
+    exd_record_window *window = exd_block_reader_window(source->reader);
+    if (window != source->lent &&
+        !exd_array_push(&choice->windows, exd_record_window_retain(window)))
+        return exd_error_first(exd_error_out_of_memory(), frame->damage);
+    source->lent = window;
+    return exd_record_list_add_frame(&batch->list, frame);
+}
+
+/* Leaves the choice as it is after the last record. */
+static exd_error *choose_record(exd_epoch_order *self, exd_choice *choice, exd_record_batch *batch,
+                                bool *has_record) {
+    int32_t number = 0;
+    int64_t index = -1;
+    exd_frame frame = {0};
+    exd_error *error =
+        self->uncounted
+            ? next_uncounted(self, &index, &frame)
+            : next_counted(self, &number, &index, self->delivery == FETCHED_LATER ? NULL : &frame);
+    *has_record = !error && index >= 0;
+    if (!*has_record) return error;
+    if (self->delivery == LENT) error = lend(&self->sources[number], &frame, choice, batch);
+    if (self->delivery == COPIED) error = exd_record_batch_copy(batch, &frame);
+    if (error) return error;
+    choice->bytes += frame.record.size;
+    const bool is_added = exd_array_push(&choice->indices, index) &&
+                          (!exd_is_mix(self->mixture) || exd_array_push(&choice->sources, number));
+    return is_added ? NULL : exd_account_error(batch->storage.account);
+}
+
 static exd_error *choose_from_readers(exd_epoch_order *self, exd_step *step, size_t most_bytes,
                                       exd_choice *choice, exd_record_batch *batch) {
-    const size_t start = batch->storage.size;
+    for (size_t i = 0; i < self->mixture->count; i++) self->sources[i].lent = NULL;
+    const size_t start = choice->bytes;
     const uint64_t planned = step->size;
-    for (step->size = 0; step->size < planned && batch->storage.size - start < most_bytes;
-         step->size++) {
-        int32_t number = 0;
-        int64_t index;
-        exd_frame frame;
-        exd_error *error = self->uncounted ? next_uncounted(self, &index, &frame)
-                                           : next_counted(self, &number, &index, &frame);
-        if (!error && index < 0) break;
-        if (!error && self->reads) error = exd_record_batch_copy(batch, &frame);
-        if (error) return error;
-        if (!exd_array_push(&choice->indices, index) ||
-            (exd_is_mix(self->mixture) && !exd_array_push(&choice->sources, number)))
-            return exd_account_error(batch->storage.account);
-    }
-    return NULL;
+    exd_error *error = NULL;
+    bool has_record = true;
+    for (step->size = 0;
+         !error && has_record && step->size < planned && choice->bytes - start < most_bytes;
+         step->size += has_record)
+        error = choose_record(self, choice, batch, &has_record);
+    return error;
 }
 
 /* Without readers only the positions are noted, so that the rest is done in parallel. */
@@ -275,6 +312,9 @@ void exd_choice_clear(exd_choice *choice) {
         exd_record_batch_clear(&choice->fetched[i].batch);
     }
     free(choice->fetched);
+    for (size_t i = 0; i < exd_array_count(&choice->windows); i++)
+        exd_record_window_free(choice->windows.items[i]);
+    exd_array_clear(&choice->windows);
     exd_array_clear(&choice->indices);
     exd_array_clear(&choice->sources);
 }
@@ -325,10 +365,8 @@ static exd_error *fetch_mix(const exd_epoch_order *self, exd_choice *choice,
 
 exd_error *exd_epoch_order_fetch(const exd_epoch_order *order, exd_choice *choice,
                                  exd_record_batch *batch) {
-    if (order->reads) {
-        exd_record_batch_finish(batch);
-        return NULL;
-    }
+    if (order->delivery == COPIED) exd_record_batch_finish(batch);
+    if (order->delivery != FETCHED_LATER) return NULL;
     if (exd_is_mix(order->mixture)) return fetch_mix(order, choice, batch);
     return fetch_source(order, 0, choice->indices.items, exd_array_count(&choice->indices), batch);
 }

@@ -24,6 +24,10 @@ bool exd_epoch_order_reads(const exd_epoch_order *order);
 typedef struct exd_choice {
     EXD_ARRAY(int64_t) indices; /* Each record's, in its source. */
     EXD_ARRAY(int32_t) sources; /* Only in a mix. */
+    size_t bytes;               /* Of those that were read as they were chosen. */
+
+    /* What holds the records' bytes, if their batch does not. */
+    EXD_ARRAY(struct exd_record_window *) windows;
     struct exd_fetched_source *fetched;
     size_t fetched_count;
 } exd_choice;

@@ -2,8 +2,11 @@
 
 #include <stdlib.h>
 
+enum { CACHE_LINE = 64, MOST_PREFETCHED_BYTES = 8 << 10 };
+
 struct exd_held_frame {
     exd_frame frame;
+    size_t capacity;
     uint8_t bytes[];
 };
 
@@ -18,12 +21,21 @@ void exd_shuffle_buffer_clear(exd_shuffle_buffer *buffer) {
     *buffer = (exd_shuffle_buffer){0};
 }
 
+/* The block that was given last is still in the cache, so it is reused if the size suits. */
+static exd_held_frame *take_block(exd_shuffle_buffer *buffer, size_t size) {
+    exd_held_frame *block = buffer->given;
+    buffer->given = NULL;
+    if (block && size <= block->capacity && size >= block->capacity / 3 * 2) return block;
+    free(block);
+    const size_t capacity = size + size / 16;
+    block = malloc(sizeof *block + capacity);
+    if (block) block->capacity = capacity;
+    return block;
+}
+
 exd_error *exd_shuffle_buffer_hold(exd_shuffle_buffer *buffer, size_t position,
                                    const exd_frame *frame) {
-    /* The record that was given last is still in the cache, so its memory is the best to reuse. */
-    free(buffer->given);
-    buffer->given = NULL;
-    exd_held_frame *held = malloc(sizeof *held + frame->record.size);
+    exd_held_frame *held = take_block(buffer, frame->record.size);
     if (!held) return exd_error_first(exd_error_out_of_memory(), frame->damage);
     held->frame = *frame;
     held->frame.record.data = held->bytes;
@@ -43,14 +55,25 @@ exd_error *exd_shuffle_buffer_add(exd_shuffle_buffer *buffer, exd_arrival arriva
     return frame ? exd_shuffle_buffer_hold(buffer, position, frame) : NULL;
 }
 
+/* The buffer is far larger than the cache. While it stays full, the next draws can be foreseen. */
+static void prefetch_next(const exd_shuffle_buffer *buffer, size_t count) {
+    exd_prng prng = buffer->prng;
+    const exd_buffered_record *next = &buffer->records.items[exd_prng_below(&prng, count)];
+    __builtin_prefetch(&buffer->records.items[exd_prng_below(&prng, count)]);
+    const size_t size = exd_size_min(sizeof *next->held + next->size, MOST_PREFETCHED_BYTES);
+    for (size_t at = 0; next->held && at < size; at += CACHE_LINE)
+        __builtin_prefetch((const uint8_t *)next->held + at);
+}
+
 int64_t exd_shuffle_buffer_draw(exd_shuffle_buffer *buffer, exd_frame *frame) {
     const size_t count = exd_array_count(&buffer->records);
     exd_buffered_record *slot = &buffer->records.items[exd_prng_below(&buffer->prng, count)];
+    prefetch_next(buffer, count);
     const exd_buffered_record drawn = *slot;
     *slot = buffer->records.items[count - 1];
     exd_array_set_count(&buffer->records, count - 1);
     buffer->bytes -= drawn.size;
-    free(buffer->given);
+    if (buffer->given) free(buffer->given);
     buffer->given = drawn.held;
     if (drawn.held) *frame = drawn.held->frame;
     return drawn.index;

@@ -69,7 +69,7 @@ static bool take_step(exd_step_reader *self, exd_task *task) {
 static bool is_full(const exd_step_reader *self, const exd_task *task) {
     const step_group *group = task->result;
     const size_t count = exd_array_count(&group->choice.indices);
-    const size_t bytes = task->batch.storage.size + exd_size_mul(count, self->mean_record_bytes);
+    const size_t bytes = group->choice.bytes + exd_size_mul(count, self->mean_record_bytes);
     return count >= self->group_limits.records || bytes >= self->group_limits.bytes ||
            exd_array_count(&group->steps) >= self->most_steps;
 }

@@ -10,6 +10,7 @@ from support.command import run_command
 from support.datasets import SPEC, ids, spoil, write_shards, write_tfds
 
 TRAIN, TEST = [*range(50)], [*range(50, 60)]
+MALFORMED = "a[5]", "a[:5", "a[1.5:]", "a[1%:2shard]", "a+", "+a", "a[::2]", "a[-:]", "a[:5]x"
 
 
 @pytest.fixture
@@ -83,11 +84,7 @@ def test_only_damage_within_the_slice_counts(binary, tmp_path):
         ("train[:101%]", "beyond the 50 records"),
         ("train[4shard]", "beyond the 4 shards"),
         ("tran[:5]", 'no split "tran"'),
-        *[
-            (split, "is no split; write one as")
-            for split in "train[5] train[:5 train[1.5:] train[1%:2shard] train+ +test train[::2] "
-            "train[-:] train[:5]x".split()
-        ],
+        *[(split, "is no split; write one as") for split in MALFORMED],
     ],
 )
 def test_a_bad_slice_is_explained(folder, split, message):

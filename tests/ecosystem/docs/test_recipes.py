@@ -24,7 +24,8 @@ RUNNERS = {
 
 @pytest.mark.usefixtures("spark")
 @pytest.mark.parametrize(
-    "page", ["python.md", "images.md", "recipes.md", "writing.md", "inference-protocol.md"]
+    "page",
+    ["python.md", "sampling.md", "images.md", "recipes.md", "writing.md", "inference-protocol.md"],
 )
 def test_code_prints_what_the_page_says(binary, page, tmp_path, monkeypatch, capsys):
     for folder in "config", "proto", "tests":
