@@ -83,7 +83,7 @@ static bool choose_window(exd_window_reader *self) {
 
 static exd_error *fetch_rest(const exd_window_reader *self, exd_record_batch *batch) {
     const size_t count = exd_array_count(&self->arrivals) - self->next;
-    int64_t *indices = calloc(count, sizeof *indices);
+    int64_t *indices = calloc(count + 1, sizeof *indices);
     if (!indices) return exd_error_out_of_memory();
     for (size_t i = 0; i < count; i++) indices[i] = self->arrivals.items[self->next + i].located;
     exd_error *error = self->cursor ? exd_cursor_fetch(self->cursor, indices, count, batch)

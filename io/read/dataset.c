@@ -22,15 +22,15 @@ struct exd_dataset {
 
 /* ---- Opening ---- */
 
-/* Takes the shards' reference. */
-static exd_error *new_dataset(exd_shard_set *shards, exd_dataset **out) {
-    *out = malloc(sizeof **out);
-    if (!*out) {
+/* Takes the shards' reference. NULL if memory is refused. */
+static exd_dataset *new_dataset(exd_shard_set *shards) {
+    exd_dataset *dataset = malloc(sizeof *dataset);
+    if (!dataset) {
         exd_shard_set_free(shards);
-        return exd_error_out_of_memory();
+        return NULL;
     }
-    **out = (exd_dataset){.references = 1, .shards = shards};
-    return NULL;
+    *dataset = (exd_dataset){.references = 1, .shards = shards};
+    return dataset;
 }
 
 static exd_error *select_slices(exd_dataset *whole, exd_dataset **out) {
@@ -56,10 +56,13 @@ exd_error *exd_dataset_open_in(const exd_io_context *io, const char *const *name
     *out = NULL;
     exd_shard_set *shards;
     exd_error *error = exd_shard_set_open(io, names, count, options, &shards);
-    if (!error) error = new_dataset(shards, out);
-    if (error || exd_array_count(&shards->files.slices) == 0) return error;
-    exd_dataset *whole = *out;
-    *out = NULL;
+    if (error) return error;
+    exd_dataset *whole = new_dataset(shards);
+    if (!whole) return exd_error_out_of_memory();
+    if (exd_array_count(&shards->files.slices) == 0) {
+        *out = whole;
+        return NULL;
+    }
     error = select_slices(whole, out);
     exd_dataset_free(whole);
     return error;
@@ -100,11 +103,10 @@ exd_error *exd_dataset_count(exd_dataset *dataset, int64_t *out) {
 /* Takes the selection and `error`, which is that of making it. */
 static exd_error *new_view(exd_dataset *parent, exd_selection *selection, exd_error *error,
                            exd_dataset **out) {
-    *out = NULL;
-    if (!error) error = new_dataset(exd_shard_set_retain(parent->shards), out);
-    if (error) {
+    *out = error ? NULL : new_dataset(exd_shard_set_retain(parent->shards));
+    if (!*out) {
         exd_selection_clear(selection);
-        return error;
+        return error ? error : exd_error_out_of_memory();
     }
     (*out)->parent = exd_dataset_retain(parent);
     (*out)->selection = *selection;
@@ -157,7 +159,7 @@ static exd_error *divide(exd_dataset *dataset, const split_plan *plan, size_t be
     for (size_t i = 0; !error && i < 2; i++) {
         exd_dataset *half;
         error = new_view(dataset, &halves[i], NULL, &half);
-        if (!error) error = divide(half, plan, bounds[i], bounds[i + 1]);
+        if (half) error = divide(half, plan, bounds[i], bounds[i + 1]);
         exd_dataset_free(half);
     }
     return error;

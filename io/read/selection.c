@@ -89,7 +89,7 @@ exd_error *exd_select_ranges(const exd_index_range *ranges, size_t count, uint64
     for (size_t i = 0; i < count; i++) {
         const exd_index_range range = out->ranges[i] = ranges[i];
         if (range.count == 0) continue;
-        int64_t ends[2];
+        int64_t ends[2] = {0};
         exd_error *error = check_range(range, population, ends);
         if (error) return error;
         out->count += range.count;

@@ -52,7 +52,8 @@ static bool new_mix_loader(PyObject *mix, const exd_decoder *decoder, size_t bat
     if (!PyArg_ParseTuple(mix, "O!y*L", &PyTuple_Type, &capsules, &weights, &records)) return false;
     const size_t count = (size_t)weights.len / sizeof(double);
     exd_dataset **datasets = calloc(count + 1, sizeof(exd_dataset *));
-    bool is_ok = datasets || exd_py_check(exd_error_out_of_memory());
+    if (!datasets) PyErr_NoMemory();
+    bool is_ok = datasets != NULL;
     for (size_t i = 0; is_ok && i < count; i++) {
         PyObject *capsule = PyTuple_GetItem(capsules, (Py_ssize_t)i);
         is_ok = capsule && (datasets[i] = exd_py_dataset(capsule));

@@ -6,6 +6,7 @@ import functools
 import operator
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
@@ -271,17 +272,16 @@ def _reopen(
     folder: str, names: tuple[bytes, ...], split: str | None, files: list[str], *rest: Any
 ) -> Dataset:
     """Opens a pickle's files, though the working directory or a folder may have changed."""
-    if folder == _working_folder():
+    paths = encoded_paths(files)
+    if folder != _working_folder():
+        names, paths = _located(folder, names), _located(folder, paths)
+    with suppress(Error):  # The names are tried first, as a TFDS folder tells more than its files.
         data = Dataset(names, split, *rest)
-        if data.files == files:
+        if encoded_paths(data.files) == paths:
             return data
-    located = _located(folder, encoded_paths(files))
-    if split is None or not set(split) & set("[+"):
-        return Dataset(located, None, *rest)
-    data = Dataset(_located(folder, names), split, *rest)  # Slices need the names of the splits.
-    if encoded_paths(data.files) != located:
-        raise Error(f"the split {split!r} has other files than when it was opened", "corrupt_file")
-    return data
+    if split and set(split) & set("[+"):
+        raise Error(f"the split {split!r} no longer has the files that it had", "corrupt_file")
+    return Dataset(paths, None, *rest)
 
 
 def _located(folder: str, paths: tuple[bytes, ...]) -> tuple[bytes, ...]:

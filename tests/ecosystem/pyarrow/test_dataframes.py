@@ -1,6 +1,7 @@
 """Arrow in process: parse_arrow, Arrow's arrays as input, and datasets as streams."""
 
 import base64
+import gzip
 
 import duckdb
 import polars as pl
@@ -122,3 +123,12 @@ def test_ctrl_c_ends_a_stream(tmp_path):
             print("interrupted")
     """
     assert run_python(program, tmp_path / "a") == "interrupted"
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_view_is_a_stream_too(tmp_path, pack):
+    data = exampled.open(write_shards(tmp_path, 3000, 2000, pack=pack), SPEC)
+    part = data.split([0.3, 0.7])[0]
+    assert pa.table(part)["id"].to_pylist() == ids(part.batches(100))
+    for indices in range(4999, 0, -3), [4000, 7, 7], []:
+        assert pa.table(data.select(indices))["id"].to_pylist() == [*indices]

@@ -1,10 +1,12 @@
 /* Records by index: from scans and index files, with damage, and from files that change. */
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "decode/batch.h"
 #include "support/datasets.h"
 #include "support/tfrecords.h"
 
@@ -62,6 +64,50 @@ static void any_indices_give_their_records(void **state) {
     }
     assert_error(read_at(1000), EXD_INVALID_REQUEST, "no index 1000 among 1000 records");
     assert_error(read_at(-1), EXD_INVALID_REQUEST, "no index -1");
+}
+
+static int64_t id_at(exd_dataset *view, int64_t index) {
+    exd_batch *batch;
+    assert_no_error(exd_dataset_decode(view, decoder, &index, 1, &batch));
+    assert_int_equal(exd_batch_indices(batch)[0], index);
+    const int64_t id = *(const int64_t *)batch->outputs->values->values.data;
+    exd_batch_free(batch);
+    return id;
+}
+
+static void a_view_outlives_what_it_was_made_of(void **state) {
+    exd_dataset *whole = test_dataset((const size_t[]){60, 40}, 2, EXD_UNCOMPRESSED), *odd, *bad;
+    assert_no_error(exd_dataset_select_range(whole, 99, -2, 50, &odd));
+    assert_no_error(exd_dataset_select(odd, (const int64_t[]){49, 0, 0}, 3, &dataset));
+    assert_error(exd_dataset_select(odd, (const int64_t[]){50}, 1, &bad), EXD_INVALID_REQUEST,
+                 "no index 50 among 50 records");
+    assert_error(exd_dataset_select_range(odd, 1, INT64_MAX, 3, &bad), EXD_INVALID_REQUEST,
+                 "beyond the largest index");
+    assert_null(bad);
+    exd_dataset_free(whole);
+    exd_dataset_free(odd);
+    assert_int_equal(count(), 3);
+    assert_int_equal(id_at(dataset, 0), 1);
+    assert_int_equal(id_at(dataset, 2), 99);
+}
+
+static void the_parts_of_a_split_have_each_record_once(void **state) {
+    static const double fractions[] = {0.5, 0, 0.01, 0.49};
+    for (size_t total = 1; total < 600; total = total * 2 + 1) {
+        exd_dataset_free(dataset);
+        dataset = test_dataset(&total, 1, EXD_UNCOMPRESSED);
+        exd_dataset *parts[EXD_COUNT_OF(fractions)];
+        assert_no_error(exd_dataset_split(dataset, fractions, EXD_COUNT_OF(parts), 7, parts));
+        size_t times[600] = {0};
+        for (size_t i = 0; i < EXD_COUNT_OF(parts); i++) {
+            int64_t size;
+            assert_no_error(exd_dataset_count(parts[i], &size));
+            assert_true(fabs((double)size - fractions[i] * (double)total) <= 1);
+            for (int64_t index = 0; index < size; index++) times[id_at(parts[i], index)]++;
+            exd_dataset_free(parts[i]);
+        }
+        for (size_t id = 0; id < total; id++) assert_int_equal(times[id], 1);
+    }
 }
 
 static void a_compressed_file_is_counted_but_not_read_at_random(void **state) {
@@ -170,6 +216,8 @@ int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, start, finish)
     const struct CMUnitTest tests[] = {
         TEST(any_indices_give_their_records),
+        TEST(a_view_outlives_what_it_was_made_of),
+        TEST(the_parts_of_a_split_have_each_record_once),
         TEST(a_compressed_file_is_counted_but_not_read_at_random),
         TEST(damage_has_an_index_and_costs_no_other),
         TEST(an_index_file_may_be_saved_in_any_usual_way),
