@@ -98,6 +98,9 @@ def test_a_jitted_step_compiles_once_and_sees_no_strings(points):
                 on_device = jax.device_put(batch)
                 assert isinstance(on_device["x"], jax.Array) and on_device["name"] is batch["name"]
                 assert sorted(step(weights, on_device)[1]) == ["id", "x", "y"]
+        data = exampled.open(sys.argv[1])
+        mixed = next(iter(exampled.mix([data, data], [1, 1]).batches(4)))
+        assert jax.jit(lambda batch: batch.sources.sum())(mixed) == mixed.sources.sum() == 2
         assert "name" not in jax.tree.map(lambda array: array[:5], first)
         print(traced, [round(weight, 2) for weight in weights.tolist()])
     """
