@@ -7,11 +7,11 @@
 #include "base/size.h"
 
 enum {
-    MOST_AHEAD = 2, /* Requests of one stream. */
+    MOST_AHEAD = 4, /* Requests of one stream. */
     FIRST_BLOCK_BYTES = 512 << 10,
-    /* The open streams divide this between them to size their blocks, down to the least. */
-    SHARED_BLOCK_BYTES = 16 << 20,
-    LEAST_SHARE_BYTES = 1 << 20,
+    /* The open streams divide this between them for their requests, down to the least. */
+    SHARED_BYTES = 32 << 20,
+    LEAST_SHARE_BYTES = 2 << 20,
 };
 
 static atomic_size_t stream_count;
@@ -37,17 +37,21 @@ static uint64_t bytes_used(const block_stream *self) {
     return self->options.bytes_before + self->position;
 }
 
+static size_t share(void) {
+    return exd_size_max(SHARED_BYTES / stream_count, LEAST_SHARE_BYTES);
+}
+
 static size_t next_block_size(const block_stream *self) {
-    const size_t share = exd_size_max(SHARED_BLOCK_BYTES / stream_count, LEAST_SHARE_BYTES);
-    const size_t most = exd_size_min(share, self->file->fs->block_bytes);
+    const size_t most = exd_size_min(share() / 2, self->file->fs->block_bytes);
     const size_t size = exd_size_min(exd_size_max(bytes_used(self), FIRST_BLOCK_BYTES), most);
     const uint64_t left = self->file->status.size - self->requested;
     return left <= size + size / 2 ? left : size; /* A short tail is not worth a request. */
 }
 
 static bool wants_block(const block_stream *self) {
+    const uint64_t ahead = self->requested - self->position;
     return self->ahead_count < MOST_AHEAD && self->requested < self->file->status.size &&
-           self->requested - self->position <= bytes_used(self);
+           ahead <= bytes_used(self) && ahead - self->unread.size < share();
 }
 
 static exd_error *request_blocks(block_stream *self) {

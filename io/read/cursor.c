@@ -10,6 +10,7 @@ static void drop_frame(exd_cursor *cursor) {
 }
 
 static void close_reader(exd_cursor *cursor) {
+    if (cursor->reader) cursor->bytes_read += exd_sequential_bytes_read(cursor->reader);
     exd_sequential_free(cursor->reader);
     cursor->reader = NULL;
 }
@@ -29,7 +30,8 @@ static exd_error *open_shard_of(exd_cursor *cursor, uint64_t index) {
                                 .count = 1,
                                 .record_limit = SIZE_MAX,
                                 .cancel = cursor->cancel,
-                                .refuses_change = true};
+                                .refuses_change = true,
+                                .bytes_before = cursor->bytes_read};
     return exd_sequential_open(list, &cursor->reader);
 }
 

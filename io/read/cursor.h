@@ -16,6 +16,7 @@ typedef struct exd_cursor {
     uint64_t next; /* The index after that of `frame`; 0 if there is none. */
     exd_frame frame;
     exd_buffer last_record; /* The shard's last, which outlives the reader. */
+    uint64_t bytes_read;    /* By the readers that it has closed. */
 } exd_cursor;
 
 /* The frame's record is valid until the next call. Going back opens the file again. */

@@ -6,12 +6,19 @@
 #include "container/record_stream.h"
 #include "io/fs/path.h"
 
+enum { MOST_FILES_AHEAD = 8, MOST_BYTES_AHEAD = 16 << 20 };
+
 struct exd_sequential_reader {
     exd_file_list list;
     size_t file_number;
     uint64_t bytes_read;
     size_t last_batch_bytes;
     atomic_bool is_cancelled;
+
+    /* The next files, whose first bytes are on their way. */
+    exd_byte_stream *ahead[MOST_FILES_AHEAD];
+    size_t ahead_count;
+    uint64_t opened_end; /* What `bytes_read` will be at the end of the last file that is open. */
 
     /* Of the current file. */
     exd_byte_stream *bytes; /* NULL until it is open. */
@@ -79,7 +86,9 @@ static void close_file(exd_sequential_reader *reader) {
 }
 
 void exd_sequential_free(exd_sequential_reader *reader) {
-    if (reader) close_file(reader);
+    if (!reader) return;
+    close_file(reader);
+    for (size_t i = 0; i < reader->ahead_count; i++) reader->ahead[i]->close(reader->ahead[i]);
     free(reader);
 }
 
@@ -103,20 +112,57 @@ static exd_error *poll_cancellation(void *context) {
     return exd_cancel_poll(reader->list.cancel);
 }
 
-static exd_error *open_file(exd_sequential_reader *reader, const exd_file *file) {
+static exd_error *open_stream(exd_sequential_reader *reader, const exd_file *file,
+                              exd_byte_stream **out) {
     const exd_stream_options options = {.cancel = {.poll = poll_cancellation, .context = reader},
                                         .refuses_change = reader->list.refuses_change,
-                                        .bytes_before = reader->bytes_read};
+                                        .bytes_before =
+                                            reader->list.bytes_before + reader->bytes_read};
+    exd_error *cause = file->fs->open(file, options, out);
+    if (!cause) reader->opened_end += file->status.size;
+    if (!cause || cause->code == EXD_OUT_OF_MEMORY) return cause;
+    return exd_error_first(exd_error_new(EXD_INTERNAL, "cannot read %s: %s",
+                                         exd_path_text(file->path).text, cause->message),
+                           cause);
+}
+
+/* The file that is to be opened ahead, or NULL. Otherwise each remote file would begin with the
+ * wait for a request. As in a stream, no more is asked for ahead than has been read. */
+static const exd_file *file_to_open_ahead(const exd_sequential_reader *reader) {
+    const size_t number = reader->file_number + 1 + reader->ahead_count;
+    if (number == reader->list.count || reader->ahead_count == MOST_FILES_AHEAD ||
+        reader->list.ranges)
+        return NULL;
+    const exd_file *file = &reader->list.files[number];
+    const uint64_t horizon =
+        reader->bytes_read + exd_size_min(reader->bytes_read, MOST_BYTES_AHEAD);
+    return file->fs->background && reader->opened_end < horizon ? file : NULL;
+}
+
+/* A file that fails here is tried again in its turn, which reports the failure. */
+static void open_ahead(exd_sequential_reader *reader) {
+    exd_error *error = NULL;
+    for (const exd_file *file; !error && (file = file_to_open_ahead(reader));) {
+        error = open_stream(reader, file, &reader->ahead[reader->ahead_count]);
+        if (!error) reader->ahead_count++;
+    }
+    exd_error_free(error);
+}
+
+static exd_error *open_file(exd_sequential_reader *reader, const exd_file *file) {
     reader->frames = exd_record_stream_of(file->path, NULL);
     reader->frame_count = 0;
     reader->range = reader->list.ranges ? reader->list.ranges[reader->file_number]
                                         : (exd_record_range){.end = UINT64_MAX};
     reader->has_damage = false;
-    exd_error *cause = file->fs->open(file, options, &reader->bytes);
-    if (!cause || cause->code == EXD_OUT_OF_MEMORY) return cause;
-    return exd_error_first(exd_error_new(EXD_INTERNAL, "cannot read %s: %s",
-                                         exd_path_text(file->path).text, cause->message),
-                           cause);
+    if (reader->ahead_count == 0) {
+        reader->opened_end = reader->bytes_read;
+        return open_stream(reader, file, &reader->bytes);
+    }
+    reader->bytes = reader->ahead[0];
+    reader->ahead_count--;
+    for (size_t i = 0; i < reader->ahead_count; i++) reader->ahead[i] = reader->ahead[i + 1];
+    return NULL;
 }
 
 static exd_error *feed(exd_sequential_reader *reader) {
@@ -127,6 +173,7 @@ static exd_error *feed(exd_sequential_reader *reader) {
     if (!error) error = reader->bytes->read(reader->bytes, space, &size);
     if (!error) exd_record_stream_feed(&reader->frames, size);
     reader->bytes_read += size;
+    if (!error) open_ahead(reader);
     return error;
 }
 

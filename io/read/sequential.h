@@ -15,6 +15,7 @@ typedef struct exd_file_list {
     exd_cancel cancel;
     exd_progress_display progress; /* Only a scan shows it. */
     bool refuses_change;           /* A file must stay as it was when it was named. */
+    uint64_t bytes_before;         /* What the caller has read of other files. */
 } exd_file_list;
 
 static inline exd_file_list exd_file_list_of(const exd_file_set *set) {

@@ -5,6 +5,7 @@ import itertools
 import os
 import random
 import zipfile
+from urllib.error import HTTPError
 
 import fsspec
 import pytest
@@ -61,6 +62,13 @@ def test_each_level_of_folders_is_listed_in_parallel(server):
     for name in "d/", "d/*/*/train*", "d/**/train*":
         server.hold(r"GET /d/\d/\d/$", 9)
         assert len(exampled.open(f"{server.url}/{name}", SPEC).files) == 9
+
+
+def test_reading_in_order_fetches_the_next_files_ahead(server):
+    write_shards(server.root, *[20] * 12)
+    data = exampled.open(f"{server.url}/train@12", SPEC)
+    server.hold("GET .*-0000[6-9]-", 4)
+    assert ids(data.batches(7)) == [*range(240)]
 
 
 def test_a_state_reads_only_checksums_and_in_parallel(server, binary):
@@ -126,6 +134,20 @@ def test_lasting_failures_give_their_cause(server, status, attempts):
     with pytest.raises(exampled.Error, match=f"train-00000-of-00001.*{status}"):
         data[0]
     assert len(server.requests) == attempts
+
+
+def test_pauses_double_and_follow_retry_after_within_bounds():
+    def busy(**headers):
+        return HTTPError("", 429, "", headers, None)
+
+    pauses = [_retry.pause_after(busy(), attempts, 0, True) for attempts in range(1, 8)]
+    assert all(0.05 * 2**number <= pauses[number] <= 0.1 * 2**number for number in range(6))
+    assert pauses[6] is None
+    for asked, pause in ("3", 3), ("86400", 20):
+        assert _retry.pause_after(busy(**{"Retry-After": asked}), 1, 0, True) == pause
+    assert _retry.pause_after(TimeoutError(), 3, 40, True) is None
+    assert _retry.pause_after(ConnectionRefusedError(), 1, 0, has_answered=False) is None
+    assert _retry.pause_after(ConnectionRefusedError(), 1, 0, has_answered=True)
 
 
 def test_a_server_that_ignores_range_sends_a_file_once(server, large):

@@ -85,6 +85,7 @@ static void many_streams_have_small_blocks_and_end_their_requests(void **state) 
     for (size_t i = 0; i < STREAMS; i++) streams[i] = open_file();
     for (uint64_t offset = 0; offset < 8 * EXD_MIB;) offset += read_piece(streams[0], offset);
     assert_int_equal(store.largest, EXD_MIB);
+    assert_int_equal(store.pending, STREAMS - 1 + 2);
     for (size_t i = 0; i < STREAMS; i++) streams[i]->close(streams[i]);
     assert_int_equal(store.pending, 0);
 }
