@@ -27,13 +27,8 @@ static exd_error *search_name(exd_search *search, const char *name) {
     exd_file file;
     const size_t miss_count = search->lookups->miss_count;
     error = exd_search_stat(search, exd_span_of(name), &file);
-    if (search->lookups->miss_count > miss_count) return error;
-    /* A bucket that forbids listing refuses a name that it lacks, and yet serves the shards. */
-    if (error && file.path && exd_path_is_url(name) && exd_is_sharded_name(name)) {
-        exd_error_free(error);
-        return search_absent(search, file.path);
-    }
-    if (error) return error;
+    /* A name that exists is never expanded, so nothing is asked for until that is known. */
+    if (error || search->lookups->miss_count > miss_count) return error;
     if (file.status.kind == EXD_NO_FILE) return search_absent(search, file.path);
     if (file.status.kind == EXD_FOLDER) return exd_search_folder(search, &file);
     return exd_search_add(search, file);

@@ -19,7 +19,8 @@ _T = TypeVar("_T")
 
 REQUESTS_AT_ONCE = 64  # To one host or bucket.
 INDEX_SUFFIXES = (".index", ".idx", ".tfindex")
-FORBIDDEN, _RANGE_NOT_SATISFIABLE = 403, 416
+_FORBIDDEN, _RANGE_NOT_SATISFIABLE = 403, 416
+_SHARDED_NAME = re.compile(r"@\d+(\.[^/?]*)?$")
 _ARCHIVES = ("zip", "tar", "libarchive")
 # The headers that tell one version of a file from another. The first are the surest.
 _VERSION_HEADERS = ("x-goog-generation", "etag", "last-modified")
@@ -119,8 +120,9 @@ class Backend(ABC):
         try:
             info = await self._attempt(self._info, url)
         except Exception as error:
-            # A bucket that forbids listing refuses a missing file, and an index is optional.
-            is_hidden = status_of(error) == FORBIDDEN and url.endswith(INDEX_SUFFIXES)
+            # A bucket that forbids listing refuses a missing file, and these are mostly missing.
+            is_optional = url.endswith(INDEX_SUFFIXES) or _SHARDED_NAME.search(url)
+            is_hidden = is_optional and status_of(error) == _FORBIDDEN
             if is_hidden or isinstance(error, FileNotFoundError):
                 return None
             raise
