@@ -198,7 +198,7 @@ def test_a_few_files_of_a_large_folder_do_not_list_all_of_it(server):
 def test_passing_failures_are_retried_and_lasting_ones_are_not(server, fault):
     write_shards(server.root / "b", 50)
     server.faults = itertools.cycle([fault, None])
-    data = exampled.open("s3://b/", SPEC, storage_options=server.s3_options())
+    data = exampled.open("s3://b/train@1", SPEC, storage_options=server.s3_options())
     assert ids(data.batches(8)) == [*range(50)]
     assert len(data) == 50
     server.requests.clear()

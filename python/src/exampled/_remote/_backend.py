@@ -118,7 +118,7 @@ class Backend(ABC):
 
     async def stat(self, url: str) -> Info | None:
         try:
-            info = await self._attempt(self._info, url)
+            info = await self._find(url)
         except Exception as error:
             # A bucket that forbids listing refuses a missing file, and these are mostly missing.
             is_optional = url.endswith(INDEX_SUFFIXES) or _SHARDED_NAME.search(url)
@@ -128,6 +128,10 @@ class Backend(ABC):
             raise
         is_marker = not info.is_folder and info.size == 0 and await self._has_entries(url)
         return Info(is_folder=True) if is_marker else info
+
+    async def _find(self, url: str) -> Info:
+        """A backend that needs several requests for this retries each by itself."""
+        return await self._attempt(self._info, url)
 
     async def _has_entries(self, url: str) -> bool:
         """Some tools mark a folder by an empty object of its name."""

@@ -211,16 +211,21 @@ class S3Backend(VersionedBackend):
         except PermissionError:
             return False
 
-    async def _info(self, url: str) -> Info:
-        named, ends_in_slash = self._object(url), url.endswith("/")
-        if ((ends_in_slash or not named["Key"]) and await self._is_folder(url)) or not named["Key"]:
+    async def _find(self, url: str) -> Info:
+        is_bucket, ends_in_slash = not self._object(url)["Key"], url.endswith("/")
+        if (is_bucket or ends_in_slash) and (
+            await self._attempt(self._is_folder, url) or is_bucket
+        ):
             return Info(is_folder=True)
         try:
-            head = await self._filesystem._call_s3("head_object", **named)
+            return await super()._find(url)
         except FileNotFoundError:
-            if ends_in_slash or not await self._is_folder(url):
+            if ends_in_slash or not await self._attempt(self._is_folder, url):
                 raise
             return Info(is_folder=True)
+
+    async def _info(self, url: str) -> Info:
+        head = await self._filesystem._call_s3("head_object", **self._object(url))
         return Info(head["ContentLength"], version_of({"etag": head.get("ETag", "")}))
 
     async def _entries(self, url: str, limit: int) -> Entries:

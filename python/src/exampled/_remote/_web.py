@@ -78,18 +78,21 @@ class WebBackend(VersionedBackend):
     async def upload(self, url: str, data: bytes) -> None:
         raise PermissionError("a web server can only be read; write to the store behind it")
 
-    async def _info(self, url: str) -> Info:
+    async def _find(self, url: str) -> Info:
         if url.endswith("/"):
-            await self._entries(url, 0)  # A page of links stands for a folder.
+            await self._attempt(self._entries, url, 0)  # A page of links stands for a folder.
             return Info(is_folder=True)
+        return await self._attempt(self._head, url) or await super()._find(url)
+
+    async def _head(self, url: str) -> Info | None:
+        """Gives None if GET must decide: some servers have no HEAD, or signatures only for GET."""
         async with self._request("HEAD", url) as reply:
-            if reply.status in _BUSY or (
-                reply.status == _NOT_FOUND and url.endswith(INDEX_SUFFIXES)
-            ):
+            is_absent_index = reply.status == _NOT_FOUND and url.endswith(INDEX_SUFFIXES)
+            if is_absent_index or reply.status in _BUSY:
                 _check_status(reply)
-            if reply.ok and (info := _info_of(reply)):
-                return info
-        # Some servers have no HEAD, and a signature may be for GET alone.
+            return _info_of(reply) if reply.ok else None
+
+    async def _info(self, url: str) -> Info:
         async with self._request("GET", url, Range=bytes_header(0, 1)) as reply:
             if reply.status == _RANGE_NOT_SATISFIABLE:
                 return Info(0)
