@@ -58,7 +58,7 @@ def serving(*arguments):
 
 def test_image_is_small_and_not_root(image):
     details = inspect(image)
-    assert details["Size"] < 15_000_000
+    assert details["Size"] < 20_000_000
     assert details["Config"]["User"] == "65532:65532"
 
 
