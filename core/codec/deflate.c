@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/span.h"
+#include "codec/inflate_zlib.h"
 
 /* A piece that does not shrink is stored, which adds 5 bytes for each 64 KiB. */
 #define BLOCKS_CAPACITY (EXD_DEFLATE_MAX_PIECE + 4 * EXD_KIB)
@@ -45,7 +46,7 @@ static void sum_up(exd_deflate_stream *stream, exd_span piece) {
     stream->size += (uint32_t)piece.size;
     stream->checksum = stream->compression == EXD_GZIP
                            ? crc32_gzip_refl(stream->checksum, piece.data, piece.size)
-                           : isal_adler32(stream->checksum, piece.data, piece.size);
+                           : exd_adler32(stream->checksum, piece);
 }
 
 static uint8_t *end(const exd_deflate_stream *stream, uint8_t *out) {

@@ -42,7 +42,7 @@ static exd_inflate_status end_member(engine *self, exd_span rest) {
     return EXD_INFLATE_RUNNING;
 }
 
-/* One call of ISA-L, which counts in 32 bits. */
+/* One call of ISA-L, which counts in 32 bits. It takes the checksum of its output. */
 static size_t step(void *self, exd_span *input, exd_block out, exd_inflate_status *status) {
     struct inflate_state *state = &((engine *)self)->state;
     if (state->block_state == ISAL_BLOCK_FINISH) {
@@ -52,7 +52,7 @@ static size_t step(void *self, exd_span *input, exd_block out, exd_inflate_statu
     state->next_in = (uint8_t *)input->data;
     state->avail_in = (uint32_t)exd_size_min(input->size, EXD_GIB);
     state->next_out = out.data;
-    state->avail_out = (uint32_t)exd_size_min(out.capacity, EXD_GIB);
+    state->avail_out = (uint32_t)exd_size_min(out.capacity - EXD_ADLER_OVERREAD, EXD_GIB);
     const int result = isal_inflate(state);
     const size_t taken = (size_t)(state->next_in - input->data);
     const size_t written = (size_t)(state->next_out - out.data);
@@ -72,12 +72,13 @@ static size_t step(void *self, exd_span *input, exd_block out, exd_inflate_statu
 static bool inflates_as_zlib(exd_span head) {
     engine *self = create(EXD_ZLIB, NULL);
     if (!self) return true; /* The inflater will report the lack of memory. */
-    uint8_t out[8];
+    enum { ENOUGH = 8 };
+    uint8_t out[ENOUGH + EXD_ADLER_OVERREAD];
     exd_inflate_status status = EXD_INFLATE_RUNNING;
     head.size = exd_size_min(head.size, 256);
     const size_t size = step(self, &head, (exd_block){out, sizeof out}, &status);
     free(self);
-    return size == sizeof out || status == EXD_INFLATE_RUNNING;
+    return size == ENOUGH || status == EXD_INFLATE_RUNNING;
 }
 
 static exd_compression recognise(exd_span head) {

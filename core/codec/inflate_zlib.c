@@ -6,6 +6,16 @@
 
 enum { HEADER_SIZE = 2, TRAILER_SIZE = 4 };
 
+uint32_t exd_adler32(uint32_t checksum, exd_span bytes) {
+    while (bytes.size > 0) {
+        const size_t size = bytes.size > EXD_ADLER_OVERREAD
+                                ? bytes.size - EXD_ADLER_OVERREAD
+                                : exd_size_min(bytes.size, EXD_ADLER_OVERREAD - 1);
+        checksum = isal_adler32(checksum, exd_span_take(&bytes, size).data, size);
+    }
+    return checksum;
+}
+
 /* RFC 1950: deflate, a window of at most 32 KiB, a multiple of 31, and no preset dictionary. */
 bool exd_has_zlib_header(exd_span head) {
     return head.size >= HEADER_SIZE && (head.data[0] & 0x8f) == 8 && (head.data[1] & 0x20) == 0 &&
@@ -14,7 +24,7 @@ bool exd_has_zlib_header(exd_span head) {
 
 static exd_inflate_status check_trailer(exd_span rest, exd_span inflated) {
     if (rest.size < TRAILER_SIZE) return EXD_INFLATE_CUT;
-    if (__builtin_bswap32(exd_load32(rest.data)) != isal_adler32(1, inflated.data, inflated.size))
+    if (__builtin_bswap32(exd_load32(rest.data)) != exd_adler32(1, inflated))
         return EXD_INFLATE_BAD_CHECKSUM;
     return rest.size == TRAILER_SIZE ? EXD_INFLATE_DONE : EXD_INFLATE_STRAY_BYTES;
 }

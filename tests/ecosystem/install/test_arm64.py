@@ -6,7 +6,7 @@ from support import ROOT
 from support.debian import unpacked
 from support.process import run
 
-KERNEL_TESTS = ("base64_test", "key_order_test", "resize_test", "varints_test")
+KERNEL_TESTS = ("base64_test", "key_order_test", "resize_test", "varints_test", "zlib_test")
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +34,7 @@ def build(root, tmp_path_factory):
         "-DCMAKE_SYSTEM_PROCESSOR=aarch64",
         "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
         f"-DCMAKE_LIBRARY_PATH={root}/usr/lib/aarch64-linux-gnu",  # libzstd.pc names another.
+        f"-DCMAKE_C_FLAGS=-isystem {root}/usr/include/aarch64-linux-gnu",  # It has jconfig.h.
         "-DEXAMPLED_PROGRAM=OFF",
         "-DEXAMPLED_TESTS=ON",
         "-DEXAMPLED_WERROR=ON",
