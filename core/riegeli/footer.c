@@ -34,13 +34,14 @@ uint64_t exd_postscript_offset(const exd_riegeli_chunk *footer) {
     return exd_size_round_up(end + EXD_RIEGELI_CHUNK_HEADER_SIZE, EXD_RIEGELI_BLOCK_SIZE);
 }
 
+/* A postscript is never compressed, so looking for one costs little, however often it is done. */
 exd_error *exd_postscript_read(exd_block_decoder *decoder, exd_span bytes, uint64_t offset,
                                exd_decoded_block *scratch, uint64_t *footer_offset) {
     *footer_offset = 0;
     exd_riegeli_chunk chunk;
     if (!exd_riegeli_read_header(bytes, offset, &chunk) || chunk.type != EXD_RIEGELI_SIMPLE ||
-        chunk.record_count == 0 || chunk.decoded_size > EXD_MAX_POSTSCRIPT_SIZE ||
-        chunk.size > exd_size_min(bytes.size, EXD_MAX_POSTSCRIPT_SIZE)) {
+        chunk.record_count == 0 || chunk.size > exd_size_min(bytes.size, EXD_MAX_POSTSCRIPT_SIZE) ||
+        exd_riegeli_is_compressed(&chunk, bytes)) {
         return NULL;
     }
     exd_error *error = exd_riegeli_decode(decoder, &chunk, bytes, (exd_origin){0}, scratch, NULL);

@@ -222,6 +222,16 @@ def test_a_url_is_counted_by_its_footer_and_read_by_ranges(monkeypatch, group):
     assert sorted(ids(data.batches(64, shuffle=True))) == list(range(3000))
 
 
+def test_the_default_shuffle_does_not_read_a_large_chunk_for_each_record():
+    file = array_record([noisy(0, 1000)] * 9000, 100)
+    data = exampled.open(save(file), SPEC)
+    assert len(data) == 9000
+    before = bytes_read()
+    batches = data.batches(32, shuffle=True, threads=1)
+    assert sorted(n for batch in batches for n in batch.records.tolist()) == list(range(9000))
+    assert bytes_read() - before < 2 * len(file)
+
+
 def test_a_state_resumes_and_knows_its_files():
     save(array_record(map(numbered, range(100)), 8, "zstd"))
     loader = exampled.open("a", SPEC).batches(10, shuffle=True)
