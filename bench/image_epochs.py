@@ -94,10 +94,17 @@ def tf_data(job: Job) -> Epoch:
         image = tf.image.resize(image, job.spec["shape"][:2], antialias=True)
         return tf.image.random_flip_left_right(tf.cast(image, tf.uint8))
 
+    def whole(encoded: Any) -> Any:
+        if "resize" not in job.spec:
+            return tf.io.decode_png(encoded, 3)
+        image = tf.image.resize(
+            tf.io.decode_jpeg(encoded, 3), job.spec["shape"][:2], antialias=True
+        )
+        return tf.cast(image, tf.uint8)
+
     def transform(record: Any) -> Any:
         row = tf.io.parse_single_example(record, features)
-        image = crop(row["image"]) if job.options["crops"] else tf.io.decode_png(row["image"], 3)
-        return image, row["label"]
+        return (crop if job.options["crops"] else whole)(row["image"]), row["label"]
 
     options = tf.data.Options()
     options.threading.private_threadpool_size = 1

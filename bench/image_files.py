@@ -47,7 +47,7 @@ def large(rng: random.Random, cut: Cutter) -> bytes:
 
 
 # Each kind's maker, how many images it makes, and how many records hold them.
-KINDS = {"photos": (photo, 250, 1000), "small": (small, 500, 20000), "large": (large, 4, 24)}
+KINDS = {"photos": (photo, 250, 600), "small": (small, 500, 10000), "large": (large, 4, 12)}
 
 
 def main() -> None:

@@ -14,15 +14,17 @@ from suites.loader import ENVIRONMENT, PYTHONS, Files, epoch_seconds
 from table import Row, Table, at_least, duration, speedup
 from workload import BINARY, CACHE
 
+CROPS = ", random crops"
+
 # By the kind in image_files.py: the row's name, the side of a decoded image, and the batch size.
 KINDS = {
-    "photos": ("JPEGs of 500x375, random crops", 224, 50),
-    "large": ("JPEGs of 4000x3000, random crops", 224, 4),
+    "photos": ("JPEGs of 500x375", 224, 50),
+    "large": ("JPEGs of 4000x3000", 224, 4),
     "small": ("PNGs of 32x32", 32, 250),
 }
 
 
-def _files(kind: str) -> Files:
+def _files(kind: str, crops: bool = False) -> Files:
     name, side, batch_size = KINDS[kind]
     path = CACHE / f"decoded-{kind}.tfrecord"
     if not path.exists():
@@ -31,14 +33,16 @@ def _files(kind: str) -> Files:
         subprocess.run(command, check=True, env=os.environ | ENVIRONMENT)
     subprocess.run([BINARY, "index", path], check=True, capture_output=True)
     decode = {"from": "image", "shape": [side, side, 3]}
-    return Files(name, [str(path)], decode, len(exampled.open(path)), batch_size)
+    if kind != "small":
+        decode["resize"] = "stretch"
+    return Files(name + CROPS * crops, [str(path)], decode, len(exampled.open(path)), batch_size)
 
 
 def _job(files: Files, loader: str, threads: int = 1) -> Job:
-    return files.job(f"{loader}, images", threads=threads, crops="crops" in files.name)
+    return files.job(f"{loader}, images", threads=threads, crops=files.name.endswith(CROPS))
 
 
-def _against(setting: Setting, files: Files, targets: dict[str, float]) -> Iterator[Row]:
+def _against(setting: Setting, files: Files, targets: dict[str, float | None]) -> Iterator[Row]:
     jobs = (_job(files, loader) for loader in ("exampled", *targets))
     ours, *peers = (each / files.records for each in epoch_seconds(setting, files, "cpu", *jobs))
     for (loader, target), theirs in zip(targets.items(), peers, strict=True):
@@ -54,10 +58,11 @@ def _two_threads(setting: Setting, files: Files) -> Row:
 
 
 def decoding(setting: Setting) -> Iterator[Table]:
-    photos = _files("photos")
+    photos = _files("photos", crops=True)
     rows = [
         *_against(setting, photos, {"tf.data": 2, "DALI": 2, "torchvision": 1.5}),
         *_against(setting, _files("large"), {"tf.data": 2}),
+        *_against(setting, _files("large", crops=True), {"tf.data": None}),
         *_against(setting, _files("small"), {"tf.data": 2}),
     ]
     title = "CPU time for an image, from shuffled files to batches of pixels"

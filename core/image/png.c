@@ -4,11 +4,12 @@
 #include <stdlib.h>
 
 #include "codec/inflate_zlib.h"
+#include "image/png_inflate.h"
 #include "image/source.h"
 
 enum {
     /* The time that a compressed byte can take to inflate, in pixels. */
-    PIXELS_PER_EXCESS_BYTE = EXD_MOST_DEFLATE_RATIO / 4,
+    PIXELS_PER_EXCESS_BYTE = EXD_MOST_DEFLATE_RATIO / 2,
     ENCODER_BYTES = 512 << 10, /* zlib's state for deflating, with room to spare. */
 };
 
@@ -21,7 +22,8 @@ typedef struct png_state {
     size_t unread_before_row;
     size_t next_row;
     size_t row_size;
-    uint8_t *pixels; /* All the rows, if the image is interlaced. */
+    uint8_t *pixels;  /* All the rows, if the image is interlaced. */
+    bool is_inflated; /* The bytes come from exd_png_inflate(). */
     bool is_out_of_memory;
 } png_state;
 
@@ -63,7 +65,7 @@ static void on_warning(png_structp png, png_const_charp message) {
 
 static bool may_read(const png_state *self, size_t size) {
     if (size > self->unread.size) return exd_source_fail_cut(self->source);
-    if (self->unread_before_row == 0) return true;
+    if (self->unread_before_row == 0 || self->is_inflated) return true;
     const size_t cost = (self->unread_before_row - self->unread.size) * PIXELS_PER_EXCESS_BYTE;
     return cost <= self->source->context->pixels_left ||
            exd_source_spend_pixels(self->source, cost);
@@ -87,14 +89,14 @@ static void describe(const png_state *self, exd_image_info *info) {
     info->bit_depth = png_get_bit_depth(self->png, self->info);
 }
 
-static bool open_png(exd_image_source *source) {
-    png_state *self = source->state = exd_source_alloc(source, 1, sizeof *self);
-    if (!self) return false;
-    *self = (png_state){.source = source, .unread = source->bytes};
+/* Starts the library anew on these bytes. */
+static bool read_header(png_state *self, exd_span bytes) {
+    png_destroy_read_struct(&self->png, &self->info, NULL);
+    self->unread = bytes;
     self->png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, self, on_error, on_warning, self,
                                          allocate, release);
     self->info = png_create_info_struct(self->png);
-    if (!self->info) return exd_source_fail_memory(source);
+    if (!self->info) return exd_source_fail_memory(self->source);
     if (setjmp(png_jmpbuf(self->png))) return false;
 
     png_set_read_fn(self->png, self, read_bytes);
@@ -102,7 +104,21 @@ static bool open_png(exd_image_source *source) {
     png_set_user_limits(self->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     /* Every chunk that does not define pixels is skipped, so no text or profile is inflated. */
     png_set_keep_unknown_chunks(self->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    if (self->is_inflated) {
+        png_set_crc_action(self->png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
+#ifdef PNG_IGNORE_ADLER32
+        png_set_option(self->png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
+#endif
+    }
     png_read_info(self->png, self->info);
+    return true;
+}
+
+static bool open_png(exd_image_source *source) {
+    png_state *self = source->state = exd_source_alloc(source, 1, sizeof *self);
+    if (!self) return false;
+    *self = (png_state){.source = source};
+    if (!read_header(self, source->bytes)) return false;
     describe(self, &source->info);
     return true;
 }
@@ -144,13 +160,21 @@ static bool read_interlaced(png_state *self, size_t passes) {
     return true;
 }
 
+/* The size is that of an image that is not interlaced, so the fast path declines most others. */
+static bool prepare_data(png_state *self) {
+    exd_image_source *source = self->source;
+    const size_t size = (1 + png_get_rowbytes(self->png, self->info)) * source->info.height;
+    if (size / EXD_MOST_DEFLATE_RATIO > source->bytes.size) return exd_source_fail_cut(source);
+    const exd_span inflated = exd_png_inflate(source->bytes, size, &source->arena);
+    self->is_inflated = inflated.size > 0;
+    return !self->is_inflated || read_header(self, inflated);
+}
+
 static bool start_png(exd_image_source *source, exd_row_request *request) {
     png_state *self = source->state;
     const exd_image_info *info = &source->info;
+    if (!prepare_data(self)) return false;
     if (setjmp(png_jmpbuf(self->png))) return false;
-    const size_t stored_size = png_get_rowbytes(self->png, self->info) * info->height;
-    if (stored_size / EXD_MOST_DEFLATE_RATIO > source->bytes.size)
-        return exd_source_fail_cut(source);
 
     set_transforms(self->png, info, request);
     const int passes = png_set_interlace_handling(self->png);

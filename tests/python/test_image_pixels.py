@@ -83,6 +83,13 @@ def test_every_kind_of_jpeg(mode, subsampling, progressive):
     assert_equals_pillow(jpeg_of(pixels, mode, subsampling=subsampling, progressive=progressive))
 
 
+@pytest.mark.parametrize("size", [(255, 256), (300, 700), (2100, 2000)])
+def test_pngs_of_many_chunks_on_each_side_of_the_fast_paths_limit(size):
+    pixels, out = np.resize(noise(99, 101, 1), (*size, 1)), io.BytesIO()
+    Image.fromarray(pixels[..., 0]).save(out, "PNG", compress_level=0)
+    np.testing.assert_array_equal(decode(out.getvalue(), pixels.shape), pixels)
+
+
 def test_ycck():
     encoded = bytearray(jpeg_of(noise(HEIGHT, WIDTH, 4), "CMYK"))
     encoded[encoded.index(b"Adobe") + 11] = 2  # The marker's colour transform.
