@@ -18,8 +18,7 @@ typedef struct png_state {
     png_infop info;
     exd_image_source *source;
     exd_span unread;
-    /* While a row is being read: the size of `unread` when it began. Otherwise it is 0. */
-    size_t unread_before_row;
+    const uint8_t *row_start; /* Where `unread` was when the row began; NULL between rows. */
     size_t next_row;
     size_t row_size;
     uint8_t *pixels;  /* All the rows, if the image is interlaced. */
@@ -57,16 +56,16 @@ static void on_error(png_structp png, png_const_charp message) {
 static void on_warning(png_structp png, png_const_charp message) {
     (void)message;
     const png_state *self = png_get_error_ptr(png);
-    if (!self || self->unread_before_row == 0) return;
+    if (!self || !self->row_start) return;
     const size_t buffered = exd_size_min(self->source->bytes.size, PNG_IDAT_READ_SIZE);
-    const size_t size = self->unread_before_row - self->unread.size + buffered;
+    const size_t size = (size_t)(self->unread.data - self->row_start) + buffered;
     if (!exd_source_spend_pixels(self->source, size * PIXELS_PER_EXCESS_BYTE)) png_longjmp(png, 1);
 }
 
 static bool may_read(const png_state *self, size_t size) {
     if (size > self->unread.size) return exd_source_fail_cut(self->source);
-    if (self->unread_before_row == 0 || self->is_inflated) return true;
-    const size_t cost = (self->unread_before_row - self->unread.size) * PIXELS_PER_EXCESS_BYTE;
+    if (!self->row_start || self->is_inflated) return true;
+    const size_t cost = (size_t)(self->unread.data - self->row_start) * PIXELS_PER_EXCESS_BYTE;
     return cost <= self->source->context->pixels_left ||
            exd_source_spend_pixels(self->source, cost);
 }
@@ -141,9 +140,9 @@ static void set_transforms(png_structp png, const exd_image_info *info,
 
 /* `row` is NULL if it is only to be checked. */
 static void inflate_row(png_state *self, uint8_t *row) {
-    self->unread_before_row = self->unread.size + 1;
+    self->row_start = self->unread.data;
     png_read_row(self->png, row, NULL);
-    self->unread_before_row = 0;
+    self->row_start = NULL;
 }
 
 static void skip_to_row(png_state *self, size_t row) {
