@@ -193,9 +193,10 @@ static exd_error *plan_blocks(fetch *self, size_t number, const wanted *item, co
     return error;
 }
 
-/* Returns the first item whose index is at least `index`. */
+/* Returns the first item whose index is at least `index`, or else the end. There is an item. */
 static const wanted *skip_below(const wanted *item, const wanted *end, uint64_t index) {
-    while (item < end && item->index < index) item++;
+    if (end[-1].index < index) return end;
+    while (item->index < index) item++;
     return item;
 }
 

@@ -104,12 +104,13 @@ static void write_file(exd_span input) {
         const size_t start = file_size;
         put_chunk(next);
         if (flags & IS_FOOTER) put_postscript(start);
+        const size_t written = exd_size_max(file_size - start, 1);
         if (flags & FLIPS_BIT) {
-            const size_t bit = take_number(&input, 2) % (8 * (file_size - start));
+            const size_t bit = take_number(&input, 2) % (8 * written);
             file[start + bit / 8] ^= (uint8_t)(1 << bit % 8);
         }
         if (flags & WRECKS_HEADER) memset(file + start, 0, 32);
-        if (flags & CUTS_FILE) file_size -= take_number(&input, 1) % (file_size - start);
+        if (flags & CUTS_FILE) file_size -= take_number(&input, 1) % written;
     }
 }
 
