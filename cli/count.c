@@ -104,8 +104,8 @@ static exd_error *count_files(exd_file_set *set) {
     if (!all.index_files || !all.files) return exd_error_out_of_memory();
     exd_error *error = exd_file_list_check(files);
     if (!error)
-        error = exd_index_files_find(&set->lookups, set->files, set->count, &set->arena,
-                                     all.index_files);
+        error = exd_index_files_find(&set->lookups, set->files, set->count, EXD_OFFSET_INDEX,
+                                     &set->arena, all.index_files);
     if (!error) error = count_each(&all);
     if (error) return error;
     printf("%" PRIu64 "\n", all.records);

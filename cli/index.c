@@ -1,4 +1,4 @@
-/* exampled index: writes FILE.index beside each record file. */
+/* exampled index: writes an index beside each record file. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,8 +7,9 @@
 #include "cli/sink.h"
 #include "cli/spec_flags.h"
 #include "io/format/detect.h"
+#include "io/format/index_file.h"
 #include "io/fs/path.h"
-#include "io/read/count.h"
+#include "io/read/count_index.h"
 
 static exd_error *find_format(const exd_file *file, exd_file_format *format) {
     if (file->status.kind != EXD_REGULAR_FILE) {
@@ -16,72 +17,77 @@ static exd_error *find_format(const exd_file *file, exd_file_format *format) {
                              exd_path_text(file->path).text);
     }
     *format = (exd_file_format){0};
-    exd_error *error = exd_detect_format(file, format);
-    if (error || format->is_seekable) return error;
-    return exd_error_new(EXD_UNSUPPORTED_MEDIA_TYPE,
-                         "%s is compressed with %s, so it has no index; \"exampled copy\" makes a "
-                         "plain file",
-                         exd_path_text(file->path).text, exd_compression_name(format->compression));
+    return exd_detect_format(file, format);
 }
 
-enum { PIECE_BYTES = 1024 * EXD_MAX_INDEX_LINE };
+/* An index's text: the bytes of a count index, or the lines of an offset index. */
+typedef struct index_text {
+    exd_span bytes;
+    const exd_block_index *index;
+    size_t next_record;
+    char lines[1024 * EXD_MAX_INDEX_LINE];
+} index_text;
 
-/* Formats the lines from `*record` on that fit, and moves `*record` past them. */
-static exd_span next_lines(const exd_block_index *index, size_t *record, char text[PIECE_BYTES]) {
-    char *end = text;
-    while (*record < index->count && end + EXD_MAX_INDEX_LINE <= text + PIECE_BYTES)
-        end = exd_index_line(end, index, (*record)++);
-    return (exd_span){(const uint8_t *)text, (size_t)(end - text)};
+/* Gives the text in pieces, and then an empty one. */
+static exd_span next_piece(index_text *text) {
+    if (text->bytes.size > 0) return exd_span_take(&text->bytes, text->bytes.size);
+    char *end = text->lines;
+    while (text->next_record < text->index->count &&
+           end + EXD_MAX_INDEX_LINE <= text->lines + sizeof text->lines)
+        end = exd_index_line(end, text->index, text->next_record++);
+    return (exd_span){(const uint8_t *)text->lines, (size_t)(end - text->lines)};
 }
 
-static exd_error *write_locally(const char *path, const exd_block_index *index) {
-    char text[PIECE_BYTES];
+static exd_error *write_locally(const char *path, index_text *text) {
     exd_sink sink;
     exd_error *error = exd_sink_open(&sink, path, NULL);
-    for (size_t record = 0; !error && record < index->count;) {
-        const exd_span lines = next_lines(index, &record, text);
-        error = exd_sink_write(&sink, &lines, 1);
-    }
+    for (exd_span piece; !error && (piece = next_piece(text)).size > 0;)
+        error = exd_sink_write(&sink, &piece, 1);
     return exd_sink_close(&sink, error);
 }
 
-static exd_error *upload(const exd_fs *fs, const char *path, const exd_block_index *index) {
-    char text[PIECE_BYTES];
+static exd_error *upload(const exd_fs *fs, const char *path, index_text *text) {
     exd_buffer whole = {0};
     exd_error *error = NULL;
-    for (size_t record = 0; !error && record < index->count;) {
-        const exd_span lines = next_lines(index, &record, text);
-        if (!exd_buffer_append(&whole, lines.data, lines.size)) error = exd_error_out_of_memory();
-    }
+    for (exd_span piece; !error && (piece = next_piece(text)).size > 0;)
+        if (!exd_buffer_append(&whole, piece.data, piece.size)) error = exd_error_out_of_memory();
     if (!error) error = fs->upload(fs->self, path, exd_buffer_span(&whole));
     exd_buffer_clear(&whole);
     return error;
 }
 
-static exd_error *write_index(const exd_file *file, const exd_block_index *index) {
-    char *path;
-    if (asprintf(&path, "%s.index", file->path) < 0) return exd_error_out_of_memory();
-    exd_error *error =
-        file->fs->upload ? upload(file->fs, path, index) : write_locally(path, index);
-    free(path);
+static exd_error *write_index(const exd_file *file, exd_index_kind kind,
+                              const exd_record_count *count) {
+    exd_arena arena = {0};
+    exd_buffer counts = {0};
+    exd_index_paths paths;
+    exd_error *error = kind == EXD_COUNT_INDEX ? exd_count_index_write(file, count, &counts) : NULL;
+    index_text text = {.bytes = exd_buffer_span(&counts), .index = &count->index};
+    if (!error && exd_index_paths_of(file->path, kind, &arena, &paths)) {
+        error = file->fs->upload ? upload(file->fs, paths.items[0], &text)
+                                 : write_locally(paths.items[0], &text);
+    } else if (!error) {
+        error = exd_error_out_of_memory();
+    }
+    exd_buffer_clear(&counts);
+    exd_arena_clear(&arena);
     return error;
 }
 
 /* Other readers would take a damaged region in an index for a record. */
-static exd_error *index_file(const exd_file *file, const exd_container *container,
-                             uint64_t *record_count) {
-    if (!exd_has_index_files(container)) {
+static exd_error *index_file(const exd_file *file, exd_file_format format, uint64_t *record_count) {
+    if (!exd_has_index_files(format.container)) {
         fprintf(stderr, "exampled: %s is %s, which takes no index file\n",
-                exd_path_text(file->path).text, container->title);
+                exd_path_text(file->path).text, format.container->title);
         return NULL;
     }
-    exd_record_count count = {0};
-    exd_error *error =
-        exd_count_seekable(file, container, &(exd_file){0}, &(exd_count_options){0}, &count);
+    exd_record_count count;
+    exd_error *error = exd_count_records(file, &(exd_file){0}, &(exd_count_options){0}, &count);
     if (!error && count.first_damage)
         error = exd_error_wrap(exd_error_in_file(exd_error_copy(count.first_damage)),
                                "a damaged file gets no index");
-    if (!error) error = write_index(file, &count.index);
+    if (!error)
+        error = write_index(file, format.is_seekable ? EXD_OFFSET_INDEX : EXD_COUNT_INDEX, &count);
     *record_count += count.total;
     exd_record_count_clear(&count);
     return error;
@@ -99,7 +105,7 @@ static exd_error *index_files(exd_file_set *set) {
     exd_progress progress = exd_progress_start("indexing", total_bytes);
     for (size_t i = 0; !error && i < set->count; i++) {
         exd_progress_update(&progress, bytes, records);
-        error = index_file(&set->files[i], formats[i].container, &records);
+        error = index_file(&set->files[i], formats[i], &records);
         bytes += set->files[i].status.size;
     }
     exd_progress_erase(&progress);
@@ -117,9 +123,11 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_index_command = {
     .name = "index",
     .operands = "FILE...",
-    .summary = "Write FILE.index, which spares readers a pass over a plain TFRecord file",
-    .details =
-        "It has a line \"OFFSET SIZE\" for each record, as DALI and the tfrecord package write it.",
+    .summary = "Write an index, which spares readers a pass over a TFRecord file",
+    .details = "A plain file gets FILE.index, with a line \"OFFSET SIZE\" for each record, as DALI "
+               "and the\n"
+               "tfrecord package write it. A compressed file gets FILE.count.index, with its count "
+               "of records.",
     .flags = (const exd_flag[]){EXD_SPLIT_FLAG, {0}},
     .run = run,
 };

@@ -84,7 +84,7 @@ def _bucket() -> Iterator[tuple[Path, Bucket]]:
 
 def _write_sets(root: Path, seed: int) -> None:
     noise = random.Random(seed)
-    for name in "indexed", "gzip", "tfds":
+    for name in "indexed", "gzip", "indexed-gzip", "tfds":
         (root / name).mkdir()
     for shard in range(SHARDS):
         numbers = range(shard * RECORDS_PER_SHARD, (shard + 1) * RECORDS_PER_SHARD)
@@ -96,9 +96,11 @@ def _write_sets(root: Path, seed: int) -> None:
         (root / "indexed" / name).write_bytes(data)
         (root / "tfds" / name).hardlink_to(root / "indexed" / name)
         (root / "gzip" / f"{name}.gz").write_bytes(gzip.compress(data, 1))
+        (root / "indexed-gzip" / f"{name}.gz").hardlink_to(root / "gzip" / f"{name}.gz")
     split = {"name": "train", "shardLengths": [str(RECORDS_PER_SHARD)] * SHARDS}
     (root / "tfds/dataset_info.json").write_text(json.dumps({"name": "set", "splits": [split]}))
-    subprocess.run([BINARY, "index", root / "indexed"], check=True, capture_output=True)
+    indexed = root / "indexed", root / "indexed-gzip"
+    subprocess.run([BINARY, "index", *indexed], check=True, capture_output=True)
 
 
 def _epoch(bucket: Bucket, name: str, shuffle: bool) -> None:
@@ -111,7 +113,12 @@ def _epoch(bucket: Bucket, name: str, shuffle: bool) -> None:
 
 
 def _epoch_rows(bucket: Bucket) -> Iterator[Row]:
-    sets = {"indexed": "Indexed shards", "gzip": "Gzip shards", "tfds": "A TFDS folder"}
+    sets = {
+        "indexed": "Indexed shards",
+        "gzip": "Gzip shards",
+        "indexed-gzip": "Indexed gzip shards",
+        "tfds": "A TFDS folder",
+    }
     for name, title in sets.items():
         costs = (
             bucket.cost(functools.partial(_epoch, bucket, name, each)) for each in (True, False)

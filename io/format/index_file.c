@@ -10,21 +10,25 @@
 static const struct {
     const char *extension;
     const char *replaces;
+    exd_index_kind kind;
 } namings[] = {
-    {.extension = ".index", .replaces = ""},
-    {.extension = ".idx", .replaces = ""},              /* DALI */
-    {.extension = ".tfindex", .replaces = ".tfrecord"}, /* The tfrecord package */
+    {.extension = ".index", .replaces = "", .kind = EXD_OFFSET_INDEX},
+    /* DALI's, and the tfrecord package's. */
+    {.extension = ".idx", .replaces = "", .kind = EXD_OFFSET_INDEX},
+    {.extension = ".tfindex", .replaces = ".tfrecord", .kind = EXD_OFFSET_INDEX},
+    {.extension = ".count.index", .replaces = "", .kind = EXD_COUNT_INDEX},
 };
 
 static bool ends_with(const char *text, const char *end) {
     return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-bool exd_index_paths_of(const char *file, exd_arena *arena, exd_index_paths *out) {
+bool exd_index_paths_of(const char *file, exd_index_kind kind, exd_arena *arena,
+                        exd_index_paths *out) {
     _Static_assert(EXD_COUNT_OF(namings) == EXD_COUNT_OF(out->items), "a path for each naming");
     *out = (exd_index_paths){0};
     for (size_t i = 0; i < EXD_COUNT_OF(namings); i++) {
-        if (!ends_with(file, namings[i].replaces)) continue;
+        if (!(namings[i].kind & kind) || !ends_with(file, namings[i].replaces)) continue;
         const size_t stem_size = strlen(file) - strlen(namings[i].replaces);
         const size_t size = stem_size + strlen(namings[i].extension) + 1;
         char *path = exd_arena_alloc(arena, size, 1);
@@ -41,8 +45,8 @@ bool exd_is_index_name(const char *name) {
     return false;
 }
 
-static exd_error *find_index(exd_lookups *lookups, const exd_file *file, exd_arena *arena,
-                             exd_file *out) {
+static exd_error *find_index(exd_lookups *lookups, const exd_file *file, exd_index_kind kind,
+                             exd_arena *arena, exd_file *out) {
     *out = (exd_file){.fs = file->fs};
     /* A query, such as a signature, holds for one object only. */
     if (exd_path_is_url(file->path) && (strchr(file->path, '?') || *exd_path_query(file->path)))
@@ -51,7 +55,7 @@ static exd_error *find_index(exd_lookups *lookups, const exd_file *file, exd_are
     exd_arena scratch = {0};
     exd_index_paths paths;
     exd_error *error =
-        exd_index_paths_of(file->path, &scratch, &paths) ? NULL : exd_error_out_of_memory();
+        exd_index_paths_of(file->path, kind, &scratch, &paths) ? NULL : exd_error_out_of_memory();
     /* The other names are looked up only once the preferred one is known to be absent. */
     const size_t miss_count = lookups->miss_count;
     for (size_t i = 0; !error && !out->path && i < paths.count && lookups->miss_count == miss_count;
@@ -71,6 +75,7 @@ typedef struct index_search {
     exd_lookups *lookups;
     const exd_file *files;
     size_t count;
+    exd_index_kind kind;
     exd_arena *arena;
     exd_file *found;
 } index_search;
@@ -79,20 +84,24 @@ static exd_error *find_indexes(void *context) {
     const index_search *self = context;
     exd_error *error = NULL;
     for (size_t i = 0; !error && i < self->count; i++)
-        error = find_index(self->lookups, &self->files[i], self->arena, &self->found[i]);
+        error =
+            find_index(self->lookups, &self->files[i], self->kind, self->arena, &self->found[i]);
     return error;
 }
 
 exd_error *exd_index_files_find(exd_lookups *lookups, const exd_file *files, size_t count,
-                                exd_arena *arena, exd_file *out) {
-    index_search search = {
-        .lookups = lookups, .files = files, .count = count, .arena = arena, .found = out};
+                                exd_index_kind kind, exd_arena *arena, exd_file *out) {
+    index_search search = {.lookups = lookups,
+                           .files = files,
+                           .count = count,
+                           .kind = kind,
+                           .arena = arena,
+                           .found = out};
     return exd_lookups_run(lookups, find_indexes, &search);
 }
 
-/* Takes the cause. */
-static exd_error *explain_misfit(exd_error *cause, const exd_file *index_file,
-                                 const exd_file *file) {
+exd_error *exd_index_misfit_error(exd_error *cause, const exd_file *index_file,
+                                  const exd_file *file) {
     if (!cause || cause->code != EXD_CORRUPT_FILE) return cause;
     exd_error *error = exd_error_new(EXD_CORRUPT_FILE,
                                      "the index %s does not fit it: %s; if the file is whole, "
@@ -119,7 +128,7 @@ exd_error *exd_index_file_load(const exd_file *index_file, const exd_file *file,
     free(bytes);
     if (!error) error = exd_index_reader_finish(&reader);
     exd_block_index_finish(index);
-    return explain_misfit(error, index_file, file);
+    return exd_index_misfit_error(error, index_file, file);
 }
 
 exd_error *exd_index_file_compare(const exd_file *index_file, const exd_file *file,
@@ -130,5 +139,5 @@ exd_error *exd_index_file_compare(const exd_file *index_file, const exd_file *fi
     exd_error *cause =
         exd_error_new(EXD_CORRUPT_FILE, "it lacks the record of %s at offset %" PRIu64,
                       exd_count_text(found->ends[mismatch] - start, "byte").text, start);
-    return explain_misfit(cause, index_file, file);
+    return exd_index_misfit_error(cause, index_file, file);
 }

@@ -223,9 +223,9 @@ void exd_block_order_start(exd_block_order *order, uint64_t epoch, uint64_t rank
     if (options->order.shuffles) {
         exd_prng prng = exd_prng_for(options->seed, epoch, EXD_PURPOSE_RUN_ORDER);
         order->permutation = exd_permutation_of(exd_array_count(&order->run_starts) - 1, &prng);
-        /* A drawn start makes the epochs of even one file differ. TFDS has shuffled its records,
-         * so there it would only cost downloads. */
-        if (order->cuts_files || order->set->unseekable)
+        /* With nothing to interleave, a drawn start makes the epochs differ. Elsewhere it would
+         * only have more files read twice. */
+        if (options->order.interleave == 1 || order->permutation.count == 1)
             start += exd_prng_below(&prng, order->total);
         fill_lanes(order, start, count);
         order->prng = exd_prng_for(options->seed, epoch, EXD_PURPOSE_FIRST_LANES + rank);

@@ -43,9 +43,10 @@ typedef struct exd_record_count {
     exd_losses damaged;
     exd_error *first_damage;
 
+    bool needs_verifying; /* The count comes from an index file, which may be stale. */
+
     /* Of a seekable file. */
     exd_block_index index;
-    bool needs_verifying; /* The index comes from an index file, and may be stale. */
 
     /* Of any other file. */
     exd_fingerprint fingerprint;

@@ -1,7 +1,9 @@
 #include "io/read/cursor.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "io/format/index_file.h"
 #include "io/read/selection.h"
 
 static void drop_frame(exd_cursor *cursor) {
@@ -20,6 +22,7 @@ void exd_cursor_close(exd_cursor *cursor) {
     drop_frame(cursor);
     exd_buffer_clear(&cursor->last_record);
     cursor->next = 0;
+    cursor->has_damage = false;
 }
 
 static exd_error *open_shard_of(exd_cursor *cursor, uint64_t index) {
@@ -35,10 +38,16 @@ static exd_error *open_shard_of(exd_cursor *cursor, uint64_t index) {
     return exd_sequential_open(list, &cursor->reader);
 }
 
-/* The shard has more or fewer records than it had when it was counted. */
-static exd_error *change_error(const exd_cursor *cursor) {
-    return exd_file_change_error(cursor->set->shards[cursor->shard].file, EXD_REWRITTEN,
-                                 EXD_NOWHERE);
+/* The shard has `found` records, and was counted to have another number. */
+static exd_error *count_error(const exd_cursor *cursor, uint64_t found) {
+    const exd_shard *shard = &cursor->set->shards[cursor->shard];
+    if (cursor->set->has_declared_counts) return exd_check_record_count(shard->file, found);
+    if (!shard->scan->needs_verifying)
+        return exd_file_change_error(shard->file, EXD_REWRITTEN, EXD_NOWHERE);
+    return exd_index_misfit_error(exd_error_new(EXD_CORRUPT_FILE,
+                                                "it counts %" PRIu64 " records, and not %" PRIu64,
+                                                shard->scan->total, found),
+                                  shard->index_file, shard->file);
 }
 
 /* Reads on from the shard's last record, since any more would be lost without a word. */
@@ -57,10 +66,7 @@ static exd_error *check_end(exd_cursor *cursor) {
         if (has_frame) exd_error_free(frame.damage);
     }
     close_reader(cursor);
-    if (error || found == counted) return error;
-    return cursor->set->has_declared_counts
-               ? exd_check_record_count(cursor->set->shards[cursor->shard].file, found)
-               : change_error(cursor);
+    return error || found == counted ? error : count_error(cursor, found);
 }
 
 static exd_error *advance(exd_cursor *cursor) {
@@ -73,12 +79,15 @@ static exd_error *advance(exd_cursor *cursor) {
     if (error) return error;
     if (has_frame) {
         cursor->frame = frame;
+        cursor->has_damage |= frame.damage != NULL;
         return cursor->next == cursor->map.firsts[cursor->shard + 1] ? check_end(cursor) : NULL;
     }
     close_reader(cursor);
-    if (!cursor->set->has_declared_counts) return change_error(cursor);
-    cursor->frame.damage = exd_shard_lost_record(&cursor->set->shards[cursor->shard],
-                                                 index - cursor->map.firsts[cursor->shard]);
+    const exd_shard *shard = &cursor->set->shards[cursor->shard];
+    const uint64_t record = index - cursor->map.firsts[cursor->shard];
+    const bool is_claimed = cursor->set->has_declared_counts || shard->scan->needs_verifying;
+    if (!is_claimed || !cursor->has_damage) return count_error(cursor, record);
+    cursor->frame.damage = exd_shard_lost_record(shard, record);
     return NULL;
 }
 

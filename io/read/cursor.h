@@ -13,7 +13,8 @@ typedef struct exd_cursor {
 
     exd_sequential_reader *reader; /* NULL once the shard has ended. */
     size_t shard;
-    uint64_t next; /* The index after that of `frame`; 0 if there is none. */
+    bool has_damage; /* So far, in that shard. */
+    uint64_t next;   /* The index after that of `frame`; 0 if there is none. */
     exd_frame frame;
     exd_buffer last_record; /* The shard's last, which outlives the reader. */
     uint64_t bytes_read;    /* By the readers that it has closed. */

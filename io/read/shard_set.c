@@ -1,6 +1,5 @@
 #include "io/read/shard_set.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -8,6 +7,7 @@
 #include "io/format/index_file.h"
 #include "io/fs/local.h"
 #include "io/fs/path.h"
+#include "io/read/count_index.h"
 #include "io/sys/parallel.h"
 
 /* ---- Scanning ---- */
@@ -29,9 +29,10 @@ static exd_error *scan_shard(const exd_shard_set *set, exd_shard *shard,
     if (shard->scan) return NULL;
     exd_record_count *scan = malloc(sizeof *scan), *none = NULL;
     if (!scan) return exd_error_out_of_memory();
-    exd_error *error = set->unseekable ? exd_count_sequential(shard->file, &options, scan)
-                                       : exd_count_seekable(shard->file, shard->format.container,
-                                                            shard->index_file, &options, scan);
+    exd_error *error = set->unseekable
+                           ? exd_count_by_index(shard->file, shard->index_file, &options, scan)
+                           : exd_count_seekable(shard->file, shard->format.container,
+                                                shard->index_file, &options, scan);
     if (!error) error = check_unchanged(shard->file);
     /* Records beyond the declared count would never be read. */
     if (!error && set->has_declared_counts && scan->total > (uint64_t)shard->file->expected_records)
@@ -132,9 +133,7 @@ size_t exd_record_map_find(exd_record_map map, uint64_t record) {
 exd_error *exd_shard_lost_record(const exd_shard *shard, uint64_t record) {
     const exd_origin origin = {.file = shard->file->path, .record = (int64_t)record, .offset = -1};
     return exd_error_at(exd_origin_location(origin), EXD_CORRUPT_FILE,
-                        "dataset_info.json gives the file %" PRId64
-                        " records, and this one was lost to damage",
-                        shard->file->expected_records);
+                        "it was lost to the damage that comes before it in the file");
 }
 
 /* ---- The fingerprint ---- */
@@ -249,25 +248,31 @@ static void trust_indexes(exd_shard_set *set) {
     }
 }
 
-/* The first head tells whether indexes are worth looking for. */
-static exd_error *find_formats(exd_shard_set *set) {
+static exd_error *find_indexes(exd_shard_set *set, exd_index_kind kind) {
     exd_file_set *files = &set->files;
-    exd_error *error = read_heads(set, exd_size_min(files->count, 1));
-    if (!error && !set->unseekable)
-        error = exd_index_files_find(&files->lookups, files->files, files->count, &files->arena,
-                                     set->index_files);
-    exd_lookups_clear(&files->lookups);
-    if (error) return error;
-    trust_indexes(set);
-    error = read_heads(set, files->count);
-    for (size_t i = 0; !error && i < files->count; i++)
+    return exd_index_files_find(&files->lookups, files->files, files->count, kind, &files->arena,
+                                set->index_files);
+}
+
+/* The first head tells whether offset indexes are worth looking for. */
+static exd_error *find_formats(exd_shard_set *set) {
+    const size_t count = set->files.count;
+    exd_error *error = read_heads(set, exd_size_min(count, 1));
+    if (!error && !set->unseekable) error = find_indexes(set, EXD_OFFSET_INDEX);
+    if (!error) trust_indexes(set);
+    if (!error) error = read_heads(set, count);
+    if (!error && set->unseekable) error = find_indexes(set, EXD_COUNT_INDEX);
+    exd_lookups_clear(&set->files.lookups);
+    for (size_t i = 0; !error && i < count; i++)
         if (!exd_has_index_files(set->shards[i].format.container)) set->index_files[i].path = NULL;
     return error;
 }
 
-/* A count is believed only if the file is large enough for it, so that the work is bounded. */
+/* A count is believed only if the file is large enough for it, so that the work is bounded. A file
+ * that is said to be empty would never be read, and so never checked. */
 static bool has_declared_count(const exd_file *file) {
-    return file->expected_records >= 0 && (uint64_t)file->expected_records <= file->status.size;
+    const uint64_t size = file->status.size;
+    return file->expected_records >= (size > 0) && (uint64_t)file->expected_records <= size;
 }
 
 /* Where scanning is cheap, index files and TFDS's counts are checked on opening, and not at the

@@ -74,8 +74,8 @@ static inline uint64_t exd_record_map_count(exd_record_map map, size_t shard) {
 /* The shard that holds a record below the total. */
 size_t exd_record_map_find(exd_record_map map, uint64_t record);
 
-/* The damage of a record that is declared, but that its shard lacks. A damaged region counts as one
- * record however many it held, so the others are reported at the shard's end. */
+/* The damage of a record that TFDS or an index counts, but its shard lacks. A damaged region counts
+ * as one record however many it held, so the others are reported at the shard's end. */
 exd_error *exd_shard_lost_record(const exd_shard *shard, uint64_t record);
 
 /* What reading costs, on the costliest of the shards' file systems. */

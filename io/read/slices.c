@@ -38,8 +38,8 @@ static void add_up(void *context, size_t number) {
 static exd_error *count_files(exd_file_set *set, uint64_t *firsts) {
     exd_file *index_files = exd_arena_alloc(&set->arena, set->count, sizeof *index_files);
     if (!index_files) return exd_error_out_of_memory();
-    exd_error *error =
-        exd_index_files_find(&set->lookups, set->files, set->count, &set->arena, index_files);
+    exd_error *error = exd_index_files_find(&set->lookups, set->files, set->count, EXD_OFFSET_INDEX,
+                                            &set->arena, index_files);
     if (error) return error;
     firsts[0] = 0;
     return exd_parallel_run((exd_parallel_loop){

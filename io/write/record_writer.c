@@ -40,7 +40,8 @@ static exd_error *visit_indexes_of(const char *file, index_visitor *visit,
                                    const exd_inputs *inputs) {
     exd_arena arena = {0};
     exd_index_paths paths;
-    exd_error *error = exd_index_paths_of(file, &arena, &paths) ? NULL : exd_error_out_of_memory();
+    exd_error *error =
+        exd_index_paths_of(file, EXD_ANY_INDEX, &arena, &paths) ? NULL : exd_error_out_of_memory();
     for (size_t i = 0; !error && i < paths.count; i++) error = visit(paths.items[i], inputs);
     exd_arena_clear(&arena);
     return error;

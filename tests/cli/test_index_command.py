@@ -27,13 +27,13 @@ def test_each_record_has_a_line_with_its_framing(exampled):
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (gzip.compress(FILE), "is compressed with gzip"),
+        (gzip.compress(FILE)[:-12], "a damaged file gets no index"),
         (FILE[:-1], "record 2: the file is cut short"),
         (FILE[:12] + b"b" + FILE[13:], "record 0: the data"),
         (b"id,name\n1,a\n2,b\n", "CSV"),
     ],
 )
-def test_a_file_that_cannot_be_read_at_random_gets_none(exampled, data, words):
+def test_a_damaged_file_gets_none(exampled, data, words):
     Path("a").write_bytes(data)
     assert words in exampled("index", "a", status=1).stderr
     assert os.listdir() == ["a"]

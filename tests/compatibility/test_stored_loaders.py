@@ -131,3 +131,17 @@ def test_indexes_are_read_and_written_alike(binary, tmp_path):
         path.unlink()
     run_command(binary, "index", copy)
     assert {path: path.read_bytes() for path in copy.glob("*.index")} == indexes
+
+
+def test_the_index_of_a_compressed_file_is_read_and_written_alike(binary, tmp_path):
+    copy = shutil.copytree(STORED / "1.1/loader/gzip", tmp_path / "gzip")
+    indexes = {path.name: path.read_bytes() for path in (STORED / "2.0/loader").glob("*.index")}
+    run_command(binary, "index", copy)
+    assert {path.name: path.read_bytes() for path in copy.glob("*.index")} == indexes
+
+    state = exampled.open(copy, SPEC).batches(8).state_dict()
+    first = min(copy.iterdir())
+    first.write_bytes(first.read_bytes()[:20].ljust(first.stat().st_size))  # It cannot be counted.
+    for name, content in indexes.items():
+        (copy / name).write_bytes(content)
+    assert exampled.open(copy, SPEC).batches(8).state_dict() == state

@@ -9,6 +9,7 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
 import exampled
+from support.command import run_command
 from support.datasets import SPEC, ids, numbered, run_python, write_shards, write_tfds
 from support.records import example, ints, strings
 from support.tfrecord import frame, tfrecord
@@ -86,7 +87,7 @@ class CountingStore(MemoryFileSystem):
         return content
 
     def upload(self, folder):
-        self.pipe({f"/counted/{path.name}": path.read_bytes() for path in folder.iterdir()})
+        self.pipe({f"/counted/{path.name}": path.read_bytes() for path in sorted(folder.iterdir())})
         self.total = sum(path.stat().st_size for path in folder.iterdir())
         CountingStore.fetched = 0
         return "counting://counted"
@@ -121,6 +122,17 @@ def test_ranks_share_the_download_of_a_tfds_folder(tmp_path, store, shuffle):
         assert "fingerprint" not in loader.state_dict()
     assert sorted(seen) == [*range(8000)]
     assert 1 <= store.downloads() < 1.1
+
+
+def test_ranks_share_the_download_of_indexed_compressed_files(binary, tmp_path, store):
+    run_command(binary, "index", write_shards(tmp_path, *[2000] * 32, pack=gzip.compress))
+    url, seen = store.upload(tmp_path), []
+    for rank in range(4):
+        loader = exampled.open(url, SPEC).batches(64, shuffle=True, rank=rank, world_size=4)
+        seen += ids(loader)
+        assert "fingerprint" in loader.state_dict()
+    assert sorted(seen) == [*range(64000)]
+    assert 1 <= store.downloads() < 1.2  # Each rank also reads every head and every index.
 
 
 def test_resuming_downloads_only_what_is_left(tmp_path, store):

@@ -1,6 +1,7 @@
 """Client.inspect of files."""
 
 import gzip
+import os
 import resource
 import zlib
 
@@ -65,7 +66,7 @@ def test_files_may_pass_the_limit_on_a_body(client, tmp_path):
 
 def test_there_may_be_more_files_than_descriptors(client):
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/proc/self/fd")) + 200, hard))
     try:
         assert client.inspect(["zlib"] * 500)["records"] == 500
     finally:
