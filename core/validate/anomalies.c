@@ -157,10 +157,11 @@ static void report_shape(const key_summary *summary, const exd_violation *violat
 }
 
 static void report_image_size(const key_summary *summary, const exd_violation *violation) {
-    exd_anomalies_add(summary->anomalies, anomaly_of(summary, EXD_ANOMALY_OUT_OF_DOMAIN, violation),
-                      "found an image of %s; max_image_byte_size is %" PRId64,
-                      count_text(violation->found.values, "byte").text,
-                      summary->rule->max_image_bytes);
+    exd_anomaly anomaly = anomaly_of(summary, EXD_ANOMALY_OUT_OF_DOMAIN, violation);
+    anomaly.is_of_image_size = true;
+    exd_anomalies_add(
+        summary->anomalies, anomaly, "found an image of %s; max_image_byte_size is %" PRId64,
+        count_text(violation->found.values, "byte").text, summary->rule->max_image_bytes);
 }
 
 static void report_domain(const key_summary *summary, const exd_violation *violation) {

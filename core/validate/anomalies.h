@@ -28,6 +28,7 @@ typedef struct exd_anomaly {
     uint64_t count;           /* Of the records at fault; 0 if it is no record's fault. */
     exd_value_location first; /* Of those. */
     const char *message;
+    bool is_of_image_size; /* This tells it from the other anomaly of its code. */
 } exd_anomaly;
 
 /* The first failure sticks, and later anomalies are not added. Start with

@@ -57,7 +57,9 @@ static bool note_anomalies(exd_fault_finder *self) {
         const exd_rule *rule = anomaly->key.data
                                    ? exd_rules_find(options->rules, anomaly->section, anomaly->key)
                                    : NULL;
-        if (rule) *reported_codes(self, rule) |= set_of(anomaly->code);
+        /* An image that is too large does not end the tolerance for those that are broken. */
+        if (rule && !anomaly->is_of_image_size)
+            *reported_codes(self, rule) |= set_of(anomaly->code);
     }
     return true;
 }

@@ -202,6 +202,13 @@ def test_the_records_outside_an_image_domain_are_listed_and_left_out(exampled):
     assert Path("kept.tfrecord").read_bytes() == tfrecord([example(x=strings(PNG))])
 
 
+def test_a_tolerated_image_is_not_listed_beside_one_that_is_too_large(exampled):
+    put(*(example(x=strings(image)) for image in (PNG, PNG[:-20], JPEG)))
+    validate(exampled, f"max_image_byte_size: {len(PNG)} minimum_supported_image_fraction: 0.5", 1)
+    listed = exampled("validate", "--list", "--schema=schema", "a", status=1).json_lines()
+    assert [fault["record"] for fault in listed] == [2]
+
+
 # ---- The daemon ----
 
 
