@@ -197,20 +197,30 @@ exd_error *exd_infer_from_files(exd_file_list list, exd_scan_options options, ex
 /* ---- What TFDS features do not say ---- */
 
 /* Initialises the inspection. Most datasets that declare no size for their images show in their
- * first records that the sizes differ, and then the rest need not be read. */
+ * first records that the sizes differ, and then the rest need not be read. One record shows how
+ * audio is stored. */
 static exd_error *scan_for_gaps(exd_file_list list, exd_scan_options options, const exd_gaps *gaps,
                                 const exd_spec *spec, exd_inspection *inspection,
                                 exd_unread *unread) {
     init_to_infer(inspection, options, spec);
-    if (!gaps->has_unknown_keys && list.record_limit > FIRST_RECORDS) {
-        exd_file_list first = list;
-        first.record_limit = FIRST_RECORDS;
+    exd_file_list first = list;
+    first.record_limit = gaps->images ? FIRST_RECORDS : 1;
+    if (!gaps->has_unknown_keys && list.record_limit > first.record_limit) {
         exd_error *error = exd_scan_files(first, options, inspection);
         if (error || exd_image_gaps_stay_open(&inspection->profile, gaps, spec)) return error;
         exd_inspection_clear(inspection);
         init_to_infer(inspection, options, spec);
     }
     return exd_scan_to_infer(list, options, inspection, unread);
+}
+
+static void fill_audio_gaps(const exd_profile *profile, const exd_gaps *gaps, exd_spec *spec) {
+    for (const exd_audio_gap *gap = gaps->audio; gap; gap = gap->next) {
+        const exd_key_profile *key =
+            exd_profile_find(profile, EXD_SECTION_FEATURES, gap->as_files.value_key);
+        if (key && exd_counters_type(&key->counters) == EXD_STORED_STRING)
+            spec->features[gap->feature] = gap->as_files;
+    }
 }
 
 static exd_error *add_unknown_keys(const exd_profile *profile, exd_scan_options options,
@@ -227,6 +237,7 @@ exd_error *exd_fill_gaps(exd_file_list list, exd_scan_options options, const exd
     if (!exd_has_gaps(gaps)) return NULL;
     exd_inspection inspection;
     exd_error *error = scan_for_gaps(list, options, gaps, spec, &inspection, unread);
+    if (!error) fill_audio_gaps(&inspection.profile, gaps, spec);
     if (!error) error = exd_fill_image_gaps(&inspection.profile, gaps, spec);
     if (!error && gaps->has_unknown_keys)
         error = add_unknown_keys(&inspection.profile, options, spec);

@@ -52,6 +52,18 @@ def test_optional_features_have_the_defaults_of_tfds(exampled):
     ]
 
 
+def test_the_records_show_which_audio_is_lazy(exampled):
+    def audio(encoding="NONE"):
+        content = tensor("int16", -1, encoding=encoding)["tensor"]
+        return {"pythonClassName": "Audio", "audio": content}
+
+    record = example(lazy=strings("RIFF"), eager=ints(1, 2), raw=strings(b"\3\0"))
+    prepare("d", [record] * 2, lazy=audio(), eager=audio(), raw=audio("BYTES"))
+    row = {"lazy": "RIFF", "eager": [1, 2], "eager.lengths": 2, "raw": [3]}
+    assert exampled("parse", "d").json_lines() == [row] * 2
+    assert exampled("parse", "--spec", "d", f"d/{SHARD}").json_lines() == [row] * 2
+
+
 def test_a_uint64_is_stored_as_its_bits(exampled):
     records = [example(x=ints(-1), y=ints(5, -(2**63)))] * 70
     prepare("d", records, x=tensor("uint64"), y=sequence(tensor("uint64")))

@@ -22,14 +22,22 @@ typedef struct exd_decoding {
     bool has_images; /* At any level, those of a fixed size, in a TFDS dataset or in records. */
 } exd_decoding;
 
+/* Audio that is declared as samples. TFDS 4.8 declares it so even if it stores the files. */
+typedef struct exd_audio_gap {
+    const struct exd_audio_gap *next;
+    size_t feature;       /* Its index in the spec. */
+    exd_feature as_files; /* It takes that feature's place if the records hold strings. */
+} exd_audio_gap;
+
 /* What the features of a TFDS dataset leave for its records to say. Start with {0}. */
 typedef struct exd_gaps {
     bool has_unknown_keys;              /* A feature is stored in a way of its own. */
     const struct exd_image_gap *images; /* They lie in the spec's arena. */
+    const exd_audio_gap *audio;         /* So do these. */
 } exd_gaps;
 
 static inline bool exd_has_gaps(const exd_gaps *gaps) {
-    return gaps->has_unknown_keys || gaps->images;
+    return gaps->has_unknown_keys || gaps->images || gaps->audio;
 }
 
 typedef struct exd_importer {

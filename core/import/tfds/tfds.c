@@ -114,7 +114,6 @@ static exd_error *read_encoded_tensor(connector c, const connector *shaped) {
 }
 
 static exd_error *read_tensor(connector c) {
-    if (json_is_true(json_object_get(c.content, "lazyDecode"))) return read_bytes(c);
     connector shaped = c;
     exd_error *error = read_shape(&shaped);
     if (error) return error;
@@ -125,6 +124,26 @@ static exd_error *read_tensor(connector c) {
     if (!json_is_string(dtype))
         return exd_error_wrap(exd_json_unexpected(dtype, "a type"), "dtype");
     return store(shaped, json_string_value(dtype));
+}
+
+/* Lazy audio is stored as the bytes of its file. Where the content does not say that it is lazy,
+ * both features are made, and the records choose between them. */
+static exd_error *read_audio(connector c) {
+    if (json_is_true(json_object_get(c.content, "lazyDecode"))) return read_bytes(c);
+    exd_spec *spec = c.importer->spec;
+    exd_gaps *gaps = c.importer->gaps;
+    const size_t index = spec->feature_count;
+    exd_error *error = read_tensor(c);
+    if (error || !gaps || spec->feature_count == index || spec->features[index].dtype == EXD_STRING)
+        return error;
+    exd_audio_gap *gap = exd_arena_alloc(&spec->arena, 1, sizeof *gap);
+    if (!gap) return exd_importer_refusal(c.importer);
+    error = read_bytes(c);
+    if (error || spec->feature_count == index + 1) return error;
+    *gap = (exd_audio_gap){
+        .next = gaps->audio, .feature = index, .as_files = spec->features[--spec->feature_count]};
+    gaps->audio = gap;
+    return NULL;
 }
 
 /* Stores encoded images, whose shape follows `skipped` dimensions of the content's. One of another
@@ -210,7 +229,7 @@ static const struct {
     {.class_name = "Dataset", .read = read_sequence},
     {.class_name = "Tensor", .kind = "tensor", .read = read_tensor},
     {.class_name = "Scalar", .read = read_tensor},
-    {.class_name = "Audio", .kind = "audio", .read = read_tensor},
+    {.class_name = "Audio", .kind = "audio", .read = read_audio},
     {.class_name = "ClassLabel", .kind = "classLabel", .read = read_label},
     {.class_name = "BBoxFeature", .kind = "boundingBox", .read = read_box},
     {.class_name = "Image", .kind = "image", .read = read_image},
