@@ -24,6 +24,7 @@ from support import web
 from support.arrays import DATA_TYPES, tensor
 from support.conformance import real_spec
 from support.daemon import Daemon, free_port, wait_until
+from support.images import image_spec, jpeg_of, noise, png_of
 from support.messages import ranking_list
 from support.records import example, ints, strings
 from support.riegeli import array_record
@@ -231,6 +232,20 @@ def test_nested_types(spark, url):
     messages = spark.createDataFrame([(payload,)], "value binary").coalesce(1)
     (row,) = exampled.spark.parse_column(messages, "value", spec, url).collect()
     assert row.asDict(True) == {"box": [[1], [2]], "at": {"indices_0": [7], "values": [b"a"]}}
+
+
+def test_images_and_lists_of_frames(spark, url, tmp_path):
+    pixels = noise(2, 3)
+    good = example(image=strings(png_of(pixels)), frames=strings(*[png_of(pixels)] * 2))
+    cut = example(image=strings(jpeg_of(pixels)[:-9]))
+    (tmp_path / "a").write_bytes(array_record([cut, good], 2, "brotli"))
+    spec = image_spec((2, 3, 3))
+    spec["features"]["frames"] = spec["features"]["image"] | {"kind": "RaggedFeature"}
+    skipped = spark.sparkContext.accumulator(0)
+    df = exampled.spark.read_tfrecords(spark, tmp_path, spec, url, on_error="skip", skipped=skipped)
+    (row,) = df.collect()
+    assert row.asDict() == {"image": pixels.tolist(), "frames": [pixels.tolist()] * 2}
+    assert skipped.value == 1
 
 
 def test_skipping_needs_a_counter(spark, url, tmp_path):
