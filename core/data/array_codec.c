@@ -430,9 +430,11 @@ static bool decode_image(const exd_unpacking *self, exd_span string) {
                            .fraction = encoding->crop_fraction > 0 ? encoding->crop_fraction : 1,
                            .random = converter->random_crop,
                            .draw = converter->draw};
-    exd_image_context context = exd_image_context_of(self->out->account, converter->pixels_left);
+    size_t *pixels_left = converter->pixels_left;
+    exd_image_context context =
+        exd_image_context_of(self->out->account, pixels_left ? *pixels_left : SIZE_MAX);
     const bool is_decoded = exd_image_decode(&context, string, &crop, &layout, pixels);
-    converter->pixels_left = context.pixels_left;
+    if (pixels_left) *pixels_left = context.pixels_left;
     converter->is_out_of_pixels |= context.is_out_of_pixels;
     if (!is_decoded) return exd_converter_fail(converter, context.code, "%s", context.reason);
     return exd_unpacking_append(self,

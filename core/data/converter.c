@@ -9,7 +9,7 @@
 void exd_converter_init(exd_converter *converter, exd_account *account) {
     converter->staging = converter->inflater = (exd_buffer){.account = account};
     converter->bytes_left = converter->work_bytes = 0;
-    converter->pixels_left = SIZE_MAX;
+    converter->pixels_left = NULL;
     converter->is_out_of_pixels = false;
     converter->random_crop = NULL;
     converter->draw = (exd_prng){0};

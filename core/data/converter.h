@@ -14,7 +14,7 @@ typedef struct exd_converter {
     /* The bytes that decoded arrays may still take. The caller sets it: see decode/limits.h. */
     size_t bytes_left;
     size_t work_bytes;     /* The time spent on arrays, as the bytes that a copy would take. */
-    size_t pixels_left;    /* The time left for images: see image/image.h. It starts unlimited. */
+    size_t *pixels_left;   /* The time left for images (see image/context.h), or NULL for any. */
     bool is_out_of_pixels; /* An image has failed for that reason alone. */
     /* If it is not NULL, it replaces the "resize" of the next images, with these numbers. */
     const exd_random_crop *random_crop;

@@ -45,6 +45,7 @@ static EXD_INLINE void init(batch_decoder *self, exd_plan *plan, const exd_decod
         .limits = exd_limits_of(exd_size_min(options->max_output_bytes, PTRDIFF_MAX), 0),
     };
     exd_converter_init(&self->converter, account);
+    self->converter.pixels_left = options->pixels_left;
     self->limits.output.spent = options->spent_bytes;
     if (!options->general_path_only) exd_limits_allow_fast_paths(&self->limits, plan);
 }
@@ -85,8 +86,8 @@ static exd_error *decode_chunk(batch_decoder *self, size_t first, size_t count, 
         exd_fast_decode(&self->fast, first, count)) {
         if (seen_keys) exd_seen_keys_add_feature_lists(seen_keys, spans, first, count);
         keep_rows(self, first, count);
-        decoding->converter->work_bytes =
-            0; /* What is kept counts against the output limit instead. */
+        /* What is kept counts against the output limit instead. */
+        decoding->converter->work_bytes = 0;
         return NULL;
     }
     exd_error *refusal = exd_limits_spend_conversion(&self->limits, decoding->converter);
@@ -199,7 +200,6 @@ static exd_error *decode_rest(batch_decoder *self, const exd_records *records) {
     exd_limits_add_input(&self->limits, input_size - self->input_size);
     self->input_size = input_size;
     self->decoding.records = records;
-    if (self->options->limits_pixels) self->converter.pixels_left = exd_pixel_allowance(input_size);
 
     exd_error *error = records->is_scalar ? check_scalar_input(self->plan, self->options) : NULL;
     if (error) return error;
@@ -216,11 +216,11 @@ static exd_error *decode_rest(batch_decoder *self, const exd_records *records) {
 }
 
 /* On success, the batch passes to the caller. After a failure, its columns are as they were. */
-static exd_error *make_outputs(batch_decoder *self, exd_batch **out) {
+static exd_error *make_outputs(batch_decoder *self, const exd_decode_options *options,
+                               exd_batch **out) {
     exd_batch *batch = self->decoding.batch;
     exd_output_limit limit = self->limits.output;
-    exd_error *error =
-        exd_make_outputs(batch, self->options, self->decoding.records->is_scalar, &limit);
+    exd_error *error = exd_make_outputs(batch, options, self->decoding.records->is_scalar, &limit);
     if (error) return error;
     batch->spent_bytes = limit.spent;
     self->decoding.batch = NULL;
@@ -237,7 +237,7 @@ static exd_error *decode_once(exd_plan *plan, const exd_records *records,
     batch_decoder self;
     init(&self, plan, options, account);
     exd_error *error = decode_rest(&self, records);
-    if (!error) error = make_outputs(&self, out);
+    if (!error) error = make_outputs(&self, options, out);
     clear(&self);
     return error;
 }
@@ -280,9 +280,24 @@ EXD_COLD static exd_error *decode_without_overlong(exd_batch *unpadded, const ex
     return error;
 }
 
-exd_error *exd_decode_records(exd_plan *plan, const exd_records *records,
-                              const exd_decode_options *options, exd_account *account,
-                              exd_batch **out) {
+/* If padding passes the limit, the columns that are already filled show which records to blame. */
+static exd_error *finish(batch_decoder *self, const exd_records *records, exd_batch **out) {
+    *out = NULL;
+    exd_error *error = decode_rest(self, records);
+    if (error) return error;
+    error = make_outputs(self, self->options, out);
+    if (!is_excess(error) || !may_blame_padding(self->plan, self->options)) return error;
+    exd_decode_options without_tensors = *self->options;
+    without_tensors.build_tensors = false;
+    exd_batch *unpadded = NULL;
+    exd_error_free(make_outputs(self, &without_tensors, &unpadded));
+    return decode_without_overlong(unpadded, records, self->options, error, out);
+}
+
+/* Ranking lists keep no columns after a failure, so they are decoded again to show that. */
+static exd_error *decode_lists(exd_plan *plan, const exd_records *records,
+                               const exd_decode_options *options, exd_account *account,
+                               exd_batch **out) {
     exd_error *error = decode_once(plan, records, options, account, out);
     if (!is_excess(error) || !may_blame_padding(plan, options)) return error;
     exd_decode_options without_tensors = *options;
@@ -290,6 +305,26 @@ exd_error *exd_decode_records(exd_plan *plan, const exd_records *records,
     exd_batch *unpadded;
     exd_error_free(decode_once(plan, records, &without_tensors, account, &unpadded));
     return decode_without_overlong(unpadded, records, options, error, out);
+}
+
+exd_error *exd_decode_records(exd_plan *plan, const exd_records *records,
+                              const exd_decode_options *options, exd_account *account,
+                              exd_batch **out) {
+    size_t pixels_left;
+    exd_decode_options limited;
+    if (options->limits_pixels) {
+        pixels_left = exd_pixel_allowance(exd_records_size(records));
+        limited = *options;
+        limited.pixels_left = &pixels_left;
+        options = &limited;
+    }
+    if (plan->spec.form == EXD_RANKING_FORM)
+        return decode_lists(plan, records, options, account, out);
+    batch_decoder self;
+    init(&self, plan, options, account);
+    exd_error *error = finish(&self, records, out);
+    clear(&self);
+    return error;
 }
 
 /* ---- Incremental decoding ---- */
@@ -434,14 +469,5 @@ exd_error *exd_incremental_decoder_finish(exd_incremental_decoder *self, const e
         exd_batch_free(decoder->decoding.batch);
         decoder->decoding.batch = NULL;
     }
-    *out = NULL;
-    exd_error *error = decode_rest(decoder, records);
-    if (error) return error;
-    error = make_outputs(decoder, out);
-    if (!is_excess(error) || !may_blame_padding(decoder->plan, &self->options)) return error;
-
-    exd_batch *unpadded = NULL;
-    self->options.build_tensors = false;
-    exd_error_free(make_outputs(decoder, &unpadded));
-    return decode_without_overlong(unpadded, records, &self->options, error, out);
+    return finish(decoder, records, out);
 }

@@ -17,6 +17,8 @@ typedef struct exd_decode_options {
     /* The caller halves a batch that is too large, so no record is blamed for the padding. */
     bool caller_splits;
     bool limits_pixels; /* A batch's images are held to exd_pixel_allowance(), as in the daemon. */
+    /* What is left of that. The decoder sets it, so that all its attempts at a batch share it. */
+    size_t *pixels_left;
     exd_augmentation augmentation;
     exd_cpu cpu;
     bool general_path_only; /* For the tests that hold the fast paths equal to it. */

@@ -27,8 +27,7 @@ exd_error *exd_probe_init(exd_probe *probe, exd_plan *plan, const exd_records *r
                     .records = records,
                     .limits = exd_limits_of(options->max_output_bytes, exd_records_size(records))};
     exd_converter_init(&probe->converter, account);
-    if (options->limits_pixels)
-        probe->converter.pixels_left = exd_pixel_allowance(exd_records_size(records));
+    probe->converter.pixels_left = options->pixels_left;
     exd_split_init(&probe->split, &plan->spec, account);
     exd_plan *first = plan->spec.form == EXD_RANKING_FORM ? plan->parts[EXD_PART_CONTEXT] : plan;
     exd_error *error = init_decoding(&probe->record, first, records, options, account);
@@ -142,6 +141,8 @@ exd_error *exd_find_faults(exd_plan *plan, const exd_records *records,
                            exd_fault_handler handler, void *context) {
     exd_probe probe;
     exd_error *error = exd_probe_init(&probe, plan, records, options, account);
+    size_t pixels_left = exd_pixel_allowance(exd_records_size(records));
+    if (options->limits_pixels) probe.converter.pixels_left = &pixels_left;
     for (size_t i = 0, damage_seen = 0; !error && i < records->count; i++) {
         if (i == exd_next_damaged(records, damage_seen)) {
             damage_seen++;

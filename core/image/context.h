@@ -30,7 +30,7 @@ typedef struct exd_image_context {
     exd_account *account; /* It is charged for the libraries' memory too. */
     exd_cpu cpu;
     /* The time that images may still take, in pixels. Each is charged before it is decoded. The
-     * scans of a progressive JPEG, and data that a PNG has in excess, cost more. */
+     * scans of a progressive JPEG cost more, and so does a PNG of more bytes than pixels. */
     size_t pixels_left;
     bool is_out_of_pixels; /* The failure is due to `pixels_left`, so the image is not at fault. */
 

@@ -23,7 +23,7 @@ exd_image_format exd_image_format_of(exd_span bytes);
  * before the functions below, which would otherwise blame each image. */
 exd_error *exd_require_image_libraries(exd_code code);
 
-/* The `pixels_left` for a batch of this size from a stranger. It allows for the largest image, and
+/* The `pixels_left` for a batch of this size from a stranger. It allows for the largest JPEG, and
  * for photographs in proportion to their bytes, so a small request cannot take much time. */
 static inline size_t exd_pixel_allowance(size_t input_size) {
     enum { LEAST = 1 << 28, PER_BYTE = 32, MOST = 1 << 30 };

@@ -188,7 +188,7 @@ static bool finish_jpeg(exd_image_source *source) {
 
 static void close_jpeg(exd_image_source *source) {
     jpeg_state *self = source->state;
-    if (self) jpeg_destroy_decompress(&self->jpeg);
+    jpeg_destroy_decompress(&self->jpeg);
 }
 
 const exd_image_reader exd_jpeg_reader = {.max_reduction = 8,

@@ -164,6 +164,9 @@ static bool prepare_data(png_state *self) {
     exd_image_source *source = self->source;
     const size_t size = (1 + png_get_rowbytes(self->png, self->info)) * source->info.height;
     if (size / EXD_MOST_DEFLATE_RATIO > source->bytes.size) return exd_source_fail_cut(source);
+    /* Inflating and unfiltering take time for each byte, and only the pixels have been charged. */
+    const size_t pixels = source->info.width * source->info.height;
+    if (size > pixels && !exd_source_spend_pixels(source, size - pixels)) return false;
     const exd_span inflated = exd_png_inflate(source->bytes, size, &source->arena);
     self->is_inflated = inflated.size > 0;
     return !self->is_inflated || read_header(self, inflated);
@@ -208,7 +211,7 @@ static bool finish_png(exd_image_source *source) {
 
 static void close_png(exd_image_source *source) {
     png_state *self = source->state;
-    if (self) png_destroy_read_struct(&self->png, &self->info, NULL);
+    png_destroy_read_struct(&self->png, &self->info, NULL);
 }
 
 const exd_image_reader exd_png_reader = {.max_reduction = 1,

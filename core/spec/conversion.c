@@ -109,10 +109,11 @@ exd_error *exd_feature_check_conversion(const exd_feature *feature) {
 
 /* ---- Defaults ---- */
 
-void exd_default_converter_init(exd_converter *converter, exd_account *account) {
+void exd_default_converter_init(exd_converter *converter, size_t *pixels_left,
+                                exd_account *account) {
     exd_converter_init(converter, account);
-    converter->bytes_left = EXD_MAX_DECODED_DEFAULT_BYTES;
-    converter->pixels_left = EXD_MAX_DECODED_DEFAULT_BYTES;
+    converter->bytes_left = *pixels_left = EXD_MAX_DECODED_DEFAULT_BYTES;
+    converter->pixels_left = pixels_left;
 }
 
 static bool convert_values(exd_converter *converter, const exd_feature *feature,

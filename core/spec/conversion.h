@@ -25,8 +25,9 @@ size_t exd_feature_value_size(const exd_feature *feature);
 /* The rules of decode, cast, pad_to, truncate and lengths, for a feature that meets the others. */
 EXD_MUST_CHECK exd_error *exd_feature_check_conversion(const exd_feature *feature);
 
-/* A converter for all the defaults of one spec. */
-void exd_default_converter_init(exd_converter *converter, exd_account *account);
+/* A converter for all the defaults of one spec. `*pixels_left` is set, and must outlive it. */
+void exd_default_converter_init(exd_converter *converter, size_t *pixels_left,
+                                exd_account *account);
 /* Converts the default of a feature that converts, as if a record held it. Arrays whose sizes vary
  * are given as the strings of their bytes. */
 EXD_MUST_CHECK exd_error *exd_convert_default(exd_converter *converter, const exd_feature *feature,

@@ -79,7 +79,8 @@ static bool convert_default(exd_slot *slot, exd_converter *converter, exd_arena 
 
 static bool convert_defaults(exd_plan *plan) {
     exd_converter converter;
-    exd_default_converter_init(&converter, plan->spec.arena.account);
+    size_t pixels_left;
+    exd_default_converter_init(&converter, &pixels_left, plan->spec.arena.account);
     bool has_memory = true;
     for (size_t i = 0; has_memory && i < plan->slot_count; i++) {
         exd_slot *slot = &plan->slots[i];

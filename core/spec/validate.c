@@ -300,7 +300,8 @@ exd_error *exd_spec_validate(const exd_spec *spec) {
     if (spec->feature_count == 0)
         return exd_error_new(EXD_INVALID_SPEC, "the spec has no features; expected at least one");
     exd_converter defaults;
-    exd_default_converter_init(&defaults, spec->arena.account);
+    size_t pixels_left;
+    exd_default_converter_init(&defaults, &pixels_left, spec->arena.account);
     exd_error *error = check_section(spec, false, &defaults);
     if (!error) error = check_section(spec, true, &defaults);
     if (!error && spec->form == EXD_RANKING_FORM) error = check_lengths(spec);

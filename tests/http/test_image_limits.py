@@ -11,12 +11,14 @@ import pytest
 import exampled
 from support.client import TFRECORD, json_request
 from support.daemon import Daemon
-from support.images import blank_png, image_spec, jpeg_of, noise, png_header
+from support.images import RGBA, blank_png, image_spec, jpeg_of, noise, png_header
+from support.messages import ranking_list
 from support.pictures import chunk
 from support.records import example, strings
 from support.tfrecord import tfrecord
 
 SPEC = image_spec((8, 8, 3), resize="center")
+LISTS = {"context_features": SPEC["features"], "example_features": SPEC["features"]}
 PHOTO = jpeg_of(noise(30, 40))
 # Each is charged in full when it begins, and is then found to lack its data.
 HUGE = blank_png(10000, 10000)[:41].ljust(13000, b"\0")
@@ -25,7 +27,7 @@ HUGE = blank_png(10000, 10000)[:41].ljust(13000, b"\0")
 @pytest.fixture(scope="module")
 def daemon(binary, tmp_path_factory):
     config = tmp_path_factory.mktemp("images") / "exampled.json"
-    config.write_text(json.dumps({"specs": {"images": SPEC}}))
+    config.write_text(json.dumps({"specs": {"images": SPEC, "lists": LISTS}}))
     with Daemon(binary, "--config", config, "--memory-budget-bytes", "32MiB") as daemon:
         yield daemon
 
@@ -94,3 +96,24 @@ def test_the_coefficients_of_a_progressive_jpeg_are_charged(daemon):
     reply = post(daemon, [large])
     assert reply.status == 413
     assert "memory_budget_bytes" in reply.json()["error"]["message"]
+
+
+def test_a_png_is_charged_for_the_bytes_of_its_pixels(daemon):
+    def without_data(depth):
+        return (png_header(6000, 6000, depth, RGBA) + HUGE[33:41]).ljust(280000, b"\0")
+
+    assert post(daemon, [PHOTO, without_data(8)]).status == 200
+    reply = post(daemon, [PHOTO, without_data(16)])
+    assert reply.status == 413
+    assert "more pixels" in reply.json()["error"]["message"]
+
+
+def test_every_attempt_at_a_batch_of_lists_is_charged(daemon):
+    def post_lists(*images):
+        lists = [ranking_list(record, context=record) for record in records(*images)]
+        return daemon.post("/v1/specs/lists/parse?on_error=skip", tfrecord(lists), TFRECORD)
+
+    assert post_lists(PHOTO, HUGE).status == 200
+    reply = post_lists(PHOTO, HUGE, HUGE)  # The first fails in the batch, and then each alone.
+    assert reply.status == 413
+    assert "more pixels" in reply.json()["error"]["message"]
