@@ -7,8 +7,8 @@
 #include "image/source.h"
 
 enum {
-    /* This covers libjpeg-turbo's tables many times over. It is this large so that
-       the daemon never takes a request with images for a small job, which needs no worker slot. */
+    /* The charge for a library's tables, which take far less. It is this large so that the daemon
+       never mistakes a request with images for a small job, which needs no worker slot. */
     LIBRARY_BYTES = 1 << 20,
     /* The time that a row and an image take besides their pixels. */
     PIXELS_PER_ROW = 32,
@@ -129,8 +129,8 @@ bool exd_image_check(exd_image_context *context, exd_span bytes, exd_image_info 
 typedef struct image_decoder {
     exd_image_source source;
     const exd_crop *crop;
-    exd_pixel_layout
-        layout; /* The output's, but with bytes if they are to be widened at the end. */
+    /* The output's, but with bytes if they are to be widened at the end. */
+    exd_pixel_layout layout;
     uint8_t *out;
     exd_row_request request;
 } image_decoder;
@@ -163,12 +163,13 @@ static bool copy_rows(image_decoder *self) {
 }
 
 /* A reduced JPEG is the full one averaged over squares, which aliases fine detail more than the
- * filter does. Line art stays within 40 dB of Pillow if the filter still shrinks it 6 times, and
- * photographs do if it shrinks them twice. Only a large random crop settles for the second. */
+ * filter does. Even fine stripes stay within 40 dB of Pillow if the filter still shrinks them 20
+ * times, and photographs do if it shrinks them twice. Only a large random crop settles for the
+ * second. */
 static size_t choose_reduction(const image_decoder *self, const exd_box *box) {
     enum { LARGE_BOX_PIXELS = 1 << 20 };
     const bool is_large = box->x.length * box->y.length >= LARGE_BOX_PIXELS;
-    const double least_left = self->crop->random && is_large ? 2 : 6;
+    const double least_left = self->crop->random && is_large ? 2 : 20;
     const double shrinking = fmin(box->x.length / (double)self->layout.width,
                                   box->y.length / (double)self->layout.height);
     size_t reduction = reader_of(&self->source)->max_reduction;

@@ -189,3 +189,11 @@ def test_sharp_jpegs_stay_within_40_db_at_every_scale(name):
     encoded = jpeg_of(sharp_images(483, 645)[name])
     for side in 6, 10, 12, 20, 24, 40, 80:
         assert worst_psnr(encoded, (side, side)) > 40, side
+
+
+@pytest.mark.parametrize("period", [2.03, 2.1, 4.05, 4.2, 8.1, 8.3])
+def test_fine_stripes_stay_within_40_db_at_every_scale(period):
+    row = (np.arange(960) / period % 1 < 0.5).astype(np.uint8) * 255
+    encoded = jpeg_of(np.tile(row[:, None], (960, 1, 1)), "L")
+    for side in 6, 12, 20, 24, 40, 80:
+        assert worst_psnr(encoded, (side, side), 1) > 40, side
