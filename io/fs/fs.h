@@ -64,9 +64,9 @@ typedef struct exd_byte_stream {
 
 typedef struct exd_stream_options {
     exd_cancel cancel;
-    bool refuses_change; /* Reading fails if the file has changed. */
-    uint64_t
-        bytes_before; /* What the reader has used of other files: a sign of how much it wants. */
+    bool refuses_change; /* Reading fails if a regular file has changed. */
+    /* What the reader has used of other files, which is a sign of how much it wants. */
+    uint64_t bytes_before;
 } exd_stream_options;
 
 /* `name` is the last part of the entry's path. It must not call the file system. */

@@ -166,7 +166,8 @@ static size_t count_same_file(const exd_byte_range *ranges, size_t count) {
     return same;
 }
 
-static exd_error *read_ranges_of_file(exd_byte_range *ranges, size_t count) {
+/* False, with errno set, if it fails. */
+static bool read_ranges_of_file(exd_byte_range *ranges, size_t count) {
     const int descriptor = borrow_descriptor(ranges);
     bool is_read = descriptor >= 0;
     for (size_t i = 0; is_read && i < count; i++)
@@ -175,19 +176,18 @@ static exd_error *read_ranges_of_file(exd_byte_range *ranges, size_t count) {
     exd_change change = EXD_UNCHANGED;
     if (is_read && ranges->checks_change) is_read = find_change(ranges->file, descriptor, &change);
     for (size_t i = 0; change && i < count; i++) ranges[i].change = change;
-    exd_error *error = is_read ? NULL : exd_path_error("read", ranges->file->path);
     return_descriptor(ranges, descriptor);
-    return error;
+    return is_read;
 }
 
 static exd_error *read_ranges(void *self, exd_byte_range *ranges, size_t count) {
     (void)self;
-    exd_error *error = NULL;
-    for (size_t first = 0, same; !error && first < count; first += same) {
+    for (size_t first = 0, same; first < count; first += same) {
         same = count_same_file(ranges + first, count - first);
-        error = read_ranges_of_file(ranges + first, same);
+        if (!read_ranges_of_file(ranges + first, same))
+            return exd_path_error("read", ranges[first].file->path);
     }
-    return error;
+    return NULL;
 }
 
 /* Of a range that another follows. The kernel reads ahead of consecutive ones by itself. */
@@ -216,26 +216,66 @@ static void prefetch(const exd_byte_range *ranges, size_t count) {
     }
 }
 
-/* ---- Streams ---- */
+/* ---- Streams of files that may not change ---- */
+
+/* The reader of a stream adds the file's name. */
+static exd_error *stream_error(void) {
+    return exd_error_new(EXD_INTERNAL, "cannot read it: %s", strerror(errno));
+}
+
+/* It is read by ranges, so it needs no descriptor between reads. A loader may then have more
+ * streams than the process may have open files. */
+typedef struct range_stream {
+    exd_byte_stream base;
+    const exd_file *file;
+    exd_file_handle handle;
+    uint64_t offset;
+} range_stream;
+
+static exd_error *read_range_stream(exd_byte_stream *stream, exd_block space, size_t *size) {
+    range_stream *self = (range_stream *)stream;
+    exd_byte_range range = {.file = self->file,
+                            .handle = &self->handle,
+                            .offset = self->offset,
+                            .bytes = space.data,
+                            .size = space.capacity,
+                            .checks_change = true};
+    if (!read_ranges_of_file(&range, 1)) return stream_error();
+    *size = range.size;
+    self->offset += range.size;
+    return exd_file_change_error(self->file, range.change, EXD_NOWHERE);
+}
+
+static void close_range_stream(exd_byte_stream *stream) {
+    release(&((range_stream *)stream)->handle);
+    free(stream);
+}
+
+static exd_error *open_range_stream(const exd_file *file, exd_byte_stream **out) {
+    range_stream *self = malloc(sizeof *self);
+    if (!self) return exd_error_out_of_memory();
+    *self = (range_stream){.base = {.read = read_range_stream, .close = close_range_stream},
+                           .file = file};
+    *out = &self->base;
+    return NULL;
+}
+
+/* ---- Other streams ---- */
 
 typedef struct descriptor_stream {
     exd_byte_stream base;
-    const exd_file *file;
-    exd_stream_options options;
+    exd_cancel cancel;
     int descriptor;
 } descriptor_stream;
 
 static exd_error *read_stream(exd_byte_stream *stream, exd_block space, size_t *size) {
     const descriptor_stream *self = (descriptor_stream *)stream;
-    exd_error *error = exd_descriptor_await(self->descriptor, POLLIN, self->options.cancel);
+    exd_error *error = exd_descriptor_await(self->descriptor, POLLIN, self->cancel);
     if (error) return error;
     const ssize_t count = TEMP_FAILURE_RETRY(read(self->descriptor, space.data, space.capacity));
-    if (count < 0) return exd_error_new(EXD_INTERNAL, "cannot read it: %s", strerror(errno));
+    if (count < 0) return stream_error();
     *size = (size_t)count;
-    exd_change change = EXD_UNCHANGED;
-    if (self->options.refuses_change && !find_change(self->file, self->descriptor, &change))
-        return exd_path_error("read", self->file->path);
-    return exd_file_change_error(self->file, change, EXD_NOWHERE);
+    return NULL;
 }
 
 static void close_stream(exd_byte_stream *stream) {
@@ -245,6 +285,8 @@ static void close_stream(exd_byte_stream *stream) {
 
 static exd_error *open_stream(const exd_file *file, exd_stream_options options,
                               exd_byte_stream **out) {
+    if (options.refuses_change && file->status.kind == EXD_REGULAR_FILE)
+        return open_range_stream(file, out);
     const int descriptor =
         exd_path_is_standard(file->path) ? dup(STDIN_FILENO) : open_descriptor(file);
     if (descriptor < 0) return exd_error_new(EXD_INVALID_REQUEST, "%s", strerror(errno));
@@ -254,8 +296,7 @@ static exd_error *open_stream(const exd_file *file, exd_stream_options options,
         return exd_error_out_of_memory();
     }
     *self = (descriptor_stream){.base = {.read = read_stream, .close = close_stream},
-                                .file = file,
-                                .options = options,
+                                .cancel = options.cancel,
                                 .descriptor = descriptor};
     *out = &self->base;
     return NULL;

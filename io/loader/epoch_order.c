@@ -5,12 +5,17 @@
 
 #include "io/loader/block_reader.h"
 
-/* A local record of this size costs less to read by itself than as part of a window.
- */
+/* A local record of this size costs less to read by itself than as part of a window. */
 enum { LARGE_RECORD_BYTES = 16 << 10 };
+/* Each lane has a stream with buffers of its own, so only this many sources get all their lanes. */
+enum { MOST_FULL_SOURCES = 16 };
 
-/* How the chosen records come to a batch. */
-typedef enum delivery { FETCHED_LATER, LENT, COPIED } delivery;
+/* How the chosen records come to a batch. Each way also works wherever an earlier one does. */
+typedef enum delivery {
+    FETCHED_LATER, /* Only their indices are chosen, and any thread then reads them. */
+    LENT,          /* They stay in a block reader's window, which the step holds. */
+    COPIED,        /* They are copied from a reader that goes forward. */
+} delivery;
 
 typedef struct source_state {
     exd_dataset *dataset;
@@ -60,7 +65,7 @@ static bool needs_readers(const exd_epoch_order *self) {
     return false;
 }
 
-/* Counting has scanned such a set. */
+/* A set of local files was scanned when it was counted. */
 static bool has_large_local_records(const exd_epoch_order *self, exd_dataset *dataset) {
     const exd_shard_set *set = exd_dataset_shards(dataset);
     return self->order.shuffles && exd_shard_set_has_cheap_reads(set) &&
@@ -71,6 +76,13 @@ static bool has_large_local_records(const exd_epoch_order *self, exd_dataset *da
 /* The sources share the buffer as they do the records. */
 static uint64_t share_of(uint64_t limit, const exd_source *source) {
     return exd_size_max((uint64_t)((__uint128_t)limit * source->weight / EXD_TOTAL_WEIGHT), 1);
+}
+
+/* The sources of a larger mix share the lanes evenly, but a heavy one gets its weight's share. */
+static uint64_t interleave_of(const exd_epoch_order *self, const exd_source *source) {
+    const uint64_t lanes = MOST_FULL_SOURCES * self->order.interleave;
+    return exd_size_min(exd_size_max(lanes / self->mixture->count, share_of(lanes, source)),
+                        self->order.interleave);
 }
 
 static delivery delivery_for(const exd_epoch_order *self, const source_state *source) {
@@ -90,10 +102,10 @@ static exd_error *open_readers(exd_epoch_order *self, exd_budget *budget) {
                                             .budget = budget,
                                             .cancel = cancel_of(self)};
         exd_order *order = &options.blocks.order;
+        order->interleave = interleave_of(self, &mixture->sources[i]);
         order->buffer_records = share_of(order->buffer_records, &mixture->sources[i]);
         order->buffer_bytes = share_of(order->buffer_bytes, &mixture->sources[i]);
         error = exd_block_reader_new(options, &self->sources[i].reader);
-        /* A later kind of delivery suits the sources of an earlier kind too. */
         if (!error && delivery_for(self, &self->sources[i]) > self->delivery)
             self->delivery = delivery_for(self, &self->sources[i]);
     }
@@ -193,7 +205,7 @@ bool exd_epoch_order_reads(const exd_epoch_order *order) {
 
 /* ---- Choosing, in order ---- */
 
-/* Leaves the index at -1 after the last record. */
+/* After the last record, the index is -1. */
 static exd_error *next_uncounted(exd_epoch_order *self, int64_t *index, exd_frame *frame) {
     bool has_frame = false;
     exd_error *error = NULL;
@@ -229,7 +241,7 @@ static exd_error *lend(source_state *source, const exd_frame *frame, exd_choice 
     return exd_record_list_add_frame(&batch->list, frame);
 }
 
-/* Leaves the choice as it is after the last record. */
+/* After the last record, it adds nothing and clears `*has_record`. */
 static exd_error *choose_record(exd_epoch_order *self, exd_choice *choice, exd_record_batch *batch,
                                 bool *has_record) {
     int32_t number = 0;

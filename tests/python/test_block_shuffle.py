@@ -33,6 +33,38 @@ def test_a_long_file_among_short_ones_is_not_left_to_the_end(tmp_path):
         assert 0.35 < np.mean(batch["id"] >= 4000) < 0.65
 
 
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_mix_reads_more_compressed_files_than_there_are_descriptors(tmp_path, shuffle):
+    program = f"""
+        import resource
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+        mix = exampled.mix([exampled.open(sys.argv[1], SPEC)] * 100, [1] * 100)
+        found = ids(mix.batches(64, shuffle={shuffle}, shuffle_buffer=1))
+        print(sorted(found) == sorted([*range(40)] * 100))
+    """
+    assert run_python(program, write_shards(tmp_path, *[10] * 4, pack=gzip.compress)) == "True"
+
+
+def test_the_sources_of_a_large_mix_share_their_open_files(tmp_path):
+    data = exampled.open(write_shards(tmp_path, *[100] * 16, pack=gzip.compress), SPEC)
+    mix = exampled.mix([data] * 64, [63] + [1] * 63)
+    batch = next(iter(mix.batches(126 * 30, shuffle=True, shuffle_buffer=1)))
+    shards = [len(np.unique(batch["id"][batch.sources == i] // 100)) for i in range(64)]
+    assert shards[0] == 16
+    assert 4 <= np.median(shards[1:]) <= 6  # Four lanes, each of which may pass a file's end.
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_compressed_file_that_is_removed_is_not_skipped(tmp_path, shuffle):
+    data = exampled.open(write_shards(tmp_path, 5, 5, pack=gzip.compress), SPEC, on_error="skip")
+    loader = data.batches(1, shuffle=shuffle, threads=0)
+    assert len(loader) == 10
+    batches = iter(loader)
+    max(tmp_path.iterdir()).unlink()
+    with pytest.raises(exampled.Error, match=r"00001-of-00002[^/]*: No such file"):
+        list(batches)
+
+
 def test_one_sorted_plain_file_is_mixed(tmp_path):
     data = exampled.open(write_shards(tmp_path, 30000), SPEC)
     loader = data.batches(250, shuffle="blocks", shuffle_buffer=100)
