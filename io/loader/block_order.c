@@ -84,11 +84,10 @@ static uint64_t located_at(const exd_block_order *self, uint64_t place) {
     return (uint64_t)index;
 }
 
-/* The first place between two whose record is `located` or a later one. */
-static uint64_t place_of(const exd_block_order *self, uint64_t located, uint64_t low,
-                         uint64_t high) {
+/* The first place from `low` on whose record is `located` or a later one, or else the total. */
+static uint64_t place_of(const exd_block_order *self, uint64_t located, uint64_t low) {
     if (!exd_dataset_selection(self->options.dataset)) return located;
-    while (low < high) {
+    for (uint64_t high = self->total; low < high;) {
         const uint64_t middle = low + (high - low) / 2;
         if (located_at(self, middle) < located) {
             low = middle + 1;
@@ -100,8 +99,8 @@ static uint64_t place_of(const exd_block_order *self, uint64_t located, uint64_t
 }
 
 /* The record after those that start within `bytes` of the one given, in the same shard. */
-static uint64_t run_end(const exd_block_order *self, size_t number, uint64_t located,
-                        uint64_t bytes) {
+static uint64_t run_end(const exd_block_order *self, uint64_t located, uint64_t bytes) {
+    const size_t number = exd_record_map_find(self->map, located);
     const exd_shard *shard = &self->set->shards[number];
     const uint64_t first = self->map.firsts[number];
     const uint64_t limit = bytes_before(shard, located - first) + bytes;
@@ -126,21 +125,26 @@ static uint64_t choose_run_bytes(const exd_block_order *self) {
     return exd_size_min(exd_size_max(share, LEAST_RUN_BYTES), MOST_RUN_BYTES);
 }
 
-/* A file that stays whole is a run even if it is empty. */
-static bool cut_runs(exd_block_order *self) {
-    const uint64_t run_bytes = self->cuts_files ? choose_run_bytes(self) : 0;
-    uint64_t place = 0;
-    for (size_t i = 0; i < self->map.shard_count; i++) {
-        const uint64_t end = place_of(self, self->map.firsts[i + 1], place, self->total);
-        if (!self->cuts_files && !exd_array_push(&self->run_starts, place)) return false;
-        while (self->cuts_files && place < end) {
-            if (!exd_array_push(&self->run_starts, place)) return false;
-            place =
-                place_of(self, run_end(self, i, located_at(self, place), run_bytes), place, end);
-        }
-        place = end;
+static bool cut_files_into_runs(exd_block_order *self) {
+    const uint64_t run_bytes = choose_run_bytes(self);
+    for (uint64_t place = 0; place < self->total;) {
+        if (!exd_array_push(&self->run_starts, place)) return false;
+        place = place_of(self, run_end(self, located_at(self, place), run_bytes), place);
     }
-    return exd_array_push(&self->run_starts, place);
+    return exd_array_push(&self->run_starts, self->total);
+}
+
+/* A file is a run even if it has none of the dataset's records. */
+static bool take_files_as_runs(exd_block_order *self) {
+    uint64_t place = 0, located = 0; /* That of the record at the place, or lower. */
+    for (size_t i = 0; i <= self->map.shard_count; i++) {
+        if (located < self->map.firsts[i]) {
+            place = place_of(self, self->map.firsts[i], place);
+            located = place < self->total ? located_at(self, place) : UINT64_MAX;
+        }
+        if (!exd_array_push(&self->run_starts, place)) return false;
+    }
+    return true;
 }
 
 static exd_error *prepare(exd_block_order *self) {
@@ -154,7 +158,9 @@ static exd_error *prepare(exd_block_order *self) {
     self->cuts_files = exd_cuts_files(self->set, self->options.order);
     error = self->cuts_files ? exd_shard_set_scan_all(self->set) : NULL;
     if (!error) error = exd_dataset_sorted(dataset, &self->sorted);
-    return error || cut_runs(self) ? error : exd_error_out_of_memory();
+    if (error) return error;
+    const bool has_runs = self->cuts_files ? cut_files_into_runs(self) : take_files_as_runs(self);
+    return has_runs ? NULL : exd_error_out_of_memory();
 }
 
 exd_error *exd_block_order_new(exd_block_options options, exd_block_order **out) {

@@ -161,8 +161,8 @@ static exd_error *replay(exd_block_reader *self, uint64_t count) {
                                                     : load_buffer(&self->buffer, self->cursors);
 }
 
-/* Unless the ranks divide the dataset evenly, they take one another's ranges from cycle to cycle.
- */
+/* Unless the ranks divide the dataset evenly, each cycle begins at another rank. So a rank reads
+ * the range that the ordinal falls in, which need not be the one of its own number. */
 static exd_error *start_cycle(exd_block_reader *self, uint64_t ordinal) {
     const exd_block_options *blocks = &self->options.blocks;
     const uint64_t cycle = self->options.first_cycle + ordinal / self->total;

@@ -6,16 +6,15 @@
 
 #include <stdlib.h>
 
+#include "io/read/selection.h"
+
 /* A smaller block is decoded again so quickly that it is not worth a place in the cache. */
 #define LEAST_CACHED_BYTES (8 * EXD_KIB)
 /* No more ranges are read at once after those for scratch memory have come to this. */
 #define SCRATCH_BYTES (64 * EXD_MIB)
 
 /* A record to read, and its position in the batch. */
-typedef struct wanted {
-    uint64_t index;
-    size_t position;
-} wanted;
+typedef exd_placed_index wanted;
 
 /* The records that one range holds. */
 typedef struct range_contents {
@@ -102,27 +101,6 @@ static exd_error *use_decoded(fetch *self, const wanted_block *block, exd_cached
 }
 
 /* ---- Planning the ranges ---- */
-
-/* A radix sort, since qsort() would take as long as decoding a small record does. */
-static const wanted *sort(wanted *items, wanted *spare, size_t count) {
-    uint64_t all_bits = 0;
-    bool is_sorted = true;
-    for (size_t i = 0; i < count; i++) {
-        all_bits |= items[i].index;
-        is_sorted = is_sorted && (i == 0 || items[i - 1].index <= items[i].index);
-    }
-    for (unsigned shift = 0; !is_sorted && shift < 64 && all_bits >> shift; shift += 8) {
-        size_t starts[256 + 1] = {0};
-        for (size_t i = 0; i < count; i++) starts[(items[i].index >> shift & 255) + 1]++;
-        for (size_t digit = 1; digit < 256; digit++) starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            spare[starts[items[i].index >> shift & 255]++] = items[i];
-        wanted *sorted = spare;
-        spare = items;
-        items = sorted;
-    }
-    return items;
-}
 
 /* Adds a block to the latest range if that is `open` and near, or else begins another. Returns the
  * range that has it. */
@@ -395,7 +373,7 @@ exd_error *exd_fetch(exd_shard_set *set, const int64_t *indices, size_t count,
             items[i] = (wanted){.index = (uint64_t)indices[i], .position = i};
             self.frames[i].damage = NULL; /* A failure may leave the rest of a frame unset. */
         }
-        const wanted *sorted = sort(items, items + count, count);
+        const wanted *sorted = exd_sort_indices(items, items + count, count);
         error = plan_ranges(&self, sorted, sorted + count);
         if (!error) error = read_ranges(&self, &batch->storage);
         error = list_frames(self.frames, count, &batch->list, error);

@@ -32,20 +32,6 @@ uint64_t *exd_apportion(const double *weights, size_t count, uint64_t total) {
     return firsts;
 }
 
-static int compare_positions(const void *left, const void *right, void *context) {
-    const int64_t *indices = context, a = *(const int64_t *)left, b = *(const int64_t *)right;
-    if (indices[a] != indices[b]) return indices[a] < indices[b] ? -1 : 1;
-    return (a > b) - (a < b);
-}
-
-int64_t *exd_sort_positions(const int64_t *indices, size_t count) {
-    int64_t *positions = calloc(count + 1, sizeof *positions);
-    if (!positions) return NULL;
-    for (size_t i = 0; i < count; i++) positions[i] = (int64_t)i;
-    qsort_r(positions, count, sizeof *positions, compare_positions, (void *)indices);
-    return positions;
-}
-
 void exd_selection_clear(exd_selection *selection) {
     free(selection->indices);
     free(selection->ranges);
@@ -189,4 +175,41 @@ void exd_selection_apply(const exd_selection *selection, int64_t *positions, siz
     } else {
         apply_subset(&selection->subset, positions, count);
     }
+}
+
+/* ---- Sorting ---- */
+
+/* A radix sort, since qsort() would take as long as decoding a small record does. */
+const exd_placed_index *exd_sort_indices(exd_placed_index *items, exd_placed_index *spare,
+                                         size_t count) {
+    uint64_t all_bits = 0;
+    bool is_sorted = true;
+    for (size_t i = 0; i < count; i++) {
+        all_bits |= items[i].index;
+        is_sorted = is_sorted && (i == 0 || items[i - 1].index <= items[i].index);
+    }
+    for (unsigned shift = 0; !is_sorted && shift < 64 && all_bits >> shift; shift += 8) {
+        size_t starts[256 + 1] = {0};
+        for (size_t i = 0; i < count; i++) starts[(items[i].index >> shift & 255) + 1]++;
+        for (size_t digit = 1; digit < 256; digit++) starts[digit] += starts[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[items[i].index >> shift & 255]++] = items[i];
+        exd_placed_index *sorted = spare;
+        spare = items;
+        items = sorted;
+    }
+    return items;
+}
+
+int64_t *exd_sort_positions(const int64_t *indices, size_t count) {
+    exd_placed_index *items = calloc(count + 1, 2 * sizeof *items);
+    int64_t *positions = items ? calloc(count + 1, sizeof *positions) : NULL;
+    if (positions) {
+        for (size_t i = 0; i < count; i++)
+            items[i] = (exd_placed_index){.index = (uint64_t)indices[i], .position = i};
+        const exd_placed_index *sorted = exd_sort_indices(items, items + count, count);
+        for (size_t i = 0; i < count; i++) positions[i] = (int64_t)sorted[i].position;
+    }
+    free(items);
+    return positions;
 }

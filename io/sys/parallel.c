@@ -18,7 +18,7 @@ typedef struct shared_loop {
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t has_progress;
     bool *is_done;
-    exd_error *error; /* That of item `end`, or the caller's cancellation. */
+    exd_error *error; /* That of the first item that failed. */
 } shared_loop;
 
 /* Takes the error. The lock is held. */
@@ -112,7 +112,7 @@ static exd_error *run_on_threads(shared_loop *shared, size_t wanted) {
     if (count == 0) return run_serially(shared->loop);
     exd_error *cancellation = finish_items(shared);
     pthread_mutex_lock(&shared->lock);
-    if (cancellation) fail_at(shared, 0, exd_error_copy(cancellation));
+    if (cancellation) shared->end = 0;
     pthread_mutex_unlock(&shared->lock);
     while (count > 0) pthread_join(threads[--count], NULL);
     return exd_error_first(cancellation, shared->error);
