@@ -63,11 +63,55 @@ def test_a_view_is_indexed_as_a_dataset_is(data):
 
 @pytest.mark.parametrize(
     ("indices", "error"),
-    [(range(51), IndexError), ([-51], IndexError), ([True], TypeError), ([0.5], TypeError)],
+    [
+        (range(51), IndexError),
+        (range(-(10**15), 0), IndexError),
+        ([-51], IndexError),
+        ([True], TypeError),
+        ([0.5], TypeError),
+        (np.array([1, 2.5, 3], object), TypeError),
+    ],
 )
 def test_a_selection_is_checked(data, indices, error):
     with pytest.raises(error):
         data.select(indices)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda data: data.select(np.ones(50, bool)), r"give numpy\.flatnonzero"),
+        (lambda data: data.select({1, 2}), "list of integers, not set"),
+        (lambda data: data.split([1], seed=None), "seed must be an integer, not None"),
+        (lambda data: data.batches(2.0), "batch_size must be an integer, not 2.0"),
+        (lambda data: data.batches(2, seed=2**64), "seed is 18446744073709551616, which does not"),
+        (lambda data: data.batches(2, shuffle_buffer_bytes=1e9), "shuffle_buffer_bytes must be"),
+        (lambda data: data.batches(2, world_size="2"), "world_size must be an integer, not '2'"),
+        (lambda data: data.batches(2).set_epoch(2**63), "epoch is 9223372036854775808"),
+        (lambda data: data.batches(2).load_state_dict("{}"), "must be the dictionary .* not str"),
+        (lambda data: exampled.mix([data], [1], records=1e6), "records must be an integer"),
+        (lambda data: exampled.mix([exampled.mix([data], [1])], [1]), "cannot be mixed again"),
+        (lambda data: exampled.mix([data], [1])[0], r"iterate its batches\(\)"),
+        (lambda data: data.batches(2).__getitems__([0]), "needs no DataLoader"),
+        (lambda data: exampled.open(data.files, split=["a", "b"]), "split must be one string"),
+        (lambda data: exampled.inspect(data.files, split=0.8), "split must be one string"),
+    ],
+)
+def test_a_wrong_argument_is_named(data, call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call(data)
+
+
+def test_a_view_and_a_slice_show_their_length(data):
+    assert repr(data.select([4])).startswith("<exampled.Dataset of 1 record of ")
+    sliced = exampled.open(data.files, SPEC, split="[:50%]")
+    assert repr(sliced).startswith("<exampled.Dataset of 25 records of ")
+
+
+def test_the_pickled_parts_of_a_split_share_its_fractions(data):
+    saved = pickle.dumps(data.split([1 / 200] * 200))
+    assert len(saved) < 200 * 100
+    assert sorted(i for part in pickle.loads(saved) for i in ids_of(part)) == ALL
 
 
 def test_the_indices_are_copied(data):
@@ -128,9 +172,8 @@ def test_views_take_no_memory_for_each_record(tmp_path):
         views = [part.select(slice(1, None)) for _ in range(200) for part in data.split([0.5, 0.5])]
         print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
     """
-    assert (
-        int(run_python(program, write_shards(tmp_path, 20000))) < 4000
-    )  # KiB; indices take 32 MB.
+    grown = int(run_python(program, write_shards(tmp_path, 20000)))
+    assert grown < 4000  # KiB; indices take 32 MB.
 
 
 # ---- Slices of a split ----

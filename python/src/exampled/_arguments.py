@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 import numpy as np
 
@@ -67,6 +68,28 @@ def paths_or_records(source: Any) -> tuple[list[Any], Any]:
 def encoded_names(names: Iterable[str | bytes]) -> list[bytes]:
     listed = [names] if isinstance(names, (str, bytes)) else names
     return [name.encode() if isinstance(name, str) else name for name in listed]
+
+
+def check_split(split: object) -> None:
+    if split is not None and not isinstance(split, str):
+        raise TypeError(f'split must be one string, such as "train[:80%]", not {split!r}')
+
+
+def integer(number: SupportsIndex, name: str, limit: int = 1 << 63) -> int:
+    """Checks that the extension can take the number. Its own errors would not name the argument."""
+    try:
+        value = operator.index(number)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {number!r}") from None
+    if not -(1 << 63) <= value < limit:
+        raise ValueError(f"{name} is {value}, which does not fit in 64 bits")
+    return value
+
+
+def signed_seed(seed: int) -> int:
+    """Reinterprets an unsigned 64-bit seed, such as PyTorch's, as the extension's signed one."""
+    seed = integer(seed, "seed", limit=1 << 64)
+    return seed - (1 << 64) if seed >> 63 == 1 else seed
 
 
 def float_array(numbers: Sequence[float], name: str) -> NDArray[np.float64]:

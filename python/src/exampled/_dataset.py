@@ -17,8 +17,10 @@ from exampled._arguments import (
     OnError,
     Path,
     Strings,
+    check_split,
     encoded_paths,
     float_array,
+    signed_seed,
 )
 from exampled._decoder import (
     DEFAULT_DECODING,
@@ -32,7 +34,7 @@ from exampled._decoder import (
 from exampled._errors import DataError, Error, warn
 from exampled._extension import native
 from exampled._fs import Store
-from exampled._loader import Source, signed_seed
+from exampled._loader import Source
 from exampled._repr import describe_dataset
 from exampled._tensors import Batch
 
@@ -73,6 +75,7 @@ def open(
     """
     if spec is None:
         refuse_signature(signature)
+    check_split(split)
     decoding = Decoding(decode, images)
     store = Store(storage_options, progress)
     spec_json = None if spec is None else json_of(spec, signature, store, decoding)
@@ -142,9 +145,10 @@ class Dataset(Source):
                 raise DataError(message, "corrupt_file", path=file)
 
     def __repr__(self) -> str:
-        """It reads nothing, so it does not count the records."""
+        """It reads nothing, so it has the number of records only of a view or a slice."""
         empty = {} if self._spec_json is None else native.parse(self._decoder, [], ())
-        return describe_dataset(self.files, empty)
+        is_view = isinstance(self, _View) or "[" in (self._split or "")
+        return describe_dataset(self.files, len(self) if is_view else None, empty)
 
     def __len__(self) -> int:
         return native.count(self._handle)
@@ -180,23 +184,17 @@ class Dataset(Source):
         count = len(self)
         if isinstance(indices, slice):
             indices = range(count)[indices]
+        if isinstance(indices, range) and indices:
+            self._position(indices[0]), self._position(indices[-1])
         if not isinstance(indices, range) or (indices and min(indices[0], indices[-1]) < 0):
             return _View(self, native.select_indices(self._handle, self._positions(indices)))
-        if indices:
-            self._position(max(indices[0], indices[-1]))
         start, step = indices[0] if indices else 0, indices.step if len(indices) > 1 else 1
         handle = native.select_range(self._handle, start, step, len(indices))
         return _View(self, handle, (Dataset.select, (self, indices)))
 
     def split(self, fractions: Sequence[float], seed: int = 0) -> list[Dataset]:
         """Divides the records at random. Each part keeps the order that its records have here."""
-        shares = float_array(fractions, "fractions")
-        len(self)  # Counting may be long, and here Ctrl-C can end it.
-        handles = native.split_dataset(self._handle, shares, signed_seed(seed))
-        return [
-            _View(self, handle, (_part, (self, shares.tolist(), seed, number)))
-            for number, handle in enumerate(handles)
-        ]
+        return _parts(self, float_array(fractions, "fractions"), signed_seed(seed))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """All the records in order, for any reader of Arrow. Each call starts at the first."""
@@ -228,8 +226,12 @@ class Dataset(Source):
             return np.arange(*indices.indices(len(self)), dtype=np.int64)
         given = np.asarray(indices)
         if given.ndim != 1 or (given.size and given.dtype.kind not in "iuO"):
-            found = f"{given.dtype} of shape {list(given.shape)}"
-            raise TypeError(f"indices must be a list of integers, not {found}")
+            shape = list(given.shape)
+            found = f"{given.dtype} of shape {shape}" if shape else type(indices).__name__
+            advice = "; for a mask, give numpy.flatnonzero(mask)" * (given.dtype == bool)
+            raise TypeError(f"indices must be a list of integers, not {found}{advice}")
+        if given.dtype == object:  # NumPy would cut off the fraction of a float among them.
+            given = np.array([self._position(index) for index in given])
         if given.size:
             self._position(given.min()), self._position(given.max())
         positions = given.astype(np.int64)
@@ -246,7 +248,8 @@ class _View(Dataset):
         handle: DatasetHandle,
         recipe: tuple[Callable[..., Dataset], tuple[Any, ...]] | None = None,
     ) -> None:
-        """The recipe makes the view again. That of an array is made on demand, to spare a copy."""
+        """`recipe` is the call that unpickling makes. A view of an array of indices has none, as
+        the extension holds the array."""
         vars(self).update(vars(parent))
         self._parent, self._handle, self._recipe = parent, handle, recipe
 
@@ -257,8 +260,20 @@ class _View(Dataset):
         return Dataset.select, (self._parent, indices)
 
 
-def _part(data: Dataset, fractions: list[float], seed: int, number: int) -> Dataset:
-    return data.split(fractions, seed)[number]
+def _parts(
+    data: Dataset, fractions: NDArray[np.float64], seed: int, numbers: Iterable[int] | None = None
+) -> list[Dataset]:
+    """All the parts of a split, or those with these numbers."""
+    len(data)  # Counting may be long, and here Ctrl-C can end it.
+    handles = native.split_dataset(data._handle, fractions, seed)
+    return [
+        _View(data, handles[number], (_part, (data, fractions, seed, number)))
+        for number in numbers or range(len(handles))
+    ]
+
+
+def _part(data: Dataset, fractions: NDArray[np.float64], seed: int, number: int) -> Dataset:
+    return _parts(data, fractions, seed, [number])[0]
 
 
 def _working_folder() -> str:

@@ -11,8 +11,9 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
+from exampled._arguments import integer, signed_seed
 from exampled._augment import Augment, set_crops
 from exampled._errors import Error, Unresumable, WarnOnce, warn
 from exampled._extension import native
@@ -60,7 +61,7 @@ class Source(ABC):
         map: MapFunction | None = None,
     ) -> Loader:
         """A loader. Each pass over it gives this rank's batches of a new epoch."""
-        if operator.index(batch_size) < 1:
+        if (batch_size := integer(batch_size, "batch_size")) < 1:
             raise ValueError(f"batch_size must be 1 or more, not {batch_size}")
         is_size_given = world_size is not None
         rank, world_size = choose_rank(rank, world_size)
@@ -76,6 +77,7 @@ class Source(ABC):
         }
         if threads is not None:
             options["threads"] = threads
+        options = {name: integer(value, name) for name, value in options.items()}
         loader = Loader(self._handle, self._decoder, batch_size, options, map, augment)
         loader._assumes_one_process = world_size == 1 and not is_size_given
         return loader
@@ -85,12 +87,6 @@ def _shuffle_mode(shuffle: Shuffle) -> int:
     if isinstance(shuffle, str) and shuffle not in _SHUFFLE_MODES:
         raise ValueError(f'shuffle must be True, False, "full" or "blocks", not {shuffle!r}')
     return _SHUFFLE_MODES.index(shuffle) if isinstance(shuffle, str) else bool(shuffle)
-
-
-def signed_seed(seed: int) -> int:
-    """Reinterprets an unsigned 64-bit seed, such as PyTorch's, as the loader's signed one."""
-    seed = operator.index(seed)
-    return seed - (1 << 64) if seed >> 63 == 1 else seed
 
 
 class Loader:
@@ -143,7 +139,7 @@ class Loader:
     def set_epoch(self, epoch: int) -> None:
         """Makes the next pass read this epoch. A state loaded for that epoch keeps its position."""
         with self._lock:
-            native.set_loader_epoch(self._handle, operator.index(epoch))
+            native.set_loader_epoch(self._handle, integer(epoch, "epoch"))
 
     @property
     def sampler(self) -> _Sampler:
@@ -173,9 +169,16 @@ class Loader:
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Sets `epoch`, and makes the next pass start at the state's position."""
+        if not isinstance(state, Mapping):
+            found = type(state).__name__
+            raise TypeError(f"state must be the dictionary that state_dict() gave, not {found}")
         text = json.dumps(dict(state), default=operator.index)  # A checkpoint may hold tensors.
         with self._lock:
             warn(native.restore_loader(self._handle, text.encode()))
+
+    def __getitems__(self, indices: object) -> NoReturn:
+        """PyTorch's DataLoader calls this, and would only say that there is no `__getitem__`."""
+        raise TypeError("a loader needs no DataLoader; iterate it directly")
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a loader cannot be pickled; pickle its dataset and its state_dict()")

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from exampled._arguments import float_array
+from exampled._arguments import float_array, integer
 from exampled._dataset import Dataset
 from exampled._errors import Error
 from exampled._extension import native
@@ -34,19 +33,21 @@ class Mix(Source):
     def __init__(
         self, datasets: Iterable[Dataset], weights: Sequence[float], records: int | None
     ) -> None:
-        sources = [] if isinstance(datasets, Dataset) else list(datasets)
+        sources = [] if isinstance(datasets, Source) else list(datasets)
+        if any(isinstance(source, Mix) for source in sources):
+            raise TypeError("a mix cannot be mixed again; give all the datasets to one mix")
         if not sources or not all(isinstance(source, Dataset) for source in sources):
             raise TypeError("datasets must be a list of one or more datasets")
         shares = float_array(weights, "weights")
         if len(shares) != len(sources):
             raise ValueError(f"there are {len(sources)} datasets, but {len(shares)} weights")
-        if records is not None and operator.index(records) < 1:
+        if records is not None and (records := integer(records, "records")) < 1:
             raise ValueError(f"records must be 1 or more, not {records}")
         for number, source in enumerate(sources[1:], 1):
             _check_alike(sources[0], source, number)
-        total = sum(map(len, sources))
+        total = sum(map(len, sources))  # Counting may be long, and here Ctrl-C can end it.
         self._sources, self._weights = sources, shares.tolist()
-        self._records = total if records is None else operator.index(records)
+        self._records = total if records is None else records
         self._handle = tuple(source._handle for source in sources), shares, self._records
         native.new_loader(self._handle, self._decoder, 1)  # This checks the weights.
 
@@ -59,6 +60,9 @@ class Mix(Source):
     def __len__(self) -> int:
         """The records in an epoch."""
         return self._records
+
+    def __getitem__(self, index: object) -> NoReturn:
+        raise TypeError("a mix cannot be indexed or given to a DataLoader; iterate its batches()")
 
     @property
     def _decoder(self) -> DecoderHandle:

@@ -18,6 +18,7 @@ from exampled._arguments import (
     OnError,
     Path,
     Strings,
+    check_split,
     encoded_names,
     encoded_paths,
     paths_or_records,
@@ -103,6 +104,7 @@ def inspect(
     progress: bool | None = None,
 ) -> dict[str, Any]:
     """Describes files or serialized records, and how they break `spec`, as `inspect --json`."""
+    check_split(split)
     store = Store(storage_options, progress)
     if spec is None:
         refuse_signature(signature)
@@ -136,6 +138,7 @@ def validate(
     report, and raise nothing. With a `baseline`, keys that have no comparator in the schema may
     drift by at most `max_drift`; `None` only reports their drift.
     """
+    check_split(split)
     if isinstance(schema, (str, os.PathLike)):
         given, is_path = os.fsencode(schema), True
     elif hasattr(schema, "SerializeToString"):

@@ -27,10 +27,11 @@ def describe_batch(batch: Mapping[str, Any]) -> str:
     return _table(title + (f", with {len(skipped):,} skipped" if skipped else ""), batch, list)
 
 
-def describe_dataset(files: Sequence[str], empty: Mapping[str, Any]) -> str:
+def describe_dataset(files: Sequence[str], records: int | None, empty: Mapping[str, Any]) -> str:
     """`empty` is a batch of no records, in which each size that depends on the records is 0."""
     more = f" and {_counted(len(files) - 1, 'more file')}" if len(files) > 1 else ""
-    title = f"Dataset of {_printable(files[0]) if files else 'no files'}{more}"
+    part = "" if records is None else f"{_counted(records, 'record')} of "
+    title = f"Dataset of {part}{_printable(files[0]) if files else 'no files'}{more}"
     return _table(title, empty, _shape_of_record)
 
 
