@@ -169,8 +169,12 @@ static exd_error *check_fractions(const double *fractions, size_t count) {
     double sum = 0;
     for (size_t i = 0; i < count; i++) sum += fractions[i] >= 0 ? fractions[i] : NAN;
     if (fabs(sum - 1) <= 1e-6) return NULL;
+    if (isnan(sum)) {
+        return exd_error_new(EXD_INVALID_REQUEST,
+                             "the fractions of a split must be 0 or more, and add up to 1");
+    }
     return exd_error_new(EXD_INVALID_REQUEST,
-                         "the fractions of a split must be 0 or more, and add up to 1");
+                         "the fractions of a split must add up to 1, and not to %.7g", sum);
 }
 
 exd_error *exd_dataset_split(exd_dataset *dataset, const double *fractions, size_t count,

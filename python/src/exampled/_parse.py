@@ -104,12 +104,11 @@ def inspect(
     progress: bool | None = None,
 ) -> dict[str, Any]:
     """Describes files or serialized records, and how they break `spec`, as `inspect --json`."""
-    check_split(split)
     store = Store(storage_options, progress)
     if spec is None:
         refuse_signature(signature)
     decoder = None if spec is None else get_decoder(json_of(spec, signature, store), Options())
-    paths, records = paths_or_records(source)
+    paths, records = _paths_or_whole_records(source, split)
     if paths:
         text, notes = native.inspect_files(
             store, encoded_paths(paths), split, decoder, (stats, images)
@@ -138,7 +137,6 @@ def validate(
     report, and raise nothing. With a `baseline`, keys that have no comparator in the schema may
     drift by at most `max_drift`; `None` only reports their drift.
     """
-    check_split(split)
     if isinstance(schema, (str, os.PathLike)):
         given, is_path = os.fsencode(schema), True
     elif hasattr(schema, "SerializeToString"):
@@ -153,7 +151,7 @@ def validate(
         given,
         is_path,
         environment,
-        _names_or_records(source),
+        _names_or_records(source, split),
         split,
         None if baseline is None else _names_or_records(baseline),
         _checked_max_drift(max_drift, has_baseline=baseline is not None),
@@ -176,8 +174,16 @@ def _checked_max_drift(given: object, *, has_baseline: bool) -> float:
     return distance
 
 
-def _names_or_records(source: Source) -> object:
+def _paths_or_whole_records(source: Source, split: str | None) -> tuple[list[Any], Any]:
+    check_split(split)
     paths, records = paths_or_records(source)
+    if split is not None and not paths:
+        raise ValueError("split applies only to files; slice the list of records instead")
+    return paths, records
+
+
+def _names_or_records(source: Source, split: str | None = None) -> object:
+    paths, records = _paths_or_whole_records(source, split)
     return encoded_paths(paths) if paths else records
 
 
