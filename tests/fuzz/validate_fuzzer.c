@@ -71,9 +71,11 @@ typedef struct fault_count {
 static exd_error *count_fault(void *context, const exd_record_fault *fault) {
     fault_count *count = context;
     const exd_anomaly *anomaly = count->anomaly;
-    count->records += fault->code == anomaly->code && fault->section == anomaly->section &&
-                      !fault->key.data == !anomaly->key.data &&
-                      exd_span_equal(fault->key, anomaly->key);
+    const bool has_same_key = fault->key.data && anomaly->key.data
+                                  ? exd_span_equal(fault->key, anomaly->key)
+                                  : fault->key.data == anomaly->key.data;
+    count->records +=
+        fault->code == anomaly->code && fault->section == anomaly->section && has_same_key;
     return NULL;
 }
 

@@ -35,6 +35,7 @@ def build(root, tmp_path_factory):
         "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
         f"-DCMAKE_LIBRARY_PATH={root}/usr/lib/aarch64-linux-gnu",  # libzstd.pc names another.
         f"-DCMAKE_C_FLAGS=-isystem {root}/usr/include/aarch64-linux-gnu",  # It has jconfig.h.
+        f"-DCMAKE_EXE_LINKER_FLAGS=-Wl,-rpath-link,{root}/lib/aarch64-linux-gnu",  # It has zlib.
         "-DEXAMPLED_PROGRAM=OFF",
         "-DEXAMPLED_TESTS=ON",
         "-DEXAMPLED_WERROR=ON",
