@@ -179,7 +179,9 @@ static exd_error *print_json(const exd_inspection *inspection) {
     return error;
 }
 
-static int inspect(const exd_arguments *arguments, exd_file_list files, const exd_inputs *inputs) {
+static int inspect(const exd_arguments *arguments, const exd_file_set *set,
+                   const exd_inputs *inputs) {
+    const exd_file_list files = exd_file_list_of(set);
     exd_progress progress;
     exd_scan_options scan = exd_progress_of_scan(&progress);
     exd_plan *plan = NULL;
@@ -193,7 +195,7 @@ static int inspect(const exd_arguments *arguments, exd_file_list files, const ex
     if (exd_flag_value(arguments, "images")) inspection.options.images = EXD_CHECK_IMAGES;
     exd_page page = {.source.spec = exd_flag_value(arguments, "spec")};
     error = exd_page_open(&page, arguments, inputs);
-    exd_page_watch(&page, &scan, &inspection);
+    exd_page_watch(&page, set, &scan, &inspection);
     if (!error) error = exd_scan_files(files, scan, &inspection);
     exd_progress_erase(&progress);
     error = exd_page_close(&page, (exd_page_report){.inspection = &inspection}, error);
@@ -213,8 +215,7 @@ static int run(const exd_arguments *arguments) {
     exd_inputs inputs = {0};
     exd_error *error = exd_resolve_operands(arguments, &set);
     if (!error) error = exd_list_inputs(arguments, &set, &inputs);
-    const int status =
-        error ? exd_report(error) : inspect(arguments, exd_file_list_of(&set), &inputs);
+    const int status = error ? exd_report(error) : inspect(arguments, &set, &inputs);
     exd_inputs_clear(&inputs);
     exd_file_set_clear(&set);
     return status;

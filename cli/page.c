@@ -38,8 +38,11 @@ exd_error *exd_page_open(exd_page *page, const exd_arguments *arguments, const e
     return exd_sink_open(&page->sink, path, inputs);
 }
 
-void exd_page_watch(exd_page *page, exd_scan_options *scan, exd_inspection *inspection) {
+void exd_page_watch(exd_page *page, const exd_file_set *set, exd_scan_options *scan,
+                    exd_inspection *inspection) {
     if (!page->path) return;
+    page->files = exd_file_list_of(set);
+    page->source.warnings = set->warnings;
     inspection->options.has_stats = true;
     scan->observe_records = observe_records;
     scan->observer = &page->first_records;
@@ -61,6 +64,8 @@ exd_error *exd_page_close(exd_page *page, exd_page_report report, exd_error *err
     if (!page->path) return error;
     report.source = &page->source;
     report.first_records = &page->first_records;
+    const exd_checks checks = exd_page_report_checks(&report);
+    if (!error) error = exd_first_records_add_problems(&page->first_records, page->files, &checks);
     if (!error) error = save(&page->sink, &report);
     exd_first_records_clear(&page->first_records);
     return exd_sink_close(&page->sink, error);

@@ -17,6 +17,7 @@
 typedef struct exd_page {
     const char *path;
     exd_page_source source; /* exd_page_open() sets the operands and --split in it. */
+    exd_file_list files;
     exd_sink sink;
     exd_first_records first_records;
 } exd_page;
@@ -25,7 +26,8 @@ typedef struct exd_page {
 EXD_MUST_CHECK exd_error *exd_page_open(exd_page *page, const exd_arguments *arguments,
                                         const exd_inputs *inputs);
 /* Makes a scan gather what the page shows: statistics, and the first records. */
-void exd_page_watch(exd_page *page, exd_scan_options *scan, exd_inspection *inspection);
+void exd_page_watch(exd_page *page, const exd_file_set *set, exd_scan_options *scan,
+                    exd_inspection *inspection);
 /* Unless `error` is set, saves the report with the source and the first records. Returns the first
  * error. */
 EXD_MUST_CHECK exd_error *exd_page_close(exd_page *page, exd_page_report report, exd_error *error);

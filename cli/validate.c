@@ -165,7 +165,7 @@ static exd_error *resolve_baseline(const exd_arguments *arguments, inputs *given
 static exd_error *scan(const exd_file_set *set, exd_inspection *inspection, exd_page *page) {
     exd_progress progress;
     exd_scan_options options = exd_progress_of_scan(&progress);
-    if (page) exd_page_watch(page, &options, inspection);
+    if (page) exd_page_watch(page, set, &options, inspection);
     exd_error *error = exd_scan_files(exd_file_list_of(set), options, inspection);
     exd_progress_erase(&progress);
     return error;

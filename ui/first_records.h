@@ -1,9 +1,10 @@
-/* The first records of a run, as `exampled show` prints them, for the page to browse. */
+/* The records that a report holds: the first of a run, and in a saved page the first of each
+ * problem. */
 #ifndef EXD_UI_FIRST_RECORDS_H
 #define EXD_UI_FIRST_RECORDS_H
 
-#include "data/records.h"
-#include "json/writer.h"
+#include "io/read/sequential.h"
+#include "ui/problems.h"
 
 /* It points to itself, so must not move. */
 typedef struct exd_first_records {
@@ -18,8 +19,12 @@ void exd_first_records_clear(exd_first_records *first);
 /* Takes the next records, until it has enough of them or of their bytes. */
 EXD_MUST_CHECK exd_error *exd_first_records_add(exd_first_records *first,
                                                 const exd_records *records);
-/* An array of {"file", "record", "size", "content"}. A record that is too large has no content,
- * and one that could not be read has no size either. */
+/* Adds the first record of each problem. A problem is known only once its file has ended, so this
+ * reads the file again as far as that record. A pipe cannot give it. */
+EXD_MUST_CHECK exd_error *exd_first_records_add_problems(exd_first_records *first,
+                                                         exd_file_list files,
+                                                         const exd_checks *checks);
+/* Writes an array of records as ui/record.h does. One that is very large is brief. */
 void exd_json_put_first_records(exd_json_writer *json, const exd_first_records *first);
 
 #endif

@@ -22,6 +22,7 @@ typedef struct record_writer {
     exd_json_writer *json;
     exd_account *account;
     bool is_brief;
+    bool has_left_out;  /* A brief record that loses nothing counts as whole. */
     size_t values_left; /* For the key that is being written. */
     exd_converter converter;
 } record_writer;
@@ -87,6 +88,7 @@ static bool put_tensor(record_writer *self, exd_span string) {
         exd_json_member(json, "values");
         exd_json_begin_array(json);
         put_numbers(json, shown, numbers.data, self->is_brief ? 0 : count);
+        self->has_left_out |= self->is_brief;
         exd_json_end_array(json);
         exd_json_end_object(json);
     }
@@ -104,6 +106,7 @@ static void put_string(record_writer *self, exd_span string) {
     exd_span start = string;
     if (self->is_brief && string.size > (is_picture ? BRIEF_PICTURE_BYTES : BRIEF_STRING_BYTES))
         start.size = exd_utf8_prefix_size(string, BRIEF_STRING_BYTES);
+    self->has_left_out |= start.size < string.size;
     put_string_as(self->json, type, start, string.size);
 }
 
@@ -230,6 +233,9 @@ static void put_field(record_writer *self, const found_entry *entries, size_t co
         feature_count += entries[i].feature_count;
     }
     exd_json_end_array(json);
+    /* Features are written until the values run out, so any after the last value may be lost. */
+    self->has_left_out |=
+        self->values_left == 0 && (value_count > BRIEF_VALUES || feature_count > 1);
     exd_json_member_count(json, "feature_count", feature_count);
     exd_json_member_count(json, "value_count", value_count);
     exd_json_end_object(json);
@@ -273,7 +279,9 @@ static void put_content(exd_json_writer *json, exd_span record, bool is_brief) {
     self.converter.bytes_left = EXD_MAX_DTYPE_WIDTH * record.size + SPARE_TENSOR_BYTES;
     const bool has_keys = put_keys(&self, record);
     exd_converter_clear(&self.converter);
-    if (has_keys || (is_brief && record.size > BRIEF_MESSAGE_BYTES)) return;
+    self.has_left_out |= !has_keys && is_brief && record.size > BRIEF_MESSAGE_BYTES;
+    if (self.has_left_out) exd_json_member_boolean(json, "is_brief", true);
+    if (has_keys || self.has_left_out) return;
 
     exd_json_member(json, "message");
     exd_rope_fail(json->rope, exd_show_record(record, &(exd_write_options){.int64_as_string = true},
@@ -299,7 +307,6 @@ void exd_json_put_record(exd_json_writer *json, const exd_records *records, size
         exd_json_member_text(json, "damage", damage->message);
     } else {
         exd_json_member_count(json, "size", records->spans[position].size);
-        if (detail == EXD_RECORD_BRIEF) exd_json_member_boolean(json, "is_brief", true);
         put_content(json, records->spans[position], detail == EXD_RECORD_BRIEF);
     }
     exd_json_end_object(json);

@@ -4,7 +4,7 @@
 
 #include "ui/file_table.h"
 #include "ui/first_records.h"
-#include "validate/validation.h"
+#include "ui/problems.h"
 
 typedef struct exd_names {
     const char *const *items;
@@ -15,6 +15,7 @@ typedef struct exd_names {
 typedef struct exd_page_source {
     exd_names names, baseline_names;
     const char *split, *spec, *environment; /* Each may be NULL. */
+    const exd_note *warnings;               /* Of resolving the names, for a saved page. */
 } exd_page_source;
 
 /* All of it is borrowed, and finished. */
@@ -30,6 +31,7 @@ typedef struct exd_page_report {
 
 /* Fills all members but the source and the first records. */
 exd_page_report exd_page_report_of(const exd_validation *validation);
+exd_checks exd_page_report_checks(const exd_page_report *report);
 
 void exd_json_member_source(exd_json_writer *json, const exd_page_source *source);
 

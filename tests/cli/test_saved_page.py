@@ -1,4 +1,4 @@
-"""What --html writes. tests/ecosystem/browser/test_page.py opens it in a browser."""
+"""What --html writes. tests/ecosystem/browser/ opens it in a browser."""
 
 import gzip
 import json
@@ -42,13 +42,13 @@ def html(tmp_path):
     return tmp_path / "page.html"
 
 
-def test_it_holds_the_report_that_is_printed_and_the_records_that_show_prints(binary, data, html):
+def test_it_holds_the_keys_that_are_printed_and_the_records(binary, data, html):
     printed = run_command(binary, "inspect", "--json", "--html", html, data).json()
     report = Page(html).report
-    assert report["inspection"] == printed
+    assert [key["key"] for key in report["keys"]] == [key["key"] for key in printed["features"]]
     assert all("stats" in key for key in printed["features"])
-    shown = run_command(binary, "show", data).json_lines()
-    assert [first["content"] for first in report["first_records"]] == shown
+    values = [first["fields"][0]["features"][0]["values"] for first in report["first_records"]]
+    assert values == [[str(2**63 - 1)], [{"kind": "text", "size": len(MARKUP), "start": MARKUP}]]
 
 
 def test_validate_saves_its_report_and_spares_its_inputs(binary, data, html, tmp_path):
@@ -58,8 +58,12 @@ def test_validate_saves_its_report_and_spares_its_inputs(binary, data, html, tmp
     command = ("validate", "--schema", schema, "--baseline", baseline, "--json", data, "--html")
     printed = run_command(binary, *command, html, status=1).json()
     report = Page(html).report
-    assert (report["validation"], report["drift"]) == (printed, printed["drift"])
-    assert (report["baseline"]["records"], len(report["first_records"])) == (1, 2)
+    (anomalies,) = (group["problems"] for group in report["problems"] if group["name"] == "schema")
+    assert [each["message"] for each in anomalies] == [
+        each["message"] for each in printed["anomalies"]
+    ]
+    assert (report["drift"], report["baseline"]["records"]) == (printed["drift"], 1)
+    assert {first["record"] for first in report["first_records"]} == {0, 1}
     for path in (schema, baseline, data):
         run_command(binary, *command, path, status=2)
 
@@ -91,7 +95,7 @@ def test_it_depends_on_the_records_alone(binary, data, html):
 def test_it_is_saved_when_the_data_is_bad(binary, data, html):
     data.write_bytes(data.read_bytes()[:-1])
     run_command(binary, "inspect", "--html", html, data, status=1)
-    assert Page(html).report["inspection"]["damaged_records"] == 1
+    assert Page(html).report["problems"][0]["count"] == 1
 
 
 def test_a_failure_leaves_every_file_as_it_was(binary, data, html, tmp_path):
@@ -120,4 +124,4 @@ def test_a_page_replaces_an_empty_file_and_an_earlier_page(binary, data, html):
     html.touch()
     for count in (1, 2):
         run_command(binary, "inspect", "--html", html, *[data] * count)
-        assert Page(html).report["inspection"]["records"] == 2 * count
+        assert Page(html).report["records"] == 2 * count

@@ -1,4 +1,4 @@
-"""The routes behind the page. tests/ecosystem/browser/test_page.py has it in a browser."""
+"""The routes behind the page. tests/ecosystem/browser/ has it in a browser."""
 
 import gzip
 import json
@@ -68,15 +68,15 @@ def test_the_report_has_the_first_hundred_records_and_marks_damage(daemon):
     body[len(body) // 300 + 14] ^= 1
     first = report_on(daemon, bytes(body))["first_records"]
     assert [each["record"] for each in first] == list(range(100))
-    assert first[0]["content"] == {"_features": {"id": {"int64": [2**63 - 1]}}}
-    assert first[1] == {"record": 1}
+    assert first[0]["fields"][0]["features"][0]["values"] == [str(2**63 - 1)]
+    assert first[1].keys() == {"record", "damage"}
 
 
 def test_the_first_records_are_bounded_in_bytes(daemon):
     large, huge = example(text=strings("a" * 2**20)), example(text=strings("a" * 2**23))
     report = report_on(daemon, tfrecord([huge] + [large] * 6))
-    assert report["inspection"]["records"] == 7
-    assert ["content" in each for each in report["first_records"]] == [False] + [True] * 4
+    assert report["records"] == 7
+    assert ["is_brief" not in each for each in report["first_records"]] == [False] + [True] * 4
     assert report["first_records"][0]["size"] == len(huge)
 
 

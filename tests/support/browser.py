@@ -6,7 +6,7 @@ import base64
 import os
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from support.client import Client
 from support.daemon import free_port, wait_until
 
 TAB, ENTER, ESCAPE, PAGE_DOWN, END = "\ue004", "\ue007", "\ue00c", "\ue00f", "\ue010"
-RIGHT, DOWN = "\ue014", "\ue015"
+HOME, RIGHT, DOWN = "\ue011", "\ue014", "\ue015"
 
 # Names under .test resolve to loopback and no others resolve, so nothing can reach beyond it.
 _FLAGS = [
@@ -63,7 +63,14 @@ class Browser:
         self.devtools("Emulation.setDeviceMetricsOverride", **size)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.devtools("Emulation.setEmulatedMedia", features=features)
+        self._call("/url", url="about:blank")  # Otherwise a new fragment would load nothing.
         self._call("/url", url=url)
+
+    def back(self) -> None:
+        self._call("/back")
+
+    def reload(self) -> None:
+        self._call("/refresh")
 
     def evaluate(self, expression: str, *arguments: Any) -> Any:
         return self._call("/execute/sync", script=f"return {expression}", args=arguments)
@@ -85,11 +92,17 @@ class Browser:
 
         return wait_until(matching, f"{part!r} in {selector}", _WAIT_SECONDS)[0]
 
+    def expect(self, selector: str, texts: list[str]) -> None:
+        """Waits until these are all the texts of the elements."""
+        with suppress(AssertionError):
+            wait_until(lambda: self.texts(selector) == texts, selector, _WAIT_SECONDS)
+        assert self.texts(selector) == texts, self.texts(selector)
+
     def click(self, selector: str) -> None:
         self._call(self._element(selector) + "/click")
 
-    def choose(self, selector: str, file: Path) -> None:
-        self._call(self._element(selector) + "/value", text=str(file))
+    def choose(self, selector: str, *files: Path) -> None:
+        self._call(self._element(selector) + "/value", text="\n".join(map(str, files)))
 
     def press(self, keys: str) -> None:
         """Types wherever the focus is."""

@@ -2,10 +2,19 @@
 // for only one of the two.
 
 /** @import {Child} from "./dom.js" */
+/** @import {Grid} from "./grid.js" */
 import { button, fill, html } from "./dom.js";
-import { Grid } from "./grid.js";
+import { adjust, watch } from "./state.js";
 
-/** @template Row */
+/**
+ * @param {string | undefined} filter
+ * @returns {(name: string) => boolean} Whether it has every word of the filter, in any letter case.
+ */
+export function matcherFor(filter = "") {
+  const words = filter.toLowerCase().split(/\s+/);
+  return (name) => words.every((word) => name.toLowerCase().includes(word));
+}
+
 export class Browser {
   filter = html("input", {
     type: "search",
@@ -15,56 +24,43 @@ export class Browser {
     spellcheck: "false",
   });
   tally = html("span", { class: "tally", role: "status" });
-  #detail = html("section", { class: "detail", "aria-label": "Details", tabindex: 0 });
+  detail = html("section", { class: "detail", "aria-label": "Details", tabindex: 0 });
+  #back;
 
   /**
    * @param {string} name
-   * @param {(row: Row) => Child[]} drawDetail
+   * @param {Grid} grid
    * @param {Child[]} tools
    */
-  constructor(name, drawDetail, ...tools) {
-    const back = button("back", `← All ${name}`, () => this.#close());
-    /** @param {Row | undefined} row */
-    const showDetail = (row) => {
-      fill(this.#detail, back, row ? drawDetail(row) : html("p", "muted", "Nothing matches."));
-      this.#detail.scrollTop = 0;
-    };
-    /** @type {Grid<Row>} */
-    this.grid = new Grid(name, showDetail, () => this.#open());
+  constructor(name, grid, ...tools) {
+    function close() {
+      adjust({ pane: undefined });
+      grid.element.focus();
+    }
+    this.#back = button("back", `← All ${name}`, close);
     const toolbar = html("div", "toolbar", this.filter, tools, this.tally);
-    const list = html("div", "list", toolbar, this.grid.element);
-    this.element = html("div", `browser of-${name}`, list, this.#detail);
+    const list = html("div", "list", toolbar, grid.element);
+    this.element = html("div", `browser of-${name}`, list, this.detail);
 
-    this.#detail.addEventListener("keydown", ({ key }) => key === "Escape" && this.#close());
+    this.detail.addEventListener("keydown", ({ key }) => key === "Escape" && close());
     this.filter.addEventListener("keydown", (event) => {
       if (event.key !== "ArrowDown" && event.key !== "Enter") return;
       event.preventDefault();
-      this.grid.element.focus();
+      grid.element.focus();
     });
+    watch(
+      ({ place }) => [place.pane],
+      ({ place }) => this.element.classList.toggle("is-open", place.pane === "detail"),
+    );
   }
 
-  /** @param {string} name Whether it has every word of the filter, in any letter case. */
-  matches(name) {
-    const lower = name.toLowerCase();
-    const words = this.filter.value.toLowerCase().split(/\s+/);
-    return words.every((word) => lower.includes(word));
-  }
-
-  /** @param {Row} row */
-  reveal(row) {
-    this.#close();
-    this.grid.select(row);
-    this.#open();
-  }
-
-  #open() {
-    this.element.classList.add("is-open");
-    const isListHidden = this.grid.element.offsetParent === null;
-    if (isListHidden) this.#detail.focus();
-  }
-
-  #close() {
-    this.element.classList.remove("is-open");
-    this.grid.element.focus();
+  /**
+   * @param {(Child | Child[])[]} content
+   * @param {boolean} keepsScroll
+   */
+  showDetail(content, keepsScroll) {
+    const { scrollTop } = this.detail;
+    fill(this.detail, this.#back, ...content);
+    this.detail.scrollTop = keepsScroll ? scrollTop : 0;
   }
 }

@@ -1,37 +1,47 @@
-// The plots. The data is filled, and a baseline is a line over it.
+// Draws plots, whose counts and labels all come from the report. The data is filled, and a baseline
+// is a line over it.
 
-/** @import {Bin, Plot} from "./bins.js" */
-/** @import {Key} from "./keys.js" */
-import { spanOf } from "./bins.js";
+/** @import {Bars, Frequency, Key, Plot, TopValue} from "./report.js" */
+import { abridge } from "./abridge.js";
 import { html, sized, svg } from "./dom.js";
-import { countText, figureText, figureTexts, percentText } from "./text.js";
+import { counted, countText, sizeText, valueText } from "./text.js";
 
-/** @param {Bin[]} bins */
-function peakOf(bins) {
-  return Math.max(
-    Number.MIN_VALUE,
-    ...bins.flatMap(({ share, baseline = 0 }) => [share, baseline]),
-  );
+/** The tops that a scale may have, in percent. Each has a whole half. */
+const SCALE_TOPS = [2, 4, 6, 8, 10, 12, 16, 20, 30, 40, 50, 60, 80, 100];
+const CURVE_HEIGHT = 1000;
+const TICK_GAP = 12;
+const TOP_VALUE_WIDTH = 60;
+
+/** @typedef {{data: number, baseline?: number}} Heights As shares of each side's values. */
+
+/**
+ * @param {Plot} plot
+ * @returns {Heights[]}
+ */
+function heightsOfBins({ labels, data, baseline }) {
+  return labels.map((_, i) => ({
+    data: data ? data.counts[i] / data.total : 0,
+    baseline: baseline && baseline.counts[i] / baseline.total,
+  }));
 }
 
 /**
- * The next round share, for the top of a scale.
- * @param {number} share
+ * @param {TopValue[]} values
+ * @returns {Heights[]}
  */
-function roundedUp(share) {
-  const percent = [1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 30, 40, 50, 60, 80].find(
-    (p) => p >= 100 * share,
-  );
-  return (percent ?? 100) / 100;
+function heightsOfValues(values) {
+  return values.map(({ data, baseline }) => ({
+    data: data ? data.count / data.total : 0,
+    baseline: baseline && baseline.count / baseline.total,
+  }));
 }
 
-/** @param {Bin} bin */
-function binText({ label, share, count, baseline }) {
-  const ours =
-    count === undefined
-      ? `about ${percentText(share)}`
-      : `${countText(count)} (${percentText(share)})`;
-  return `${label}: ${ours}${baseline === undefined ? "" : `, baseline ${percentText(baseline)}`}`;
+/** @param {Heights[]} heights */
+function peakOf(heights) {
+  return Math.max(
+    Number.MIN_VALUE,
+    ...heights.flatMap(({ data, baseline = 0 }) => [data, baseline]),
+  );
 }
 
 /**
@@ -46,23 +56,23 @@ function drawing(style, paths) {
 }
 
 /**
- * @param {Bin[]} bins
+ * @param {Heights[]} heights
  * @param {string} style
  * @param {number} peak The share at the top.
- * @param {number} slots The bins that the width has room for.
+ * @param {number} slots The bars that the width has room for.
  */
-function bars(bins, style, peak, slots) {
+function bars(heights, style, peak, slots) {
   const width = 100 / slots;
   const gap = Math.min(0.14 * width, 1.2);
   const least = style === "spark" ? 4 : 1; // A rare value must still be seen.
   /** @param {number} share */
   const top = (share) => (share > 0 ? 100 - Math.max(least, (100 * share) / peak) : 100);
-  const filled = bins.map(
-    ({ share }, i) => `M${i * width + gap / 2} 100V${top(share)}h${width - gap}V100z`,
+  const filled = heights.map(({ data }, i) =>
+    data > 0 ? `M${i * width + gap / 2} 100V${top(data)}h${width - gap}V100z` : "",
   );
-  const line = bins.map(({ baseline }, i) => {
+  const line = heights.map(({ baseline }, i) => {
     if (baseline === undefined) return "";
-    const isJoined = bins[i - 1]?.baseline !== undefined;
+    const isJoined = heights[i - 1]?.baseline !== undefined;
     return `${isJoined ? "L" : "M"}${i * width} ${top(baseline)}h${width}`;
   });
   return drawing(style, [
@@ -71,24 +81,38 @@ function bars(bins, style, peak, slots) {
   ]);
 }
 
-/** @param {Bin[]} bins */
-export function sparkline(bins) {
-  return bars(bins, "spark", peakOf(bins), Math.max(bins.length, 8));
+/** @param {Key} key */
+export function sparkline({ trimmed, histogram, top }) {
+  const plot = trimmed ?? histogram;
+  const heights = plot ? heightsOfBins(plot) : heightsOfValues(top?.values ?? []);
+  return heights.length > 0 && bars(heights, "spark", peakOf(heights), Math.max(heights.length, 8));
 }
 
 /**
- * As many labels as fit, evenly spaced.
- * @param {string[]} labels
- * @param {boolean} areEdges Else each is under the middle of a bar.
+ * Shows as many evenly spaced ticks as do not touch.
+ * @param {HTMLElement[]} ticks
  */
-function axis(labels, areEdges) {
-  const longest = Math.max(...labels.map(({ length }) => length));
-  const stride = Math.ceil((labels.length * (1.5 * longest + 3)) / 52);
-  const ticks = labels.flatMap((label, i) => {
-    const place = areEdges ? i / (labels.length - 1) : (i + 0.5) / labels.length;
-    return i % stride === 0 ? sized(html("span", "", label), place) : [];
+function thinOut(ticks) {
+  const boxes = ticks.map((tick) => tick.getBoundingClientRect());
+  /** @param {number} step */
+  const fits = (step) =>
+    boxes.every((box, i) => i % step || i < step || box.left - boxes[i - step].right >= TICK_GAP);
+  let stride = 1;
+  while (!fits(stride)) stride++;
+  ticks.forEach((tick, i) => {
+    tick.style.visibility = i % stride === 0 ? "" : "hidden";
   });
-  return html("div", { class: "axis", "aria-hidden": "true" }, ticks);
+}
+
+/**
+ * @param {string[]} labels
+ * @param {(index: number) => number} placeOf From 0 to 1.
+ */
+function axis(labels, placeOf) {
+  const ticks = labels.map((label, i) => sized(html("span", "", label), placeOf(i)));
+  const element = html("div", { class: "axis", "aria-hidden": "true" }, ticks);
+  new ResizeObserver(() => thinOut(ticks)).observe(element);
+  return element;
 }
 
 /**
@@ -128,61 +152,110 @@ function chart(scale, picture, ticks, readings, note) {
   return html("figure", "chart", html("div", "scale", marks), area, ticks, reading);
 }
 
-/** @param {Plot} plot */
-export function barChart({ bins, ticks, note = "" }) {
-  const peak = roundedUp(peakOf(bins));
-  const scale = [peak, peak / 2, 0].map(percentText);
-  const below = axis(ticks, ticks.length > bins.length);
-  return chart(scale, bars(bins, "", peak, bins.length), below, bins.map(binText), note);
+/**
+ * @param {string} label
+ * @param {Omit<Frequency, "total"> | undefined} data
+ * @param {string | undefined} baseline Its share.
+ * @param {boolean} [isEstimate]
+ */
+function readingOf(label, data, baseline, isEstimate) {
+  const about = isEstimate ? "about " : "";
+  const ours = data ? `${about}${countText(data.count)} (${data.share})` : "none";
+  return `${label}: ${ours}${baseline ? `, baseline ${about}${baseline}` : ""}`;
+}
+
+/** @param {Plot} plot It has outliers left out. */
+export function outlierNote({ data, baseline, is_estimate: isEstimate }) {
+  if (isEstimate) return "Without the outliers. The counts are estimates.";
+  /** @type {(side: Bars | undefined, place: string) => string[]} */
+  const count = (side, place) =>
+    side?.left_out ? [counted(side.left_out, "outlier") + place] : [];
+  return `Without ${[...count(data, ""), ...count(baseline, " of the baseline")].join(" and ")}.`;
 }
 
 /**
- * @param {Key} key It has quantiles.
- * @param {boolean} isTrimmed
+ * @param {Plot} plot
+ * @param {string} [note]
  */
-export function quantileChart(key, isTrimmed) {
-  const [low, high] = spanOf(key, isTrimmed ? 1 : 0);
-  const [ours = [], theirs = []] = [key, key.baseline].map(
-    (each) => each?.profile.stats?.quantiles,
-  );
-  const [curve, baseline] = [ours, theirs].map((quantiles) =>
-    quantiles
-      .map((quantile) => Math.min(Math.max((Number(quantile) - low) / (high - low), 0), 1))
-      .map((height, percent) => `${percent ? "L" : "M"}${percent} ${100 - 100 * height}`)
+export function barChart(plot, note = "") {
+  const { labels, data, baseline } = plot;
+  const heights = heightsOfBins(plot);
+  const top = SCALE_TOPS.find((percent) => percent >= 100 * peakOf(heights)) ?? 100;
+  const readings = labels.map((label, i) => {
+    const ours = data && { count: data.counts[i], share: data.shares[i] };
+    return readingOf(label, ours, baseline?.shares[i], plot.is_estimate);
+  });
+  const starts = labels.map((label) => label.split(" ")[0]);
+  const shift = labels.every((label, i) => label === starts[i]) ? 0.5 : 0;
+  const ticks = axis(starts, (i) => (i + shift) / labels.length);
+  const picture = bars(heights, "", top / 100, labels.length);
+  return chart([`${top}%`, `${top / 2}%`, "0%"], picture, ticks, readings, note);
+}
+
+/**
+ * @param {Plot} plot It gives the scale.
+ * @param {{data?: string[], baseline?: string[]}} percentiles
+ */
+export function quantileChart(plot, { data = [], baseline }) {
+  const [ours, theirs] = [plot.data, plot.baseline].map((side) =>
+    (side?.curve ?? [])
+      .map(
+        (height, percent) =>
+          `${percent ? "L" : "M"}${percent} ${100 - (100 * height) / CURVE_HEIGHT}`,
+      )
       .join(""),
   );
   const picture = drawing("", [
-    ["wash", `${curve}V100H0z`],
-    ["curve", curve],
-    ["baseline", baseline],
+    ["wash", `${ours}V100H0z`],
+    ["curve", ours],
+    ["baseline", theirs],
   ]);
-  const readings = ours.map((quantile, percent) => {
-    const their = theirs.length > 0 ? `, baseline ${figureText(theirs[percent], 7)}` : "";
-    return `${percent}%: ${figureText(quantile, 7)}${their}`;
-  });
-  const scale = figureTexts([high, low / 2 + high / 2, low]);
-  return chart(scale, picture, axis(["0%", "25%", "50%", "75%", "100%"], true), readings, "");
+  const readings = data.map(
+    (value, percent) => `${percent}%: ${value}${baseline ? `, baseline ${baseline[percent]}` : ""}`,
+  );
+  const ticks = axis(["0%", "25%", "50%", "75%", "100%"], (i) => i / 4);
+  return chart([plot.greatest, plot.least], picture, ticks, readings, "");
 }
 
-/** @param {Bin[]} bins */
-export function topList(bins) {
-  const peak = peakOf(bins);
-  const rows = bins.map((bin) => {
-    const { label, share, count = 0, baseline } = bin;
+/**
+ * The report has only the start of a long string, so its size and its hash tell it from others.
+ * @param {TopValue[]} values
+ * @param {number} width
+ */
+export function topLabels(values, width) {
+  const texts = abridge(
+    values.map(({ value }) => valueText(value, Infinity)),
+    width,
+  );
+  return values.map(({ value, hash }, i) =>
+    hash && typeof value === "object"
+      ? `${texts[i]} (${sizeText(value.size)}, #${hash})`
+      : texts[i],
+  );
+}
+
+/** @param {TopValue[]} values */
+export function topList(values) {
+  const heights = heightsOfValues(values);
+  const peak = peakOf(heights);
+  const labels = topLabels(values, TOP_VALUE_WIDTH);
+  const rows = values.map(({ value, data, baseline }, i) => {
+    const theirs = heights[i].baseline;
     const track = html(
       "td",
       "track",
-      sized(html("div", "data"), share / peak),
-      baseline !== undefined && sized(html("div", "baseline"), baseline / peak),
-      html("span", "clipped", label),
+      sized(html("div", "data"), heights[i].data / peak),
+      theirs !== undefined && sized(html("div", "baseline"), theirs / peak),
+      html("span", "", labels[i]),
     );
-    const figures = [countText(count), percentText(share)].map((text) => html("td", "", text));
-    return html("tr", { title: binText(bin) }, track, figures);
+    const figures = [countText(data?.count ?? 0), data?.share ?? "0%"];
+    const title = readingOf(valueText(value, Infinity), data, baseline?.share);
+    return html(
+      "tr",
+      { title },
+      track,
+      figures.map((text) => html("td", "", text)),
+    );
   });
   return html("table", "top", html("tbody", "", rows));
-}
-
-/** @param {number} share */
-export function meter(share) {
-  return sized(html("span", "meter"), share);
 }

@@ -1,6 +1,6 @@
 // Makes elements. A string only ever becomes a text node or an attribute's value.
 
-/** @typedef {Node | string | false | undefined} Child The last two stand for nothing. */
+/** @typedef {Node | string | false | null | undefined} Child The last three stand for nothing. */
 /** @typedef {Record<string, string | number | boolean | undefined>} Attributes */
 
 /**
@@ -105,4 +105,32 @@ export function appendSome(parent, items, count, draw, start = 0) {
   });
   parent.append(more);
   return parent;
+}
+
+/**
+ * Leaves a field alone if it has the value, so that its caret stays where it is.
+ * @param {HTMLInputElement | HTMLSelectElement} field
+ * @param {string} value
+ */
+export function setValue(field, value) {
+  if (field.value !== value) field.value = value;
+}
+
+/**
+ * A field for a whole number, which acts when Enter is pressed.
+ * @param {string} label
+ * @param {(number: number) => string | undefined} act Gives its reason, if it refuses the number.
+ */
+export function numberField(label, act) {
+  const attributes = { inputmode: "numeric", placeholder: label, "aria-label": label };
+  const field = html("input", { class: "jump", enterkeyhint: "go", ...attributes });
+  field.addEventListener("input", () => field.setCustomValidity(""));
+  field.addEventListener("keydown", ({ key }) => {
+    if (key !== "Enter") return;
+    const digits = field.value.replace(/[\s,_]/g, "");
+    const refusal = /^\d+$/.test(digits) ? act(Number(digits)) : "Type a whole number.";
+    field.setCustomValidity(refusal ?? "");
+    field.reportValidity();
+  });
+  return field;
 }

@@ -4,127 +4,143 @@
 /** @import {Child} from "./dom.js" */
 import { button, fill, html } from "./dom.js";
 
-const ROW_HEIGHT = 40;
-const SPARE_ROWS = 8;
+const SPARE_ROWS = 6;
+/** Browsers cannot scroll much further, so a longer table's scroll bar is scaled. */
+const MAX_HEIGHT = 8_000_000;
 
 /**
- * @template Row
  * @typedef {object} Column
  * @property {string} title
  * @property {string} style The class of its cells.
  * @property {Child[]} [heading] To show in place of the title.
- * @property {number} [characters] Sets its width.
- * @property {(row: Row) => Child | Child[]} draw
- * @property {(a: Row, b: Row) => number} [compare] Makes it sortable.
- * @property {boolean} [startsDescending]
+ * @property {(index: number) => Child | Child[]} draw
+ * @property {() => void} [sort] For a click on its heading.
+ * @property {"ascending" | "descending"} [order] If the rows are sorted by it.
  */
 
 /**
- * @param {{style: string, characters?: number}} column
- * @param {Record<string, string>} attributes
- * @param {Child | Child[]} content
+ * @typedef {object} Handlers
+ * @property {(index: number) => void} select For a key that moves the selection.
+ * @property {(index: number) => void} open For a click or Enter.
+ * @property {(start: number, end: number) => void} [show] Gets the rows that are in sight.
  */
-function cell({ style, characters }, attributes, content) {
-  const element = html("div", { class: `cell ${style}`, ...attributes }, content);
-  if (characters) element.style.width = `calc(${characters}ch + 24px)`;
-  return element;
-}
 
-/** @template Row */
 export class Grid {
-  /** @type {Column<Row>[]} */
+  /** @type {Column[]} */
   #columns = [];
-  /** @type {Row[]} */
-  #given = [];
-  /** @type {Row[]} */
-  #rows = [];
+  /** @type {number[]} What each column needs, in pixels, to cut nothing that it has shown. */
+  #widths = [];
+  #count = 0;
+  #selected = -1;
   /** @type {Map<number, HTMLElement>} */
   #drawn = new Map();
-  /** @type {{column: Column<Row>, isDescending: boolean} | undefined} */
-  #order;
-  #selected = -1;
+  /** How far the rows are scrolled, and the scroll bar's place that stands for this. */
+  #offset = 0;
+  #scrollTop = 0;
   #head = html("div", { class: "row head", role: "row", "aria-rowindex": 1 });
   #body = html("div", { class: "rows", role: "rowgroup" });
   #name;
-  #onSelect;
-  #onOpen;
+  #handlers;
+  #rowHeight;
 
   /**
    * @param {string} name
-   * @param {(row: Row | undefined) => void} onSelect
-   * @param {() => void} onOpen For a click or Enter, after the row is selected.
+   * @param {Handlers} handlers
    */
-  constructor(name, onSelect, onOpen) {
+  constructor(name, handlers, rowHeight = 40) {
     this.#name = name;
-    this.#onSelect = onSelect;
-    this.#onOpen = onOpen;
+    this.#handlers = handlers;
+    this.#rowHeight = rowHeight;
     const attributes = { class: `grid ${name}`, role: "grid", "aria-label": name, tabindex: 0 };
     this.element = html("div", attributes, this.#head, this.#body);
-    this.element.style.setProperty("--row-height", `${ROW_HEIGHT}px`);
-    this.element.addEventListener("scroll", () => this.#drawRows());
+    this.element.style.setProperty("--row-height", `${rowHeight}px`);
+    this.element.addEventListener("scroll", () => this.#followScrollBar());
+    this.element.addEventListener("wheel", (event) => this.#turn(event), { passive: false });
     this.element.addEventListener("keydown", (event) => this.#press(event));
-    new ResizeObserver(() => this.#drawRows()).observe(this.element);
+    new ResizeObserver(() => this.#resize()).observe(this.element);
   }
 
   /**
-   * Keeps the selection if it can, and otherwise selects the first row.
-   * @param {Column<Row>[]} columns
-   * @param {Row[]} rows
+   * @param {Column[]} columns
+   * @param {number} count Of the rows.
    */
-  show(columns, rows) {
-    const selected = this.#rows[this.#selected];
-    if (columns !== this.#columns) {
-      this.#columns = columns;
-      fill(this.#head, columns.map(this.#drawHeader, this));
-    }
-    this.#given = rows;
-    this.#arrange();
-    this.#select(Math.max(0, this.#rows.indexOf(selected)));
+  show(columns, count) {
+    const focused = [...this.#head.children].findIndex((cell) => cell.matches(":focus-within"));
+    this.#columns = columns;
+    this.#count = count;
+    this.#forgetWidths();
+    fill(this.#head, columns.map(this.#drawHeader, this));
+    this.#head.children[focused]?.querySelector("button")?.focus();
+    this.#body.style.height = `${Math.min(count * this.#rowHeight, MAX_HEIGHT)}px`;
+    this.element.ariaRowCount = String(count + 1);
+    this.redraw();
   }
 
-  /** @param {Column<Row>} column Sorting by it again reverses the order. */
-  sortBy(column) {
-    const isDescending =
-      this.#order?.column === column ? !this.#order.isDescending : !!column.startsDescending;
-    this.#order = { column, isDescending };
-    for (const header of this.#head.children) header.ariaSort = null;
-    const header = this.#head.children[this.#columns.indexOf(column)];
-    header.ariaSort = isDescending ? "descending" : "ascending";
-    this.#arrange();
-    this.#select(0);
-  }
-
-  /** @param {Row} row */
-  select(row) {
-    this.#select(this.#rows.indexOf(row));
-  }
-
-  #arrange() {
-    const compare = this.#order?.column.compare;
-    const sign = this.#order?.isDescending ? -1 : 1;
-    this.#rows = compare ? this.#given.toSorted((a, b) => sign * compare(a, b)) : this.#given;
+  /** Draws the rows again, since what they hold has changed. */
+  redraw() {
     this.#drawn.clear();
-    fill(this.#body).style.height = `${this.#rows.length * ROW_HEIGHT}px`;
-    this.element.ariaRowCount = String(this.#rows.length + 1);
+    fill(this.#body);
+    this.#scrollTo(this.#offset);
   }
 
-  /** @param {number} index */
-  #select(index) {
+  /** @param {number} index It is brought into sight, unless it is -1. */
+  select(index) {
     this.#drawn.get(this.#selected)?.setAttribute("aria-selected", "false");
-    this.#selected = Math.min(Math.max(index, 0), this.#rows.length - 1);
-    const top = this.#selected * ROW_HEIGHT;
-    const room = this.element.clientHeight - this.#head.offsetHeight - ROW_HEIGHT;
-    this.element.scrollTop = Math.min(top, Math.max(this.element.scrollTop, top - room));
+    this.#drawn.get(index)?.setAttribute("aria-selected", "true");
+    this.#selected = index;
+    this.element.setAttribute("aria-activedescendant", `${this.#name}-${index}`);
+    if (index < 0) return;
+    const top = index * this.#rowHeight;
+    const least = top + this.#rowHeight - this.#viewHeight;
+    const nearest = Math.min(top, Math.max(this.#offset, least));
+    const isFar = Math.abs(nearest - this.#offset) > this.#viewHeight;
+    this.#scrollTo(isFar ? (top + least) / 2 : nearest);
+  }
+
+  get #viewHeight() {
+    return Math.max(this.#rowHeight, this.element.clientHeight - this.#head.offsetHeight);
+  }
+
+  /** How far the rows move when the scroll bar moves by one pixel. */
+  get #scale() {
+    const height = this.#count * this.#rowHeight;
+    return height > MAX_HEIGHT ? (height - this.#viewHeight) / (MAX_HEIGHT - this.#viewHeight) : 1;
+  }
+
+  /** @param {number} offset */
+  #scrollTo(offset) {
+    const most = this.#count * this.#rowHeight - this.#viewHeight;
+    this.#offset = Math.max(0, Math.min(offset, most));
+    this.element.scrollTop = this.#offset / this.#scale;
+    this.#scrollTop = this.element.scrollTop;
     this.#drawRows();
-    this.#drawn.get(this.#selected)?.setAttribute("aria-selected", "true");
-    this.element.setAttribute("aria-activedescendant", `${this.#name}-${this.#selected}`);
-    this.#onSelect(this.#rows[this.#selected]);
+  }
+
+  #followScrollBar() {
+    if (!this.element.checkVisibility() || this.element.scrollTop === this.#scrollTop) return;
+    this.#scrollTop = this.element.scrollTop;
+    this.#offset = this.#scrollTop * this.#scale;
+    this.#drawRows();
+  }
+
+  /** @param {WheelEvent} event It must not skip rows, as a scaled scroll bar does. */
+  #turn(event) {
+    if (this.#scale === 1 || event.ctrlKey || event.shiftKey) return;
+    event.preventDefault();
+    this.element.scrollLeft += event.deltaX;
+    this.#scrollTo(this.#offset + event.deltaY);
+  }
+
+  #resize() {
+    if (!this.element.checkVisibility()) return;
+    this.#forgetWidths();
+    this.#scrollTo(this.#offset);
   }
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    if (event.target !== this.element || event.altKey || event.metaKey) return;
-    const page = Math.max(1, Math.floor(this.element.clientHeight / ROW_HEIGHT) - 1);
+    if (event.target !== this.element || event.altKey || event.metaKey || !this.#count) return;
+    const page = Math.max(1, Math.floor(this.#viewHeight / this.#rowHeight));
     /** @type {Record<string, number | undefined>} */
     const moves = {
       ArrowUp: -1,
@@ -135,40 +151,51 @@ export class Grid {
       End: Infinity,
     };
     const move = moves[event.key];
-    if (move) this.#select(this.#selected + move);
-    else if (event.key === "Enter" && this.#rows.length > 0) this.#onOpen();
+    const index = Math.min(Math.max(this.#selected + (move ?? 0), 0), this.#count - 1);
+    if (move) this.#handlers.select(index);
+    else if (event.key === "Enter") this.#handlers.open(index);
     else return;
     event.preventDefault();
   }
 
-  /** @param {Column<Row>} column */
-  #drawHeader(column) {
-    const { title, heading = title, compare } = column;
-    const label = compare ? button("sort", heading, () => this.sortBy(column)) : heading;
-    return cell(column, { role: "columnheader", title }, label);
+  /**
+   * @param {number} column
+   * @param {Record<string, string | undefined>} attributes
+   * @param {Child | Child[]} content
+   */
+  #cell(column, attributes, content) {
+    const style = `cell ${this.#columns[column].style}`;
+    const element = html("div", { class: style, ...attributes }, content);
+    element.style.minWidth = `var(--width-${column}, 0)`;
+    return element;
+  }
+
+  /**
+   * @param {Column} column
+   * @param {number} position
+   */
+  #drawHeader({ title, heading, sort, order }, position) {
+    const label = sort ? button("sort", heading ?? title, sort) : (heading ?? title);
+    return this.#cell(position, { role: "columnheader", title, "aria-sort": order }, label);
   }
 
   /** @param {number} index */
   #drawRow(index) {
-    const cells = this.#columns.map((column) =>
-      cell(column, { role: "gridcell" }, column.draw(this.#rows[index])),
+    const cells = this.#columns.map(({ draw }, i) =>
+      this.#cell(i, { role: "gridcell" }, draw(index)),
     );
     const row = html("div", { class: "row", role: "row", id: `${this.#name}-${index}` }, cells);
     row.ariaRowIndex = String(index + 2);
     row.ariaSelected = String(index === this.#selected);
-    row.style.top = `${index * ROW_HEIGHT}px`;
-    row.addEventListener("click", () => {
-      this.#select(index);
-      this.#onOpen();
-    });
+    row.addEventListener("click", () => this.#handlers.open(index));
     return row;
   }
 
   #drawRows() {
-    const { scrollTop, clientHeight } = this.element;
-    const start = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-    const last = Math.ceil((scrollTop + clientHeight) / ROW_HEIGHT) + SPARE_ROWS;
-    const end = Math.min(last, this.#rows.length);
+    const first = Math.floor(this.#offset / this.#rowHeight);
+    const last = Math.ceil((this.#offset + this.#viewHeight) / this.#rowHeight);
+    const start = Math.max(0, first - SPARE_ROWS);
+    const end = Math.min(last + SPARE_ROWS, this.#count);
     for (const [index, row] of this.#drawn) {
       if (index >= start && index < end) continue;
       row.remove();
@@ -176,10 +203,34 @@ export class Grid {
     }
     // From the last, so that each goes before the next, in the order that a screen reader follows.
     for (let index = end - 1; index >= start; index--) {
-      if (this.#drawn.has(index)) continue;
-      const row = this.#drawRow(index);
-      this.#body.insertBefore(row, this.#drawn.get(index + 1) ?? null);
+      const row = this.#drawn.get(index) ?? this.#drawRow(index);
+      row.style.top = `${index * this.#rowHeight - this.#offset + this.#scrollTop}px`;
+      if (!row.parentNode) this.#body.insertBefore(row, this.#drawn.get(index + 1) ?? null);
       this.#drawn.set(index, row);
     }
+    this.#widen();
+    this.#handlers.show?.(start, end);
+  }
+
+  #forgetWidths() {
+    for (const i of this.#widths.keys()) this.element.style.removeProperty(`--width-${i}`);
+    this.#widths = [];
+  }
+
+  /**
+   * Widens each column that has more than it can hold, so that no number is ever cut. That takes
+   * spare width from the others, which may then need to be widened too.
+   */
+  #widen() {
+    const needed = this.#columns.map((_, i) => this.#widths[i] ?? 0);
+    for (const row of [this.#head, ...this.#drawn.values()]) {
+      [...row.children].forEach(({ scrollWidth, clientWidth }, i) => {
+        if (scrollWidth > clientWidth) needed[i] = Math.max(needed[i], scrollWidth + 1);
+      });
+    }
+    const grown = [...needed.keys()].filter((i) => needed[i] > (this.#widths[i] ?? 0));
+    for (const i of grown) this.element.style.setProperty(`--width-${i}`, `${needed[i]}px`);
+    this.#widths = needed;
+    if (grown.length > 0) this.#widen();
   }
 }

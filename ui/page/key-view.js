@@ -1,86 +1,49 @@
 // One key in full: its problems, its figures beside the baseline's, and its plots.
 
+/** @import {Dataset} from "./dataset.js" */
 /** @import {Child} from "./dom.js" */
-/** @import {Key} from "./keys.js" */
-/** @import {Links} from "./report-view.js" */
-/** @import {Drift, FirstRecord} from "./report.js" */
-import { hasLongTail, histogramPlot, numberPlot, spanOf, topBins } from "./bins.js";
-import { barChart, quantileChart, topList } from "./charts.js";
-import { fill, html } from "./dom.js";
-import { isOverThreshold, SECTION_NOUNS } from "./keys.js";
+/** @import {Drift, Key} from "./report.js" */
+import { barChart, outlierNote, quantileChart, topList } from "./charts.js";
+import { html } from "./dom.js";
 import { picturesOf } from "./pictures.js";
 import { problemItem } from "./problems-view.js";
-import { countText, figureText, percentText, rangeText, valueText, visibleText } from "./text.js";
+import { adjust } from "./state.js";
+import { visibleText } from "./text.js";
+import { valueItem } from "./values.js";
 
 export const MEASURES = { jensen_shannon: "Jensen-Shannon", l_infinity: "L-infinity" };
 
-/** @param {Record<string, number | undefined> | undefined} counts */
-function breakdown(counts = {}) {
-  const parts = Object.entries(counts);
-  if (parts.length === 1) return parts[0][0];
-  return parts.map(([name, count = 0]) => `${countText(count)} ${name}`).join(", ");
-}
-
-/**
- * @param {Key} key
- * @param {boolean} isRetyped Whether the data and the baseline differ in type.
- * @returns {Record<string, string | false | undefined>} Those that do not apply are falsy.
- */
-function figuresOf({ profile, presence, total, type }, isRetyped) {
-  const { stats = {}, steps_range: steps, length_range: lengths, bytes_range: sizes } = profile;
-  const { count = 0, mean, std, zeros, quantiles, distinct } = stats;
-  /** @param {number | undefined} number */
-  const ifAny = (number) => !!number && countText(number);
-  /** @param {number} percent */
-  const quantile = (percent) => quantiles && valueText(quantiles[percent]);
-  return {
-    Present: percentText(presence),
-    Absent: ifAny(total - profile.present),
-    "No kind": ifAny(profile.no_kind),
-    Empty: ifAny(profile.empty),
-    Type: (type === "mixed" || isRetyped) && breakdown(profile.dtype_counts),
-    Steps: steps && rangeText(steps),
-    Length: lengths && rangeText(lengths),
-    Values: ifAny(count),
-    Distinct: !!distinct && `${stats.approximate ? "about " : ""}${countText(distinct)}`,
-    Mean: mean !== undefined && figureText(mean, 6),
-    "Std. deviation": std !== undefined && figureText(std, 6),
-    Zeros: zeros !== undefined && percentText(zeros / count),
-    Least: quantile(0),
-    "Lower quartile": quantile(25),
-    Median: quantile(50),
-    "Upper quartile": quantile(75),
-    Greatest: quantile(100),
-    NaN: ifAny(profile.nan),
-    Infinite: ifAny(stats.infinite),
-    Bytes: sizes && rangeText(sizes),
-    "Looks like": breakdown(profile.looks_like),
-  };
+/** @param {Drift} drift */
+export function isOverThreshold({ value, threshold = Infinity }) {
+  return value > threshold;
 }
 
 /** @param {Key} key */
-function figureList(key) {
-  const isRetyped = !!key.baseline && key.baseline.type !== key.type;
-  const theirs = key.baseline && figuresOf(key.baseline, isRetyped);
-  const items = Object.entries(figuresOf(key, isRetyped)).map(([name, text]) => {
-    if (!text && !theirs?.[name]) return undefined;
-    const isLong = [text, theirs?.[name]].some((each) => each && each.length > 9);
+export function typeBadge({ type }) {
+  return html("span", `type ${type.includes("/") ? "mixed" : type}`, type);
+}
+
+/** @param {Key} key */
+function figureList({ figures }) {
+  const items = figures.map(([name, ours, theirs]) => {
+    const longest = Math.max(ours.length, theirs?.length ?? 0);
     return html(
       "div",
-      isLong ? "is-long" : "",
+      longest > 22 ? "is-longer" : longest > 10 ? "is-long" : "",
       html("dt", "", name),
-      html("dd", "", text || "–"),
-      theirs && html("dd", { class: "is-baseline", title: "In the baseline" }, theirs[name] || "–"),
+      html("dd", "", ours || "–"),
+      theirs !== undefined &&
+        html("dd", { class: "is-baseline", title: "In the baseline" }, theirs || "–"),
     );
   });
   return html("dl", "figures", items);
 }
 
-/** @param {Drift} drift */
+/** @param {Drift} drift It has the digits that `exampled validate` prints. */
 function driftLine(drift) {
   const { measure, value, threshold, approximate } = drift;
-  const limit = threshold === undefined ? "" : `, with a threshold of ${figureText(threshold)}`;
-  const figure = `${approximate ? "about " : ""}${figureText(value, 3)}`;
+  const limit = threshold === undefined ? "" : `, with a threshold of ${threshold}`;
+  const figure = `${approximate ? "about " : ""}${value.toFixed(6)}`;
   const badge = html("span", `badge ${isOverThreshold(drift) ? "error" : "drift"}`, figure);
   return html("p", "drift-line", badge, ` ${MEASURES[measure]} drift from the baseline${limit}`);
 }
@@ -96,75 +59,69 @@ function part(title, content, tool) {
   );
 }
 
-/** @param {Key} key */
-function numberParts(key) {
-  const plot = numberPlot(key, false);
-  if (!plot || plot.bins.length === 1) return undefined;
-  const [least, greatest] = spanOf(key, 0);
-  const hasCurve = !!key.profile.stats?.quantiles && greatest > least;
-  const hasTail = hasLongTail(key);
-  const whole = html("input", { type: "checkbox" });
-  const [histogram, quantiles] = [html("div"), html("div")];
-
-  function draw() {
-    const isTrimmed = hasTail && !whole.checked;
-    const shown = isTrimmed ? numberPlot(key, true) : plot;
-    fill(histogram, shown && barChart(shown));
-    fill(quantiles, hasCurve && quantileChart(key, isTrimmed));
-  }
-  whole.addEventListener("change", draw);
-  draw();
-  return html(
-    "div",
-    "",
-    part("Histogram", histogram, hasTail && html("label", "", whole, "Whole range")),
-    hasCurve && part("Quantiles", quantiles),
-  );
+/** @param {boolean} isWhole */
+function rangeSwitch(isWhole) {
+  const box = html("input", { type: "checkbox", id: "whole-range", checked: isWhole });
+  box.addEventListener("change", () => {
+    adjust({ range: box.checked ? "whole" : undefined });
+    document.getElementById(box.id)?.focus({ preventScroll: true });
+  });
+  return html("label", "", box, "Whole range");
 }
 
 /**
- * @param {string} title
  * @param {Key} key
- * @param {"length_histogram" | "steps_histogram"} member
+ * @param {boolean} isWhole
+ * @param {string} subject
  */
-function sizesPart(title, { profile, baseline }, member) {
-  const plot = histogramPlot(profile.stats?.[member], baseline?.profile.stats?.[member], true);
-  return plot && plot.bins.length > 1 && part(title, barChart(plot));
+function numberParts({ histogram, trimmed, percentiles }, isWhole, subject) {
+  const plot = (!isWhole && trimmed) || histogram;
+  if (!plot || !percentiles) return [];
+  const chart = barChart(plot, plot === trimmed ? outlierNote(plot) : "");
+  return [
+    part(`Histogram${subject}`, chart, trimmed && rangeSwitch(isWhole)),
+    part(`Quantiles${subject}`, plot.data?.curve && quantileChart(plot, percentiles)),
+  ];
 }
 
 /**
+ * @param {Dataset} dataset
  * @param {Key} key
- * @param {FirstRecord[]} records
- * @param {Links} links
+ * @param {boolean} isWhole Whether its plots keep their outliers.
  * @returns {Child[]}
  */
-export function keyView(key, records, links) {
-  const { stats } = key.profile;
-  const pictures = picturesOf(records, key, 12);
-  const top = pictures.length > 0 ? [] : topBins(key);
-  const problems = key.problems.map((problem) =>
-    problemItem({ ...problem, key: undefined }, problem.severity, links),
-  );
+export function keyView(dataset, key, isWhole) {
+  const { drift, problems } = dataset.remarksOn(key);
+  const name = visibleText(key.key);
+  const noun = dataset.nounFor(key.section);
   const header = html(
     "header",
     "",
-    html("h2", "name", visibleText(key.name, 2000)),
-    html("span", `type ${key.type}`, key.type),
-    key.section !== "features" && html("span", "muted", SECTION_NOUNS[key.section]),
-    key.baseline && html("span", "legend is-baseline", "baseline"),
+    html("h2", "name", name),
+    typeBadge(key),
+    noun !== "feature" && html("span", "muted", noun),
+    dataset.report.baseline && html("span", "legend is-baseline", "baseline"),
   );
-  const estimate = stats?.approximate && html("span", "muted", "Approximate");
+  const items = problems.map(({ problem, severity }) =>
+    problemItem(dataset, problem, severity, false),
+  );
+  const pictures = picturesOf(dataset.report.first_records, key, 12).map((value) =>
+    valueItem(name, value),
+  );
+  const subject = key.type.includes("/") ? ` of the ${key.drawn} values` : "";
+  const top = pictures.length === 0 && key.content !== "tensor" ? key.top : undefined;
+  const estimate = top?.is_estimate && html("span", "muted", "Approximate");
   const body = html(
     "div",
-    `key ${key.type}`,
-    problems.length > 0 && html("div", "card", problems),
-    key.drift.map(driftLine),
+    `key ${key.drawn ?? ""}`,
+    items.length > 0 && html("div", "card", items),
+    drift.map(driftLine),
     figureList(key),
     pictures.length > 0 && part("From the first records", html("div", "values", pictures)),
-    numberParts(key),
-    top.length > 0 && part("Top values", topList(top), estimate),
-    sizesPart("Lengths", key, "length_histogram"),
-    sizesPart("Steps", key, "steps_histogram"),
+    numberParts(key, isWhole, subject),
+    part(`Most frequent${subject || " values"}`, top && topList(top.values), estimate),
+    part("Lengths", key.lengths && barChart(key.lengths)),
+    part("Steps", key.steps && barChart(key.steps)),
   );
   return [header, body];
 }

@@ -1,23 +1,18 @@
 // JPEG and PNG values, as pictures.
 
-/** @import {Key} from "./keys.js" */
-/** @import {FirstRecord, Value} from "./report.js" */
+/** @import {Key, StoredRecord, Value} from "./report.js" */
 import { html } from "./dom.js";
-import { firstValues } from "./records.js";
-import { byteCount, sizeText } from "./text.js";
-
-/** How each format's signature starts in base64. Never SVG, which is a document. */
-const SIGNATURES = Object.entries({ jpeg: "/9j/", png: "iVBORw0KGg" });
+import { valueText } from "./text.js";
 
 /**
  * @param {Value} value
- * @returns {HTMLImageElement | undefined} Nothing, if the value is no picture.
+ * @returns {HTMLImageElement | undefined} Nothing, unless the value is a whole picture.
  */
 export function picture(value) {
-  if (typeof value !== "object") return undefined;
-  const format = SIGNATURES.find(([, start]) => value.b64.startsWith(start))?.[0];
-  if (!format) return undefined;
-  const about = `${format.toUpperCase()}, ${sizeText(byteCount(value))}`;
+  if (typeof value !== "object" || (value.kind !== "jpeg" && value.kind !== "png"))
+    return undefined;
+  if (value.is_cut || typeof value.start === "string") return undefined;
+  const about = valueText(value);
   const image = html("img", { class: "picture", alt: about, title: about, decoding: "async" });
   image.addEventListener("load", () => {
     image.title = `${image.naturalWidth} × ${image.naturalHeight} ${about}`;
@@ -26,20 +21,27 @@ export function picture(value) {
   image.addEventListener("error", () => {
     image.replaceWith(html("span", "muted", `unreadable ${about}`));
   });
-  image.src = `data:image/${format};base64,${value.b64}`;
+  image.src = `data:image/${value.kind};base64,${value.start.b64}`;
   return image;
 }
 
 /**
- * Some of a key's pictures, each from another record.
- * @param {FirstRecord[]} records
+ * @param {StoredRecord} record
+ * @param {Key} key
+ */
+export function fieldOf({ fields = [] }, { key, section }) {
+  return fields.find((field) => field.key === key && field.section === section);
+}
+
+/**
+ * Some values of a key that holds pictures, each from another record.
+ * @param {StoredRecord[]} records
  * @param {Key} key
  * @param {number} limit
  */
 export function picturesOf(records, key, limit) {
-  const { jpeg, png } = key.profile.looks_like ?? {};
-  if (!jpeg && !png) return [];
-  return firstValues(records, key)
-    .slice(0, limit)
-    .flatMap((value) => picture(value) ?? []);
+  if (key.content !== "jpeg" && key.content !== "png") return [];
+  return records
+    .flatMap((record) => fieldOf(record, key)?.features[0]?.values[0] ?? [])
+    .slice(0, limit);
 }

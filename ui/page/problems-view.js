@@ -1,83 +1,140 @@
-// Damage, anomalies, faults and warnings, each with its key and its first record.
+// Damage, anomalies, faults and warnings, each with a link to its key and to its first record.
 
-/** @import {Problem, ProblemGroup} from "./problems.js" */
-/** @import {Links} from "./report-view.js" */
-/** @import {Place, Report} from "./report.js" */
-import { appendSome, button, html } from "./dom.js";
-import { counted, countText, sentence, shellOperands, visibleText } from "./text.js";
+/** @import {Dataset} from "./dataset.js" */
+/** @import {Problem, ProblemGroup, Report} from "./report.js" */
+import { keyPlace } from "./dataset.js";
+import { appendSome, button, fill, html } from "./dom.js";
+import { goToFault, stepToFault } from "./faults.js";
+import { go, watchTab } from "./state.js";
+import { counted, countText, sentence, visibleText } from "./text.js";
+
+/** @type {Record<ProblemGroup["name"], string>} */
+const TITLES = {
+  files: "The files",
+  damage: "Damage",
+  images: "Broken images",
+  schema: "Anomalies under the schema",
+  spec: "Faults under the spec",
+  baseline: "The baseline",
+  types: "Keys whose type differs",
+  warnings: "Warnings",
+  unchecked: "Constraints that were not checked",
+};
 
 /**
- * A link, if the record is among the first; or else the command that prints it.
- * @param {Place} place
- * @param {Links} links
+ * @param {Dataset} dataset
+ * @param {Problem} problem
  */
-function recordLink(place, links) {
-  const label = `record ${countText(place.record)}`;
-  const go = links.toRecord(place);
-  const file = place.file ?? links.onlyFile;
-  const title = `exampled show --record ${place.record} ${shellOperands([file])}`;
-  const link = go ? button("link", label, go) : html("span", { title }, label);
+function recordLink(dataset, problem) {
+  const { first, search, count } = problem;
+  const number = first && dataset.numberOf(first);
+  if (!first || number === undefined) {
+    const find = () => stepToFault(dataset, problem, -1, 1);
+    return search && dataset.source && button("link", `Show the ${search} records`, find);
+  }
   return [
-    link,
-    file !== links.onlyFile && ` of ${visibleText(file)}`,
-    place.example !== undefined && `, example ${place.example}`,
-    place.step !== undefined && `, step ${place.step}`,
+    count !== undefined && count > 1 && "first ",
+    button("link", `record ${countText(number)}`, () => goToFault(number, problem)),
+    first.example !== undefined && `, example ${first.example}`,
+    first.step !== undefined && `, step ${first.step}`,
   ];
 }
 
 /**
+ * @param {Dataset} dataset
+ * @param {Problem} problem
+ */
+function keyLink(dataset, { key: name, section }) {
+  if (name === undefined) return undefined;
+  const key = dataset.findKey(name, section);
+  if (!key) return html("span", "name", visibleText(name));
+  const place = {
+    ...keyPlace(key),
+    tab: "keys",
+    filter: undefined,
+    kind: undefined,
+    pane: "detail",
+  };
+  return button("link name", visibleText(name), () => go(place));
+}
+
+/**
+ * @param {Dataset} dataset
  * @param {Problem} problem
  * @param {string} severity
- * @param {Links} links
+ * @param {boolean} namesKey
  */
-export function problemItem({ code, key, section, message, count, first }, severity, links) {
-  const go = links.toKey(key, section);
-  const name = key !== undefined && visibleText(key, 200);
+export function problemItem(dataset, problem, severity, namesKey) {
+  const { code, message, count, first } = problem;
   const where = html(
     "span",
     "where",
-    count !== undefined && `${counted(count, "record")}${first ? ", first " : ""}`,
-    first && recordLink(first, links),
+    count !== undefined && `${counted(count, "record")}${first ? ", " : ""}`,
+    recordLink(dataset, problem),
   );
+  const file =
+    first?.file && dataset.report.files.length > 1 ? `In ${visibleText(first.file)}. ` : "";
   const heading = html(
     "div",
     "heading",
     html("span", `badge ${severity}`, code),
-    name && (go ? button("link name", name, go) : html("span", "name", name)),
+    namesKey && keyLink(dataset, problem),
     where,
   );
-  return html("div", "problem", heading, html("p", "", sentence(message)));
+  return html(
+    "div",
+    "problem",
+    heading,
+    html("p", "", sentence(message)),
+    file && html("p", "muted", file),
+  );
 }
 
 /** @param {Report} report */
-function allClear({ inspection, validation, source }) {
-  const name = visibleText(source.spec ?? "");
-  let checked = "They were not held to a spec or a schema.";
-  if (inspection.violations) checked = `They all fit the spec ${name}.`;
-  if (validation) checked = `They fit the schema ${name}.`;
+function allClear({ records, checked_against: kind, source }) {
+  const checked = kind
+    ? `They fit the ${kind} ${visibleText(source.spec ?? "")}.`
+    : "They were not held to a spec or a schema.";
   return html(
     "div",
     "all-clear",
     html("h2", "", "Nothing is wrong with the records"),
-    html("p", "", `${counted(inspection.records, "record")} read, with no damage. ${checked}`),
+    html("p", "", `${counted(records, "record")} read, with no damage. ${checked}`),
   );
 }
 
 /**
- * @param {Report} report
- * @param {ProblemGroup[]} groups
- * @param {Links} links
+ * @param {Dataset} dataset
+ * @param {ProblemGroup} group
  */
-export function problemsView(report, groups, links) {
-  const sections = groups.map(({ title, severity, summary, problems }) =>
-    html(
-      "section",
-      "",
-      html("h2", "", title, html("span", "count", countText(problems.length))),
-      summary && html("p", "muted", summary),
-      appendSome(html("div", "card"), problems, 50, (each) => problemItem(each, severity, links)),
+function groupView(dataset, { name, severity, count, problems }) {
+  const others = dataset.source ? " Next, in any of their records, goes on to the rest." : "";
+  const listed = `The first ${countText(problems.length)} are listed.${others}`;
+  return html(
+    "section",
+    "",
+    html("h2", "", TITLES[name], html("span", "count", countText(count))),
+    problems.length < count && html("p", "muted", listed),
+    appendSome(html("div", "card"), problems, 50, (each) =>
+      problemItem(dataset, each, severity, true),
     ),
   );
-  const isClear = groups.every(({ severity }) => severity !== "error");
-  return html("div", "sheet problems", isClear && allClear(report), sections);
+}
+
+export function problemsView() {
+  const element = html("div", { class: "sheet problems", tabindex: -1 });
+  watchTab(
+    "problems",
+    () => [],
+    (_, dataset) => {
+      const groups = dataset.report.problems;
+      const isClear = groups.every(({ severity }) => severity !== "error");
+      fill(
+        element,
+        isClear && allClear(dataset.report),
+        groups.map((group) => groupView(dataset, group)),
+      );
+    },
+  );
+  return element;
 }

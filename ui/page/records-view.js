@@ -1,106 +1,171 @@
-// The first records, as a table with a column for each key.
+// All the records, as a table with a column for each key.
 
-/** @import {Column} from "./grid.js" */
-/** @import {Key} from "./keys.js" */
-/** @import {Content, FirstRecord, Report} from "./report.js" */
-import { Browser } from "./browser.js";
-import { html } from "./dom.js";
-import { picture } from "./pictures.js";
-import { protobufLines, recordView } from "./record-view.js";
-import { featuresOf, valuesOf } from "./records.js";
-import { counted, countText, sizeText, valueText, visibleText } from "./text.js";
+/** @import {Dataset} from "./dataset.js" */
+/** @import {Place} from "./state.js" */
+import { Browser, matcherFor } from "./browser.js";
+import { uiCommand } from "./commands.js";
+import { button, fill, html, numberField, setValue } from "./dom.js";
+import { stepToFault } from "./faults.js";
+import { Grid } from "./grid.js";
+import { columnsFor } from "./record-columns.js";
+import { recordView } from "./record-view.js";
+import { snippet } from "./snippet.js";
+import { adjust, go, state, watchTab } from "./state.js";
+import { counted, countText, visibleText } from "./text.js";
 
 const MAX_COLUMNS = 30;
-const MAX_CHARACTERS = 24;
-const VALUES_IN_CELL = 3;
 
 /**
- * @param {Content} content
- * @param {Key} key
+ * @param {Place} place
+ * @param {Dataset} dataset
  */
-function cell(content, key) {
-  const values = featuresOf(content, key).flatMap(valuesOf);
-  if (values.length === 0) return html("span", "muted", "–");
-  const shown = values.slice(0, VALUES_IN_CELL);
-  const count = values.length > 1 && html("span", "count", countText(values.length));
-  const pictures = shown.flatMap((value) => picture(value) ?? []);
-  if (pictures.length > 0) return [count, ...pictures];
-  return [count, html("span", "clipped", shown.map((value) => valueText(value, 60)).join(", "))];
-}
-
-/** @type {Column<FirstRecord>} */
-const NUMBER_COLUMN = {
-  title: "#",
-  style: "index",
-  draw: ({ record, size }) =>
-    html("span", size === undefined ? "badge error" : "", countText(record)),
-};
-
-/** @type {Column<FirstRecord>[]} For records that have no keys. */
-const PLAIN_COLUMNS = [
-  {
-    title: "Size",
-    style: "datum",
-    characters: 11,
-    draw: ({ size }) => size !== undefined && sizeText(size),
-  },
-  {
-    title: "Content",
-    style: "datum is-wide",
-    draw: ({ content: { _protobuf = [], _bytes } = {} }) => {
-      const start = () => protobufLines(_protobuf.slice(0, 8)).slice(0, 30).join(" ");
-      return html("span", "clipped", _bytes === undefined ? start() : valueText(_bytes));
-    },
-  },
-];
-
-/**
- * A key such as "steps/reward" has its folder above the rest.
- * @param {Key} key
- * @param {FirstRecord[]} records
- * @returns {Column<FirstRecord>}
- */
-function keyColumn(key, records) {
-  const title = visibleText(key.name, 200);
-  const cut = title.lastIndexOf("/", title.length - 2) + 1;
-  const [folder, leaf] = [title.slice(0, cut), title.slice(cut)];
-  const lengths = records.slice(0, 20).map(({ content = {} }) => {
-    const values = featuresOf(content, key).flatMap(valuesOf);
-    return values.length > 1 ? MAX_CHARACTERS : valueText(values[0] ?? "", MAX_CHARACTERS).length;
-  });
-  return {
-    title,
-    style: "datum",
-    heading: [folder && html("small", "clipped", folder), html("span", "clipped", leaf)],
-    characters: Math.min(MAX_CHARACTERS, Math.max(5, leaf.length, ...lengths)),
-    draw: ({ content }) => content && cell(content, key),
-  };
+function selectedNumber({ record = "" }, { count }) {
+  return /^\d+$/.test(record) && Number(record) < count ? Number(record) : 0;
 }
 
 /**
- * @param {Report} report
- * @param {Key[]} keys
- * @param {string} onlyFile
+ * @param {Dataset} dataset
+ * @param {number} shown
  */
-export function recordsView({ first_records: records, inspection }, keys, onlyFile) {
-  /** @param {string} name */
-  const matches = (name) => browser.matches(name);
-  /** @type {Browser<FirstRecord>} */
-  const browser = new Browser("records", (record) => recordView(record, onlyFile, matches));
-  const total = inspection.records + inspection.damaged_records;
-  const start = records.length < total ? `The first ${countText(records.length)} of ` : "";
+function tallyOf({ records: { only }, count, report: { keys } }, shown) {
+  const held = only && only.length < count ? `This page holds ${countText(only.length)} of ` : "";
+  const columns = shown < keys.length ? `, ${shown} of ${counted(keys.length, "key")}` : "";
+  return `${held}${counted(count, "record")}${columns}`;
+}
 
-  function update() {
-    const matching = keys.filter(({ name }) => matches(name));
-    const shown = matching.slice(0, MAX_COLUMNS);
-    const columns = keys.length > 0 ? shown.map((key) => keyColumn(key, records)) : PLAIN_COLUMNS;
-    browser.grid.show([NUMBER_COLUMN, ...columns], records);
-    const end = `, and ${shown.length} of ${counted(keys.length, "key")}`;
-    browser.tally.textContent =
-      start + counted(total, "record") + (shown.length < keys.length ? end : "");
+/** The strip that names the problem, and steps through its records. Its buttons keep the focus. */
+function faultStrip() {
+  /** @param {1 | -1} direction */
+  function step(direction) {
+    const { dataset, place } = state;
+    const number = dataset ? selectedNumber(place, dataset) : 0;
+    const problem = dataset?.findProblem(place.problem, number);
+    if (dataset && problem) stepToFault(dataset, problem, number, direction);
   }
-  browser.filter.hidden = keys.length === 0;
-  browser.filter.addEventListener("input", update);
-  update();
-  return browser;
+  const words = html("span", "heading");
+  const status = html("span", { class: "muted", role: "status" });
+  const previous = button("previous", "← Previous", () => step(-1));
+  const steppers = html(
+    "span",
+    "controls",
+    status,
+    previous,
+    button("next", "Next →", () => step(1)),
+  );
+  const element = html("div", "fault", words, steppers);
+  watchTab(
+    "records",
+    ({ problem }) => [problem, state.search],
+    (place, dataset) => {
+      const problem = dataset.findProblem(place.problem, -1);
+      element.hidden = !problem;
+      steppers.hidden = !dataset.source || !problem?.search;
+      fill(
+        status,
+        state.search && (state.search === "running" ? "Searching…" : "There is no other that way."),
+      );
+      if (!problem) return;
+      const { code, key, count, search } = problem;
+      fill(
+        words,
+        html("span", "badge error", search === "damage" ? search : code),
+        key !== undefined && html("span", "name", visibleText(key)),
+        html(
+          "span",
+          "muted",
+          search === "damage"
+            ? dataset.report.damage
+            : count !== undefined && counted(count, "record"),
+        ),
+      );
+    },
+  );
+  return element;
+}
+
+/**
+ * @param {Dataset} dataset
+ * @param {number} number
+ */
+function missingRecord({ report }, number) {
+  const hint = "A saved page holds only some records. This command reaches all of them";
+  const names = {
+    ...report.source,
+    spec: report.checked_against === "schema" ? report.source.spec : null,
+  };
+  return [
+    html("header", "", html("h2", "", `Record ${countText(number)}`)),
+    snippet(hint, uiCommand(names)),
+  ];
+}
+
+export function recordsView() {
+  /** @param {number} row */
+  function placeAt(row) {
+    const number = state.dataset?.records.numberAt(row) ?? row;
+    const isSame = String(number) === state.place.record;
+    return { record: String(number), problem: isSame ? state.place.problem : undefined };
+  }
+  const grid = new Grid("records", {
+    select: (row) => adjust(placeAt(row)),
+    open: (row) => go({ ...placeAt(row), pane: "detail" }),
+    show: (start, end) => state.dataset?.records.want({ start, end }),
+  });
+  const jump = numberField("Go to record", (number) => {
+    const count = state.dataset?.count ?? 0;
+    if (number >= count) return `The records are numbered from 0 to ${countText(count - 1)}.`;
+    go({ record: String(number), problem: undefined, pane: "detail" });
+  });
+  const browser = new Browser("records", grid, jump);
+  browser.filter.addEventListener("input", () =>
+    adjust({ columns: browser.filter.value || undefined }),
+  );
+  const strip = faultStrip();
+
+  watchTab(
+    "records",
+    ({ columns }) => [columns],
+    ({ columns: filter = "" }, dataset) => {
+      const matches = matcherFor(filter);
+      const { keys } = dataset.report;
+      const shown = keys.filter(({ key, counts }) => counts && matches(key)).slice(0, MAX_COLUMNS);
+      setValue(browser.filter, filter);
+      browser.filter.hidden = keys.length === 0;
+      fill(browser.tally, tallyOf(dataset, shown.length));
+      grid.show(columnsFor(dataset, shown), dataset.records.only?.length ?? dataset.count);
+    },
+  );
+  watchTab(
+    "records",
+    () => [state.arrivals],
+    () => grid.redraw(),
+  );
+  watchTab(
+    "records",
+    ({ record, pane }) => [record, pane],
+    (place, dataset) => {
+      const number = selectedNumber(place, dataset);
+      grid.select(dataset.records.only?.indexOf(number) ?? number);
+      if (dataset.count > 0) dataset.records.want({ whole: number });
+    },
+  );
+  watchTab(
+    "records",
+    (place, dataset) => [
+      place.record,
+      place.columns,
+      place.problem,
+      dataset.records.whole(selectedNumber(place, dataset)),
+    ],
+    (place, dataset) => {
+      const number = selectedNumber(place, dataset);
+      const record = dataset.records.whole(number);
+      // The last record stays, dimmed, until this one is here, so that the pane keeps its place.
+      browser.detail.ariaBusy = String(!record && !!dataset.source);
+      if (record) browser.showDetail(recordView(dataset, number, record, place), !place.problem);
+      else if (!dataset.source && dataset.count > 0)
+        browser.showDetail(missingRecord(dataset, number), false);
+    },
+  );
+  return [strip, browser.element];
 }

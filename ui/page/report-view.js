@@ -1,118 +1,93 @@
-// A whole report: what the file is, and the tabs.
+// A whole report: what the files hold, and the tabs.
 
-/** @import {Place, Report, Section} from "./report.js" */
-import { html } from "./dom.js";
-import { Keys } from "./keys.js";
+/** @import {Report, Summary} from "./report.js" */
+import { byId, fill, html } from "./dom.js";
 import { keysView } from "./keys-view.js";
-import { notice } from "./notice.js";
-import { problemGroups } from "./problems.js";
 import { problemsView } from "./problems-view.js";
 import { recordsView } from "./records-view.js";
 import { specView } from "./spec-view.js";
-import { Tabs } from "./tabs.js";
+import { watch } from "./state.js";
+import { tabsView } from "./tabs.js";
 import { counted, countText, namesText, sentence, visibleText } from "./text.js";
 
-/**
- * @typedef {object} Links Each gives what goes there, or nothing if the page lacks the place.
- * @property {(name: string | undefined, section?: Section) => (() => void) | undefined} toKey
- * @property {(place: Place) => (() => void) | undefined} toRecord
- * @property {string} onlyFile The name that goes without saying, or "" if there are several.
- */
+/** @type {Record<string, string | undefined>} Any other type is its own noun. */
+const NOUNS = {
+  ExampleListWithContext: "ranking list",
+  Event: "TensorBoard event",
+  protobuf: "other protobuf message",
+  bytes: "plain record",
+};
+
+/** @param {Summary} summary */
+function kindTexts({ kinds }) {
+  if (kinds.length === 0) return ["0 records"];
+  return kinds.map(({ type, records }) => counted(records, NOUNS[type] ?? type));
+}
 
 /** @param {Report} report */
-function heading({ source, inspection, baseline, validation }) {
-  const { records, record_type: type, examples, container, compression } = inspection;
+function heading(report) {
+  const { source, files, baseline, examples, compression, damage } = report;
   const facts = [
-    counted(records, "record"),
-    type,
-    examples !== undefined && counted(examples, "example"),
-    container !== "tfrecord" && container,
+    examples !== undefined && `${counted(examples, "example")}, ${report.list_sizes} in each list`,
+    files.length > 1 && counted(files.length, "file"),
     compression !== "none" && compression,
     source.split && `split ${visibleText(source.split)}`,
-    source.spec && `${validation ? "schema" : "spec"} ${visibleText(source.spec)}`,
+    source.spec && `${report.checked_against} ${visibleText(source.spec)}`,
     source.environment && `environment ${visibleText(source.environment)}`,
   ];
-  const compared =
-    baseline &&
-    `baseline ${namesText(source.baseline_names)}, ${counted(baseline.records, "record")}`;
-  return html(
-    "div",
-    "title",
-    html("h1", "", namesText(source.names)),
-    html(
-      "ul",
-      "facts",
-      facts.map((fact) => (fact ? html("li", "", fact) : undefined)),
-      compared && html("li", "legend is-baseline", compared),
-    ),
+  const compared = baseline && [namesText(source.baseline_names), ...kindTexts(baseline)];
+  const list = html(
+    "ul",
+    "facts",
+    kindTexts(report).map((text) => html("li", "", text)),
+    damage && html("li", "is-damage", damage),
+    facts.map((fact) => fact && html("li", "", fact)),
+    compared && html("li", "legend is-baseline", `baseline ${compared.join(", ")}`),
   );
-}
-
-/** @param {Report} report */
-function noRecords({ source, inspection: { damage } }) {
-  const name = namesText(source.names);
-  if (damage.length === 0)
-    return notice("failure", "This file is empty", `${name} has no records.`);
-  const why = sentence(damage[0].error.message);
-  return notice(
-    "failure",
-    "No record could be read",
-    `${name} is damaged, or is not a TFRecord file.`,
-    why,
-  );
+  const notes = source.warnings?.map((warning) => html("p", "note", sentence(warning)));
+  return [html("h1", "", namesText(source.names)), list, ...(notes ?? [])];
 }
 
 /**
- * @param {string} title
  * @param {number} count
+ * @param {string} [style]
  */
-function tabLabel(title, count, style = "") {
-  return [title, count > 0 && html("span", `count ${style}`, countText(count))];
+function badge(count, style = "") {
+  return count > 0 && html("span", `count ${style}`, countText(count));
 }
 
-/** @param {Report} report */
-export function reportView(report) {
-  const { source, inspection, first_records: records } = report;
-  document.title = `${namesText(source.names)} · exampled`;
-  if (inspection.records === 0) return noRecords(report);
+/** @param {Report} report It counts the errors, or else the warnings. */
+function problemBadge({ problems: groups }) {
+  const severity = groups.some((group) => group.severity === "error") ? "error" : "warning";
+  const gravest = groups.filter((group) => group.severity === severity);
+  return badge(
+    gravest.reduce((sum, { count }) => sum + count, 0),
+    severity,
+  );
+}
 
-  const groups = problemGroups(report);
-  const keys = new Keys(report, groups);
-  /** @type {Links} */
-  const links = {
-    onlyFile: source.names.length === 1 ? source.names[0] : "",
-    toKey(name, section) {
-      const key = keys.find(name, section);
-      if (!key) return undefined;
-      return () => {
-        tabs.show("keys");
-        keysTab.reveal(key);
-      };
+export function reportView() {
+  const title = html("div", "title");
+  const { list, buttons, panels } = tabsView();
+  const element = html("div", "report", html("div", "masthead", title, list), panels);
+  watch(
+    ({ dataset }) => [dataset],
+    ({ dataset }) => {
+      element.hidden = !dataset;
+      if (!dataset) return;
+      const { report } = dataset;
+      const name = namesText(report.source.names);
+      document.title = `${name} · exampled`;
+      fill(byId("status", HTMLElement), `${name} has ${kindTexts(report).join(" and ")}.`);
+      fill(title, heading(report));
+      fill(buttons[0], "Keys", badge(report.keys.length));
+      fill(buttons[1], "Records");
+      fill(buttons[2], "Problems", problemBadge(report));
+      fill(buttons[3], "Spec");
     },
-    toRecord({ file, record }) {
-      const found = records.find((each) => each.record === record && each.file === file);
-      if (!found) return undefined;
-      return () => {
-        tabs.show("records");
-        recordsTab.reveal(found);
-      };
-    },
-  };
-
-  const keysTab = keysView(report, keys.all, links);
-  const recordsTab = recordsView(report, keys.all, links.onlyFile);
-  const gravest = groups.filter(({ severity }) => severity === groups[0].severity);
-  const problemCount = gravest.reduce((sum, { problems }) => sum + problems.length, 0);
-  const tabs = new Tabs([
-    { name: "keys", label: tabLabel("Keys", keys.all.length), content: keysTab.element },
-    { name: "records", label: ["Records"], content: recordsTab.element },
-    {
-      name: "problems",
-      label: tabLabel("Problems", problemCount, groups[0]?.severity),
-      content: problemsView(report, groups, links),
-    },
-    { name: "spec", label: ["Spec"], content: specView(report) },
-  ]);
-  if (keys.all.length === 0) tabs.show("records");
-  return html("div", "report", html("div", "masthead", heading(report), tabs.list), tabs.panels);
+  );
+  [keysView, recordsView, problemsView, specView].forEach((view, i) => {
+    fill(panels[i], view());
+  });
+  return element;
 }

@@ -1,78 +1,100 @@
-// The report that ui/report.c writes, from which all of the page is drawn.
+// The types of the JSON that ui/*.c writes. Figures arrive as text, and 64-bit integers in quotes,
+// so the page never rounds one.
 
-/** @typedef {number | bigint} Integer */
-/** @typedef {string | {b64: string}} Bytes */
-/** @typedef {Integer | Bytes} Value A float that is not finite is a string. */
 /** @typedef {"int64" | "float" | "string"} Dtype */
 /** @typedef {"features" | "feature_lists" | "example_features"} Section */
-/** @typedef {{edges: Integer[], counts: number[]}} Histogram */
-/** @typedef {{value: Value, count: number, bytes?: number}} TopValue `bytes`, if it is cut. */
+
+// ---- Records ----
 
 /**
- * @typedef {object} Stats
- * @property {Dtype} [dtype]
- * @property {number} [count]
- * @property {number} [infinite]
- * @property {number} [mean]
- * @property {number} [std]
- * @property {number} [zeros]
- * @property {Integer[]} [quantiles]
- * @property {Histogram} [histogram]
- * @property {number} [distinct]
- * @property {TopValue[]} [top]
- * @property {boolean} [approximate]
- * @property {Histogram} [length_histogram]
- * @property {Histogram} [steps_histogram]
+ * @typedef {object} Bytes
+ * @property {"text" | "jpeg" | "png" | "binary"} kind
+ * @property {number} size
+ * @property {string | {b64: string}} start All of it, unless it is cut.
+ * @property {boolean} [is_cut]
+ */
+
+/** @typedef {number | string | boolean} Scalar An int64, a NaN or an infinity is a string. */
+/** @typedef {{kind: "tensor", size: number, dtype: string, shape: number[], values: Scalar[]}} Tensor */
+/** @typedef {Scalar | Bytes | Tensor} Value */
+/** @typedef {{index: number, type?: Dtype, values: Value[]}} Feature `index` is a step or example. */
+
+/**
+ * @typedef {object} Field One key of a record. A brief one has fewer values than it counts.
+ * @property {string} key
+ * @property {Section} section
+ * @property {Feature[]} features
+ * @property {number} feature_count
+ * @property {number} value_count
+ */
+
+/** @typedef {{file?: string, record: number, example?: number, step?: number}} Origin */
+
+/**
+ * @typedef {object} StoredRecord
+ * @property {string} [file]
+ * @property {number} record Its index in that file.
+ * @property {string} [damage] Why it could not be read.
+ * @property {number} [size]
+ * @property {boolean} [is_brief]
+ * @property {number} [examples] Of a ranking list.
+ * @property {Field[]} [fields]
+ * @property {{_protobuf?: object[], _bytes?: string | {b64: string}}} [message] As `show` has it.
+ */
+
+// ---- Keys ----
+
+/**
+ * @typedef {object} Bars
+ * @property {number} total
+ * @property {number} left_out
+ * @property {number[]} counts
+ * @property {string[]} shares
+ * @property {number[]} [curve] Each percentile's place, from 0 at the least to 1000 at the greatest.
  */
 
 /**
- * @typedef {object} Profile
- * @property {string} key
- * @property {Dtype | null} dtype
- * @property {Partial<Record<Dtype, number>>} dtype_counts
+ * @typedef {object} Plot
+ * @property {string} least
+ * @property {string} greatest
+ * @property {string[]} labels Each is a number, or starts with one and a space.
+ * @property {boolean} [is_estimate]
+ * @property {Bars} [data]
+ * @property {Bars} [baseline]
+ */
+
+/** @typedef {{count: number, total: number, share: string}} Frequency */
+/** @typedef {{value: string | Bytes, hash?: string, data?: Frequency, baseline?: Frequency}} TopValue */
+
+/**
+ * @typedef {object} Counts
  * @property {number} present
+ * @property {number} holders The records, or examples, that could have the key.
  * @property {number} no_kind
  * @property {number} empty
- * @property {number[]} [steps_range]
- * @property {number[]} [length_range]
- * @property {Integer[]} [int64_range]
- * @property {(number | string)[]} [float_range]
- * @property {number} [nan]
- * @property {number[]} [bytes_range]
- * @property {Record<string, number>} [looks_like]
- * @property {string} [left_out]
- * @property {Stats} [stats]
+ * @property {number} nan
+ * @property {number} infinite
+ * @property {number} [most_steps] Or the size of the longest ranking list.
+ * @property {number} [most_values]
  */
 
-/** @typedef {{code: string, message: string, key?: string, record?: number}} Fault */
-/** @typedef {{count: number, file?: string, error: Fault}} Finding */
-
 /**
- * @typedef {object} Inspection
- * @property {number} records
- * @property {string} record_type
- * @property {string | null} container
- * @property {string | null} compression
- * @property {{file?: string, record_type: string, records: number}[]} [other_files]
- * @property {Profile[]} features
- * @property {Profile[]} feature_lists
- * @property {Profile[]} [example_features]
- * @property {number} [examples]
- * @property {number} damaged_records
- * @property {Finding[]} damage
- * @property {number} [violating_records]
- * @property {Finding[]} [violations]
- * @property {Fault[]} [warnings]
- * @property {Record<string, Record<string, unknown>> | null} spec
- */
-
-/** @typedef {{file?: string, record: number, example?: number, step?: number}} Place */
-/** @typedef {{key?: string, section?: Section, message: string}} Remark */
-
-/**
- * @typedef {object} Validation
- * @property {(Remark & {code: string, count?: number, first?: Place})[]} anomalies
- * @property {(Remark & {constraint: string})[]} unchecked
+ * @typedef {object} Key
+ * @property {string} key
+ * @property {Section} section
+ * @property {string} type Such as "float", "int64/float" or "unknown".
+ * @property {string} values
+ * @property {Bytes["kind"] | "tensor"} [content] What most of its strings hold.
+ * @property {Counts} [counts] Unless only the baseline has the key.
+ * @property {boolean} [is_new]
+ * @property {string[][]} figures A name, the data's figure and the baseline's.
+ * @property {Dtype} [drawn] The type whose values are plotted.
+ * @property {Plot} [histogram]
+ * @property {Plot} [trimmed] The histogram without its outliers.
+ * @property {{data?: string[], baseline?: string[]}} [percentiles]
+ * @property {{is_estimate?: boolean, values: TopValue[]}} [top]
+ * @property {Plot} [lengths]
+ * @property {Plot} [steps]
  */
 
 /**
@@ -85,59 +107,72 @@
  * @property {boolean} [approximate]
  */
 
-/** @typedef {Partial<Record<Dtype, Value[]>>} Feature */
+// ---- Problems ----
+
 /**
- * @template T
- * @typedef {Record<string, T> | [Bytes, T][]} ByKey Pairs, if a key is not UTF-8.
+ * @typedef {object} Problem
+ * @property {string} code
+ * @property {string} message
+ * @property {string} [key]
+ * @property {Section} [section]
+ * @property {number} [count] Of the records at fault.
+ * @property {Origin} [first]
+ * @property {string} [search] The code under which the daemon finds those records.
  */
 
 /**
- * @typedef {object} Content A record, as `exampled show` prints it.
- * @property {ByKey<Feature>} [_features]
- * @property {ByKey<Feature[]>} [_feature_lists]
- * @property {ByKey<Feature>} [_context]
- * @property {ByKey<Feature>[]} [_examples]
- * @property {unknown[]} [_protobuf]
- * @property {Bytes} [_bytes]
+ * @typedef {object} ProblemGroup
+ * @property {"files" | "damage" | "images" | "schema" | "spec" | "baseline" | "types" | "warnings" | "unchecked"} name
+ * @property {"error" | "warning"} severity
+ * @property {number} count It may be more than are listed.
+ * @property {Problem[]} problems
  */
 
-/** @typedef {Place & {size?: number, content?: Content}} FirstRecord */
+// ---- The report ----
 
 /**
- * @typedef {object} Source What was asked for. The served page knows this itself.
+ * @typedef {object} Summary
+ * @property {number} records Undamaged ones.
+ * @property {number} records_with_keys
+ * @property {{type: string, records: number}[]} kinds
+ * @property {string | null} compression
+ * @property {string} [damage]
+ * @property {number} [examples]
+ * @property {string} [list_sizes]
+ */
+
+/**
+ * @typedef {object} Names What was asked for. A page that takes uploads knows this itself.
  * @property {string[]} names
  * @property {string[]} baseline_names
  * @property {string | null} [split]
  * @property {string | null} [spec] Or the schema.
  * @property {string | null} [environment]
+ * @property {string[]} [warnings] Of the files, such as that one is a lone shard.
  */
 
 /**
- * @typedef {object} Report
- * @property {Source} source
- * @property {Inspection} inspection
- * @property {FirstRecord[]} first_records
- * @property {Validation} [validation]
- * @property {Inspection} [baseline]
+ * @typedef {object} Shard
+ * @property {string} name
+ * @property {number} first The index of its first record that is in the dataset.
+ * @property {number} records With damaged ones.
+ * @property {number} kind The daemon's own note.
+ * @property {number[][]} [marks] A record and its offset, wherever an upload may be cut.
+ */
+
+/**
+ * @typedef {object} Findings
+ * @property {Names} source
+ * @property {Shard[]} files
+ * @property {"schema" | "spec" | null} checked_against
+ * @property {Summary} [baseline]
  * @property {Drift[]} [drift]
+ * @property {Key[]} keys
+ * @property {ProblemGroup[]} problems
+ * @property {{text: string, notes: string[]}} [spec]
+ * @property {StoredRecord[]} first_records
  */
 
-/**
- * @param {string} _name
- * @param {unknown} value
- * @param {{source: string}} [context]
- */
-function keepIntegersExact(_name, value, context) {
-  if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
-  if (!context) throw new Error("This browser is too old to read 64-bit integers exactly.");
-  return /^-?\d+$/.test(context.source) ? BigInt(context.source) : value;
-}
+/** @typedef {Summary & Findings} Report */
 
-/**
- * @param {string} text
- * @returns {Report}
- */
-export function parseReport(text) {
-  const mayHaveLongInteger = /[^.\d]\d{16}/.test(text); // A reviver makes parsing much slower.
-  return JSON.parse(text, mayHaveLongInteger ? keepIntegersExact : undefined);
-}
+export {};

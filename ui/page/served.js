@@ -1,150 +1,53 @@
-// The served page: chooses files, sends them to the daemon, and shows what comes of it.
+// Starts the page of a daemon: `exampled ui`, which has its files, or one that takes uploads.
 
-/** @import {Question} from "./daemon.js" */
-import { Daemon, Refusal } from "./daemon.js";
-import { button, byId, fill, html } from "./dom.js";
-import { acceptDrops } from "./drop.js";
-import { notice } from "./notice.js";
-import { refusalView } from "./refusal-view.js";
-import { reportView } from "./report-view.js";
-import { snippet } from "./snippet.js";
-import { counted, sizeText, visibleText } from "./text.js";
-import { tokenDialog } from "./token.js";
+/** @import {Names, Report} from "./report.js" */
+import { call } from "./daemon.js";
+import { Dataset } from "./dataset.js";
+import { failureOf } from "./failures.js";
+import { Source } from "./sources.js";
+import { update } from "./state.js";
+import { counted, namesText, sizeText } from "./text.js";
+import { NO_INPUT } from "./uploads.js";
 
-const daemon = new Daemon();
-/** @type {Partial<Question>} */
-let asked = {};
-let upload = new AbortController();
-
-const main = byId("main", HTMLElement);
-const specs = byId("spec", HTMLSelectElement);
-const fileInput = byId("file", HTMLInputElement);
-const baselineInput = byId("baseline", HTMLInputElement);
-const askToken = tokenDialog(async (token) => {
-  daemon.token = token;
-  if (await listSpecs()) await ask({});
-});
-
-function welcome() {
-  return notice(
-    "welcome",
-    "Drop a TFRecord file here",
-    "See its keys, their values, its first records and what is wrong with it.",
-    button("primary", "Choose a file", () => fileInput.click()),
-    html("p", "muted", "In any compression, or ArrayRecord. It goes to this daemon, which keeps nothing."),
-  );
-}
-
-function oneAtATime() {
-  return notice(
-    "failure",
-    "Drop one file at a time",
-    snippet(
-      "The command line makes this page from a folder, or from many files",
-      "exampled inspect --html report.html FOLDER",
-    ),
-  );
-}
+const POLL_MS = 150;
 
 /**
- * Asks for the token, if that is what a call lacked.
- * @param {unknown} error
+ * @typedef {object} Scan What `exampled ui` says of its work.
+ * @property {"scanning" | "done" | "failed"} state
+ * @property {Names} source
+ * @property {{input: string, bytes: number, total_bytes: number, records: number}} progress
+ * @property {string[]} warnings
  */
-function askTokenAfter(error) {
-  if (!(error instanceof Refusal) || error.status !== 401) return;
-  askToken(daemon.token ? "The daemon refused that token." : "This daemon needs a token.");
+
+/** @param {Scan} scan */
+function taskOf({ source, progress: { input, bytes, total_bytes: total, records } }) {
+  const title =
+    input === "baseline"
+      ? `Reading the baseline ${namesText(source.baseline_names)}`
+      : `Reading ${namesText(source.names)}`;
+  const stage = `${counted(records, "record")}, ${sizeText(bytes)} of ${sizeText(total)}`;
+  return { title, stage, share: total > 0 ? bytes / total : undefined };
 }
 
-/** @returns {Promise<boolean>} Whether the daemon answered. */
-async function listSpecs() {
+/** @param {Scan} scan */
+async function openWhenScanned(scan) {
+  while (scan.state === "scanning") {
+    update({ task: taskOf(scan) });
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    scan = await call("ui/source");
+  }
+  /** @type {Report} */
+  const report = await call("ui/report");
+  report.source = { ...scan.source, warnings: scan.warnings };
+  update({ task: undefined, dataset: new Dataset(report, new Source(report)) });
+}
+
+export async function startServedPage() {
   try {
-    const names = await daemon.specNames();
-    const options = names.map((name) => new Option(name, name, false, name === asked.spec));
-    fill(specs, new Option("no spec", ""), options);
-    byId("spec-choice", HTMLElement).hidden = names.length === 0;
-    return true;
+    const answer = await call("ui/source");
+    if (answer.kind === "files") await openWhenScanned(answer);
+    else update({ input: NO_INPUT, specs: answer.specs });
   } catch (error) {
-    askTokenAfter(error);
-    return false;
+    update({ task: undefined, failure: failureOf(error, { retry: startServedPage }) });
   }
-}
-
-/** @param {Question} question */
-async function send(question) {
-  const { signal } = upload;
-  const name = visibleText(question.file.name);
-  const bar = html("progress", { "aria-label": "Upload" });
-  const stage = html("p", "muted", "Sending…");
-  const cancel = button("", "Cancel", () => ask({ file: undefined, baseline: undefined }));
-  fill(main, notice("busy", name, bar, stage, cancel));
-
-  /** @param {number} sent @param {number} total */
-  function showProgress(sent, total) {
-    const isSent = sent >= total;
-    stage.textContent = isSent ? "Reading…" : `Sent ${sizeText(sent)} of ${sizeText(total)}`;
-    if (isSent) bar.removeAttribute("value");
-    else bar.value = sent / total;
-  }
-  try {
-    const report = await daemon.report(question, showProgress, signal);
-    fill(main, reportView(report));
-    const status = `${name} has ${counted(report.inspection.records, "record")}.`;
-    byId("status", HTMLElement).textContent = status;
-  } catch (error) {
-    if (signal.aborted) return;
-    const retry = () => ask({});
-    fill(main, refusalView(error, question, retry));
-    askTokenAfter(error);
-  }
-}
-
-/** @param {Partial<Question>} changes */
-async function ask(changes) {
-  asked = { ...asked, ...changes };
-  upload.abort();
-  upload = new AbortController();
-  const { file, baseline } = asked;
-  byId("choose-baseline", HTMLElement).hidden = !file || !!baseline;
-  byId("drop-baseline", HTMLElement).hidden = !baseline;
-  document.title = "exampled";
-  if (file) await send({ ...asked, file });
-  else fill(main, welcome());
-}
-
-/**
- * @param {HTMLInputElement} input
- * @param {"file" | "baseline"} role
- */
-function watchInput(input, role) {
-  input.addEventListener("change", () => {
-    const file = input.files?.[0];
-    input.value = ""; // The same file may be chosen again, once it has changed.
-    if (file) ask({ [role]: file });
-  });
-}
-
-export function startServedPage() {
-  const actions = {
-    "choose-file": () => fileInput.click(),
-    "choose-baseline": () => baselineInput.click(),
-    "drop-baseline": () => ask({ baseline: undefined }),
-    "ask-token": () => askToken("It is sent with each call, and forgotten when this page closes."),
-  };
-  for (const [id, act] of Object.entries(actions)) {
-    byId(id, HTMLElement).addEventListener("click", act);
-  }
-  watchInput(fileInput, "file");
-  watchInput(baselineInput, "baseline");
-  specs.addEventListener("change", () => ask({ spec: specs.value || undefined }));
-  acceptDrops(
-    () => !!asked.file,
-    (file, isBaseline) => ask(isBaseline ? { baseline: file } : { file }),
-    () => {
-      upload.abort();
-      fill(main, oneAtATime());
-    },
-  );
-  byId("controls", HTMLElement).hidden = false;
-  ask({});
-  listSpecs();
 }

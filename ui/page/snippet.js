@@ -1,27 +1,42 @@
-// Code to copy or save.
+// Copying and saving, and code with buttons that do so.
 
 import { button, html } from "./dom.js";
 
 /**
- * By the selection, since navigator.clipboard is missing where the daemon is reached by plain HTTP.
- * @param {HTMLElement} code
+ * By the copy event, since navigator.clipboard is missing where the daemon is reached by plain HTTP.
+ * @param {string} text
  */
-function copy(code) {
-  const selection = getSelection();
-  selection?.selectAllChildren(code);
+function copy(text) {
+  /** @param {ClipboardEvent} event */
+  function supply(event) {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+  }
+  document.addEventListener("copy", supply);
   const isCopied = document.execCommand("copy");
-  if (isCopied) selection?.removeAllRanges();
+  document.removeEventListener("copy", supply);
   return isCopied;
 }
 
+/** @param {() => string} textOf */
+export function copyButton(textOf) {
+  const copier = button({ class: "copy", "aria-live": "polite" }, "Copy", () => {
+    copier.textContent = copy(textOf()) ? "Copied" : "The browser refused";
+    setTimeout(() => copier.replaceChildren("Copy"), 2000);
+  });
+  return copier;
+}
+
 /**
- * @param {string} text
+ * @param {BlobPart} content
  * @param {string} fileName
  */
-function save(text, fileName) {
-  const href = URL.createObjectURL(new Blob([`${text}\n`], { type: "application/json" }));
-  html("a", { href, download: fileName }).click();
-  URL.revokeObjectURL(href);
+export function saveButton(content, fileName) {
+  return button("primary", "Save", () => {
+    const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+    html("a", { href, download: fileName }).click();
+    URL.revokeObjectURL(href);
+  });
 }
 
 /**
@@ -30,12 +45,13 @@ function save(text, fileName) {
  * @param {string} [fileName] To save it under.
  */
 export function snippet(title, text, fileName) {
-  const code = html("pre", { tabindex: 0 }, text);
-  const copier = button({ "aria-live": "polite" }, "Copy", () => {
-    copier.textContent = copy(code) ? "Copied" : "Selected: press Ctrl+C";
-    setTimeout(() => copier.replaceChildren("Copy"), 2000);
-  });
-  const saver = fileName && button("primary", "Save", () => save(text, fileName));
-  const caption = html("figcaption", "", html("span", "", title), copier, saver);
-  return html("figure", "snippet", caption, code);
+  const saver = fileName && saveButton(text, fileName);
+  const caption = html(
+    "figcaption",
+    "",
+    html("span", "", title),
+    copyButton(() => text),
+    saver,
+  );
+  return html("figure", "snippet", caption, html("pre", { tabindex: 0 }, text));
 }

@@ -1,19 +1,29 @@
-// The dialog that asks for the daemon's token, which is never stored.
+// The dialog that asks for the daemon's token, whenever a call has lacked it.
 
+import { credentials } from "./daemon.js";
 import { byId } from "./dom.js";
+import { state, update, watch } from "./state.js";
 
-/**
- * @param {(token: string) => void} onToken
- * @returns {(reason: string) => void} Opens the dialog.
- */
-export function tokenDialog(onToken) {
+export function askForToken() {
   const dialog = byId("token-dialog", HTMLDialogElement);
-  const input = byId("token", HTMLInputElement);
+  byId("token-reason", HTMLElement).textContent = credentials.token
+    ? "The daemon refused that token."
+    : "This daemon needs a token. The page forgets it when it closes.";
+  if (!dialog.open) dialog.showModal();
+  byId("token", HTMLInputElement).select();
+}
+
+export function startTokenDialog() {
+  const dialog = byId("token-dialog", HTMLDialogElement);
   byId("cancel-token", HTMLElement).addEventListener("click", () => dialog.close());
-  byId("token-form", HTMLElement).addEventListener("submit", () => onToken(input.value.trim()));
-  return (reason) => {
-    byId("token-reason", HTMLElement).textContent = reason;
-    if (!dialog.open) dialog.showModal();
-    input.select();
-  };
+  byId("token-form", HTMLElement).addEventListener("submit", () => {
+    credentials.token = byId("token", HTMLInputElement).value.trim();
+    const retry = state.failure?.retry;
+    update({ failure: undefined });
+    retry?.();
+  });
+  watch(
+    ({ failure }) => [failure],
+    ({ failure }) => failure?.needsToken && askForToken(),
+  );
 }

@@ -48,7 +48,8 @@ def main() -> None:
     pictures = [thumbnail(draw) for _ in range(20)]
     with tempfile.TemporaryDirectory() as folder, Daemon(BINARY) as daemon, chromium() as page:
         page.open(f"{daemon.url}/ui", width=1280, height=826)
-        for role, month, shift in (("file", "june", 1), ("baseline", "may", 0)):
+        page.wait_for(".welcome")
+        for role, month, shift in (("files", "june", 1), ("baseline", "may", 0)):
             path = Path(folder, f"orders-{month}.tfrecord")
             path.write_bytes(tfrecord(order(draw, pictures, shift) for _ in range(8000)))
             page.choose(f"#{role}", path)

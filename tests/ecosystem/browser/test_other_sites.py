@@ -6,7 +6,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from support import ROOT
-from support.browser import chromium
 from support.daemon import Daemon, wait_until
 from support.serving import metrics
 
@@ -27,12 +26,6 @@ class BlankPage(BaseHTTPRequestHandler):
             self.send_header("Content-Security-Policy", "sandbox allow-scripts")
         self.end_headers()
         self.wfile.write(b"<!doctype html><title>Another site</title>")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="module")
