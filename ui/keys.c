@@ -201,10 +201,13 @@ static void put_content(exd_json_writer *json, const exd_counters *counters) {
     exd_json_member_text(json, "content", exd_content_type_name(most));
 }
 
+/* `key` is of either profile. */
 static void put_key(exd_json_writer *json, const exd_profile *const *profiles,
-                    const exd_key_profile *ours, const exd_key_profile *theirs) {
-    const exd_key_profile *const sides[] = {[EXD_DATA] = ours, [EXD_BASELINE] = theirs};
-    const exd_key_profile *key = ours ? ours : theirs;
+                    const exd_key_profile *key) {
+    const exd_key_profile *sides[EXD_SIDE_COUNT] = {0};
+    for (size_t i = 0; i < EXD_SIDE_COUNT; i++)
+        if (profiles[i]) sides[i] = exd_profile_find(profiles[i], key->section, key->key);
+    const exd_key_profile *ours = sides[EXD_DATA], *theirs = sides[EXD_BASELINE];
     exd_cell type = {""}, values = {""};
     exd_cell_put_dtypes(&type, &key->counters);
     if (ours) exd_cell_put_values(&values, &ours->counters);
@@ -227,14 +230,10 @@ void exd_json_put_keys(exd_json_writer *json, const exd_profile *data,
                        const exd_profile *baseline) {
     const exd_profile *const profiles[] = {[EXD_DATA] = data, [EXD_BASELINE] = baseline};
     exd_json_begin_array(json);
-    for (size_t i = 0; i < data->key_count; i++) {
-        const exd_key_profile *key = data->keys[i];
-        put_key(json, profiles, key,
-                baseline ? exd_profile_find(baseline, key->section, key->key) : NULL);
-    }
+    for (size_t i = 0; i < data->key_count; i++) put_key(json, profiles, data->keys[i]);
     for (size_t i = 0; baseline && i < baseline->key_count; i++) {
         const exd_key_profile *key = baseline->keys[i];
-        if (!exd_profile_find(data, key->section, key->key)) put_key(json, profiles, NULL, key);
+        if (!exd_profile_find(data, key->section, key->key)) put_key(json, profiles, key);
     }
     exd_json_end_array(json);
 }
