@@ -233,7 +233,7 @@ static void put_field(record_writer *self, const found_entry *entries, size_t co
         feature_count += entries[i].feature_count;
     }
     exd_json_end_array(json);
-    /* Features are written until the values run out, so any after the last value may be lost. */
+    /* Writing stops at the last value that fits, which may also leave out later, empty Features. */
     self->has_left_out |=
         self->values_left == 0 && (value_count > BRIEF_VALUES || feature_count > 1);
     exd_json_member_count(json, "feature_count", feature_count);

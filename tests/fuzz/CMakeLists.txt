@@ -7,7 +7,8 @@ foreach(source IN LISTS fuzzers)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
 endforeach()
 
-target_sources(inspect_fuzzer PRIVATE ../unit/support/fast_wire.c)
+target_sources(inspect_fuzzer PRIVATE ../unit/support/fast_wire.c ../../ui/record.c)
+target_include_directories(inspect_fuzzer PRIVATE ${PROJECT_SOURCE_DIR})
 target_sources(record_fuzzer PRIVATE ../unit/support/outcome.c)
 target_sources(json_row_fuzzer PRIVATE ../unit/support/outcome.c)
 

@@ -1,6 +1,7 @@
 /* The input is records, each after a byte that gives its size. The spec proposed for them must
  * survive being written as JSON, and decode every record that the profile took as well-formed.
- * Their kinds must agree with what the profile and the report make of them. */
+ * Their kinds must agree with what the profile and the report make of them, and the page must
+ * get each of them as JSON. */
 #include <jansson.h>
 
 #include "../unit/support/fast_wire.h"
@@ -13,8 +14,20 @@
 #include "job/coverage.h"
 #include "spec/json.h"
 #include "spec/plan.h"
+#include "ui/record.h"
 
 enum { MAX_RECORDS = 16 };
+/* A few bytes can stand for a tensor of millions of numbers, which would take seconds to check. */
+enum { MAX_PAGE_RECORD_BYTES = 64 * EXD_KIB };
+
+static json_t *load_json(const exd_rope *rope) {
+    char *text = malloc(rope->size);
+    exd_rope_copy(rope, text);
+    json_t *json = json_loadb(text, rope->size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, NULL);
+    require(json != NULL, "the output is JSON");
+    free(text);
+    return json;
+}
 
 /* NULL if every key is left out. */
 static exd_plan *proposed_plan(exd_profile *profile) {
@@ -123,10 +136,7 @@ static void check_report(const exd_input *input, exd_plan *plan) {
     exd_rope_init(&report, NULL, SIZE_MAX);
     const exd_profile_options options = {.has_stats = true, .images = EXD_CHECK_IMAGES};
     require(!exd_inspect_input(input, plan, options, &report), "bad data is not a failure");
-    char *text = malloc(report.size);
-    exd_rope_copy(&report, text);
-    json_t *json = json_loadb(text, report.size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, NULL);
-    require(json != NULL, "the report is JSON");
+    json_t *json = load_json(&report);
     require(json_integer_value(json_object_get(json, "records")) +
                     json_integer_value(json_object_get(json, "damaged_records")) ==
                 (json_int_t)input->records.count,
@@ -142,8 +152,33 @@ static void check_report(const exd_input *input, exd_plan *plan) {
         for (size_t i = 0; i < json_array_size(keys); i++) check_stats(json_array_get(keys, i));
     }
     json_decref(json);
-    free(text);
     exd_rope_clear(&report);
+}
+
+/* NULL if it is too large. */
+static json_t *page_record(const exd_records *records, size_t position, exd_record_detail detail) {
+    exd_rope rope;
+    exd_rope_init(&rope, NULL, MAX_PAGE_RECORD_BYTES);
+    exd_json_writer writer = {.rope = &rope};
+    exd_json_put_record(&writer, records, position, detail);
+    exd_error *error = exd_json_finish(&writer);
+    require(!error || error->code == EXD_LIMIT_EXCEEDED, "any record can be shown");
+    json_t *json = error ? NULL : load_json(&rope);
+    exd_error_free(error);
+    exd_rope_clear(&rope);
+    return json;
+}
+
+static void check_page_record(const exd_records *records, size_t position) {
+    json_t *brief = page_record(records, position, EXD_RECORD_BRIEF);
+    json_t *whole = page_record(records, position, EXD_RECORD_WHOLE);
+    require(brief != NULL, "a brief record is short");
+    require(json_object_get(brief, "is_brief") || json_equal(brief, whole),
+            "a brief record says so if it lacks anything");
+    require(!whole || !json_object_get(whole, "fields") != !json_object_get(whole, "message"),
+            "a whole record has either keys or a message");
+    json_decref(whole);
+    json_decref(brief);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -158,5 +193,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         check_report(&input, plan);
         exd_plan_free(plan);
     }
+    for (size_t i = 0; i < input.records.count; i++) check_page_record(&input.records, i);
     return 0;
 }
