@@ -16,6 +16,7 @@ from support.datasets import numbered, write_shards, write_tfds
 from support.messages import events
 from support.page import KEY_NAMES, PEOPLE, jump, open_record
 from support.tfrecord import tfrecord
+from support.viewer import Viewer
 
 ALERT = "[role=alert]"
 SCHEMA = b'feature { name: "age" type: INT }'
@@ -141,8 +142,11 @@ def test_a_schema_that_is_no_longer_served_is_blamed(page, served, binary, write
 
 @contextmanager
 def proxy_to(daemon):
-    """It adds a prefix, and answers the path `failing` itself, with `status`."""
-    proxy = SimpleNamespace(failing="never", status=502)
+    """It adds a prefix, and answers the path `failing` itself, with `status`.
+
+    Every other reply goes through `edit`.
+    """
+    proxy = SimpleNamespace(failing="never", status=502, edit=bytes)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -158,7 +162,7 @@ def proxy_to(daemon):
             self.send_response(status)
             self.send_header("Content-Type", kind)
             self.end_headers()
-            self.wfile.write(content)
+            self.wfile.write(proxy.edit(content))
 
         do_POST = do_GET
 
@@ -189,6 +193,23 @@ def test_a_proxy_that_fails_is_blamed_and_trying_again_works(page, served, daemo
         proxy.failing = "never"
         page.click(f"{ALERT} .primary")
         page.expect(".field", ["id int64 250", "name string record 250"])
+
+
+def test_a_scan_shows_its_progress_and_then_the_report(page, binary, write):
+    data, old = write(PEOPLE), write([numbered(1)] * 3, "old")
+    size = old.stat().st_size
+    with Viewer(binary, "--baseline", old, data) as viewer, proxy_to(viewer) as proxy:
+        viewer.report()
+        # The proxy hides that the scan has ended, so the page stays at its last figures.
+        proxy.edit = lambda content: content.replace(b'"done"', b'"scanning"')
+        page.open(proxy.url + viewer.path)
+        page.expect(
+            ".busy", [f"Reading the baseline {old} 3 records, {size} bytes of {size} bytes"]
+        )
+        assert page.evaluate("document.querySelector('progress').position") == 1
+        proxy.edit = bytes
+        page.wait_for(".facts", "200 Examples")
+        assert page.texts(".notice") == []
 
 
 def test_a_file_that_changed_is_named_and_not_tried_again(page, live, write):
