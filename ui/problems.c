@@ -8,6 +8,7 @@
 #include "inspect/propose.h"
 #include "io/fs/path.h"
 #include "job/coverage.h"
+#include "ui/query.h"
 #include "validate/report.h"
 
 /* ---- The list ---- */
@@ -84,6 +85,7 @@ static void add_anomalies(exd_problems *problems, const exd_anomalies *anomalies
             (anomaly->code == EXD_ANOMALY_TYPE_MISMATCH && !anomaly->key.data))
             continue;
         const char *code = exd_anomaly_code_name(anomaly->code);
+        const char *search = anomaly->is_of_image_size ? EXD_IMAGE_SIZE_SEARCH : code;
         const exd_problem problem = {.group = EXD_PROBLEMS_UNDER_SCHEMA,
                                      .code = code,
                                      .key = anomaly->key,
@@ -92,7 +94,7 @@ static void add_anomalies(exd_problems *problems, const exd_anomalies *anomalies
                                      .count = anomaly->count,
                                      .has_first = anomaly->count > 0,
                                      .first = anomaly->first,
-                                     .search = anomaly->count > 0 ? code : NULL};
+                                     .search = anomaly->count > 0 ? search : NULL};
         add(problems, problem, "%s", anomaly->message);
     }
 }

@@ -98,7 +98,11 @@ static exd_error *find_types(exd_query *self, const exd_records *records) {
 static exd_error *start_finder(exd_query *self, exd_anomaly_code code) {
     const exd_query_options *options = &self->options;
     self->add = find_anomalies;
-    self->anomaly = (exd_anomaly){.code = code, .key = options->key, .section = options->section};
+    self->anomaly =
+        (exd_anomaly){.code = code,
+                      .key = options->key,
+                      .section = options->section,
+                      .is_of_image_size = exd_span_is(options->code, EXD_IMAGE_SIZE_SEARCH)};
     /* A type_mismatch with no key is a file that the rules were not applied to. */
     const bool is_other_file = code == EXD_ANOMALY_TYPE_MISMATCH && !options->key.data;
     const exd_fault_options finding = {
@@ -115,6 +119,8 @@ static exd_error *start_finder(exd_query *self, exd_anomaly_code code) {
 
 static exd_error *choose_search(exd_query *self) {
     const exd_query_options *options = &self->options;
+    if (options->rules && exd_span_is(options->code, EXD_IMAGE_SIZE_SEARCH))
+        return start_finder(self, EXD_ANOMALY_OUT_OF_DOMAIN);
     for (exd_anomaly_code code = 0; code <= EXD_ANOMALY_DAMAGE; code++) {
         if (exd_span_is(options->code, exd_anomaly_code_name(code)) &&
             (options->rules || code == EXD_ANOMALY_DAMAGE))

@@ -8,6 +8,10 @@
 #include "ui/record.h"
 #include "validate/faults.h"
 
+/* Images that are too large share out_of_domain with broken ones, which a schema may tolerate. So a
+ * query asks for them by a code of their own. */
+#define EXD_IMAGE_SIZE_SEARCH "image_size"
+
 typedef struct exd_query_options {
     size_t from, to; /* Indices in the file. `to` is past the last. */
     exd_record_detail detail;

@@ -122,6 +122,17 @@ static const char *checked_against(const exd_page_report *report) {
     return report->inspection->plan ? "spec" : NULL;
 }
 
+static bool has_unchecked_images(const exd_inspection *inspection) {
+    if (inspection->options.images == EXD_CHECK_IMAGES) return false;
+    for (size_t i = 0; i < inspection->profile.key_count; i++) {
+        const exd_counters *counters = &inspection->profile.keys[i]->counters;
+        if (counters->content_types[EXD_CONTENT_JPEG] + counters->content_types[EXD_CONTENT_PNG] >
+            0)
+            return true;
+    }
+    return false;
+}
+
 exd_error *exd_page_report_write(const exd_page_report *report, exd_rope *out) {
     exd_json_writer json = {.rope = out};
     exd_json_begin_object(&json);
@@ -130,6 +141,8 @@ exd_error *exd_page_report_write(const exd_page_report *report, exd_rope *out) {
     exd_json_put_file_table(&json, report->inspection, report->marks);
     put_summary(&json, report->inspection);
     exd_json_member_text(&json, "checked_against", checked_against(report));
+    exd_json_member_boolean(&json, "has_unchecked_images",
+                            has_unchecked_images(report->inspection));
     if (report->baseline) {
         exd_json_member(&json, "baseline");
         exd_json_begin_object(&json);

@@ -21,13 +21,13 @@ function pathOf(name) {
 }
 
 /**
- * @param {string} verb
+ * @param {string} verb With any flags that take no value.
  * @param {[string, string | null | undefined][]} flags Those with no value are left out.
  * @param {string[]} names
  */
 function command(verb, flags, names) {
   const given = flags.flatMap(([flag, value]) => (value ? [`--${flag}`, value] : []));
-  return ["exampled", verb, ...given, ...names.map(pathOf)].map(shellWord).join(" ");
+  return ["exampled", verb, ...[...given, ...names.map(pathOf)].map(shellWord)].join(" ");
 }
 
 /**
@@ -43,6 +43,11 @@ export function uiCommand({ names, baseline_names: others, split, spec, environm
     ["environment", environment],
   ]);
   return command("ui", [...flags, ...baselines], names);
+}
+
+/** @param {Names} names */
+export function imagesCommand({ names, split }) {
+  return command("inspect --images", [["split", split]], names);
 }
 
 /** @param {Origin} origin */

@@ -10,7 +10,7 @@ export const SECTIONS = ["features", "feature_lists", "example_features"];
 /** @typedef {{drift: Drift[], problems: {problem: Problem, severity: string}[]}} Remarks */
 
 /**
- * Problems with one id have the same records.
+ * Problems with one id share one search for their records.
  * @param {Problem} problem
  */
 export function problemId({ search, code, section, key }) {

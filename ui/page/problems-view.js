@@ -2,9 +2,11 @@
 
 /** @import {Dataset} from "./dataset.js" */
 /** @import {Problem, ProblemGroup, Report} from "./report.js" */
+import { imagesCommand } from "./commands.js";
 import { keyPlace } from "./dataset.js";
 import { appendSome, button, fill, html } from "./dom.js";
 import { goToFault, stepToFault } from "./faults.js";
+import { snippet } from "./snippet.js";
 import { go, watchTab } from "./state.js";
 import { counted, countText, sentence, visibleText } from "./text.js";
 
@@ -91,15 +93,20 @@ export function problemItem(dataset, problem, severity, namesKey) {
 }
 
 /** @param {Report} report */
-function allClear({ records, checked_against: kind, source }) {
+function allClear({ records, checked_against: kind, source, has_unchecked_images: hasImages }) {
   const checked = kind
     ? `They fit the ${kind} ${visibleText(source.spec ?? "")}.`
     : "They were not held to a spec or a schema.";
+  const title = hasImages
+    ? "The records are whole, but an image in them may be broken"
+    : "Nothing is wrong with the records";
+  const hint = "Images are decoded only where a schema or a spec says so. To check them all";
   return html(
     "div",
-    "all-clear",
-    html("h2", "", "Nothing is wrong with the records"),
+    hasImages ? "all-clear is-partial" : "all-clear",
+    html("h2", "", title),
     html("p", "", `${counted(records, "record")} read, with no damage. ${checked}`),
+    hasImages && snippet(hint, imagesCommand(source)),
   );
 }
 

@@ -165,6 +165,7 @@
  * @property {Names} source
  * @property {Shard[]} files
  * @property {"schema" | "spec" | null} checked_against
+ * @property {boolean} has_unchecked_images There are images, and `--images` was not given.
  * @property {Summary} [baseline]
  * @property {Drift[]} [drift]
  * @property {Key[]} keys

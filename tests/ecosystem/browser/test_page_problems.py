@@ -8,6 +8,7 @@ from support.daemon import Daemon
 from support.datasets import numbered, spoil, write_shards
 from support.messages import events, other_message
 from support.page import PEOPLE, expect_record
+from support.pictures import png
 from support.records import example, floats, ints, strings
 from support.tfrecord import tfrecord
 
@@ -72,10 +73,32 @@ def test_a_key_of_mixed_types_is_a_problem_that_leads_to_the_rare_type(page, liv
     page.expect(MARKED, ["x float 239"])
 
 
+def test_images_that_were_not_decoded_get_no_all_clear(page, viewed, saved, write):
+    data = write([example(photo=strings(png(2, lambda x, y: (0, 0, 0))))])
+    viewed(data)
+    assert verdict(page) == ["The records are whole, but an image in them may be broken"]
+    assert page.texts(".all-clear pre") == [f"exampled inspect --images {data}"]
+    saved("--images", data)
+    assert verdict(page) == ["Nothing is wrong with the records"]
+
+
 def test_a_broken_image_is_a_problem(page, saved, write):
     saved("--images", write([example(photo=strings(b"\xff\xd8\xffcut"))]), status=1)
     page.click("#tab-problems")
     assert page.texts(".problems h2") == ["Broken images 1"]
+
+
+def test_stepping_through_large_images_passes_a_broken_one_that_is_tolerated(page, viewed, write):
+    small, large = (png(size, lambda x, y: (x, y, x * y % 256)) for size in (1, 20))
+    domain = f"max_image_byte_size: {len(small)} minimum_supported_image_fraction: 0.5"
+    schema = f'feature {{ name: "photo" type: BYTES image_domain {{ {domain} }} }}'
+    data = write([example(photo=strings(image)) for image in (large, small[:-20], small, large)])
+    viewed("--schema", write(schema.encode(), "schema"), data)
+    page.click("#tab-problems")
+    page.click(".problems .where button")
+    expect_record(page, 0)
+    page.click(".fault .next")
+    expect_record(page, 3)
 
 
 def test_damage_has_its_true_count_and_can_be_stepped_through(page, live, tmp_path):
