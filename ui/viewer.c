@@ -177,32 +177,6 @@ static exd_record_range range_of(const exd_viewer *self, size_t file) {
     return self->files.ranges ? self->files.ranges[file] : (exd_record_range){.end = UINT64_MAX};
 }
 
-/* The index after the last of those, or -1 if it is not known yet. */
-static int64_t end_of(const exd_viewer *self, size_t file) {
-    const uint64_t end = range_of(self, file).end;
-    if (end != UINT64_MAX) return (int64_t)end;
-    const exd_record_count *count = self->shards->shards[file].scan;
-    return count ? (int64_t)count->total : self->files.files[file].expected_records;
-}
-
-static void put_files(const exd_viewer *self, exd_json_writer *json) {
-    exd_json_begin_array(json);
-    for (size_t i = 0; i < self->files.count; i++) {
-        const int64_t first = (int64_t)range_of(self, i).begin, end = end_of(self, i);
-        exd_json_begin_object(json);
-        exd_json_member_text(json, "name", self->files.files[i].path);
-        exd_json_member_integer(json, "first", first);
-        exd_json_member(json, "records");
-        if (end >= 0) {
-            exd_json_put_integer(json, end - first);
-        } else {
-            exd_json_put_null(json);
-        }
-        exd_json_end_object(json);
-    }
-    exd_json_end_array(json);
-}
-
 void exd_viewer_write_status(exd_viewer *viewer, exd_json_writer *json) {
     static const char *const states[] = {
         [SCANNING] = "scanning", [DONE] = "done", [FAILED] = "failed"};
@@ -215,8 +189,6 @@ void exd_viewer_write_status(exd_viewer *viewer, exd_json_writer *json) {
     exd_json_member_count(json, "total_bytes", viewer->total_bytes);
     exd_json_member_count(json, "records", viewer->records);
     exd_json_end_object(json);
-    exd_json_member(json, "files");
-    put_files(viewer, json);
     exd_json_member_warnings(json, exd_viewer_warnings(viewer, false));
 }
 

@@ -146,15 +146,15 @@ def against_peers(setting: Setting) -> Iterator[Table]:
 
 
 def shuffled(setting: Setting) -> Iterator[Table]:
-    full_rows, block_rows = [], []
+    full_rows, block_rows, sides = [], [], ("Shuffled", "In order")
     for files in _data_sets(setting):
         jobs = (files.job(shuffle=shuffle) for shuffle in ("full", "blocks", False))
         full, blocks, plain = epoch_seconds(setting, files, "cpu", *jobs)
         full_rows.append(at_most(2, files.name, [duration(full), duration(plain)], full / plain))
         cells = [duration(blocks), duration(plain)]
         block_rows.append(at_most(1.5, files.name, cells, blocks / plain))
-    yield Table("CPU time of an epoch on two cores", ("Full shuffle", "In order"), full_rows)
-    yield Table("CPU time of an epoch on two cores", ("Block shuffle", "In order"), block_rows)
+    yield Table("CPU time of a fully shuffled epoch on two cores", sides, full_rows)
+    yield Table("CPU time of a block-shuffled epoch on two cores", sides, block_rows)
 
 
 def labels(_: Setting) -> Iterator[Table]:

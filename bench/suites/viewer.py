@@ -34,9 +34,9 @@ def _link_shards(path: Path, folder: Path) -> None:
         os.link(shards[0].with_suffix(".index"), shard.with_suffix(".index"))
 
 
-def _row(name: str, viewer: Viewer, state: str) -> Row:
-    files = viewer.ask("source").json()["files"]
-    draw, seconds = random.Random(state), []
+def _record_row(viewer: Viewer, seed: int) -> Row:
+    files = viewer.report().json()["files"]
+    draw, seconds = random.Random(seed), []
     for _ in range(ROUNDS):
         file = draw.randrange(len(files))
         record = draw.randrange(files[file]["records"])
@@ -44,10 +44,9 @@ def _row(name: str, viewer: Viewer, state: str) -> Row:
         reply = viewer.ask("records", {"file": file, "from": record, "to": record + 1})
         seconds.append(time.perf_counter() - began)
         assert [each["record"] for each in reply.json()["records"]] == [record]
-    assert viewer.ask("source").json()["state"] == state
     cells = [duration(sorted(seconds)[ROUNDS // 2]), duration(max(seconds))]
     met = max(seconds) <= TARGET_SECONDS
-    return Row(name, cells, target=f"≤ {duration(TARGET_SECONDS)}", met=met)
+    return Row("A record", cells, target=f"≤ {duration(TARGET_SECONDS)}", met=met)
 
 
 def viewer(setting: Setting) -> Iterator[Table]:
@@ -57,7 +56,7 @@ def viewer(setting: Setting) -> Iterator[Table]:
         began = time.perf_counter()
         with Viewer(BINARY, folder) as served:
             start = Row("Starting", [duration(time.perf_counter() - began)])
-            rows = [start, _row("A record, during the scan", served, "scanning")]
             assert served.report().status == 200
-            rows.append(_row("A record, after it", served, "done"))
+            scan = Row("The report", [duration(time.perf_counter() - began)])
+            rows = [start, scan, _record_row(served, setting.seed)]
     yield Table("exampled ui on 5 GB of indexed clicks", ["Median", "Slowest"], rows)

@@ -89,12 +89,10 @@ def test_a_signal_ends_it(binary, data, number):
         wait_until(lambda: viewer.process.poll() is not None, "the command to end")
 
 
-def test_the_status_has_the_counts_that_indexes_give(binary, exampled, data):
+def test_the_status_has_the_names_and_their_warnings(binary, data):
     shard = data.rename("data-00000-of-00002")
-    exampled("index", shard)
     with Viewer(binary, shard) as viewer:
         status = viewer.ask("source").json()
-    assert status["files"] == [{"name": shard.name, "first": 0, "records": 5}]
     assert status["source"]["names"] == [shard.name]
     assert "1 of 2 shards" in status["warnings"][0]
 
@@ -114,7 +112,6 @@ def test_a_slice_has_only_its_records(binary, data, pack):
     with Viewer(binary, "--split", "[3:]+[1:2]", data) as viewer:
         files = viewer.report().json()["files"]
         assert [(file["first"], file["records"]) for file in files] == [(3, 2), (1, 1)]
-        assert viewer.ask("source").json()["files"][1] == {"name": "data", "first": 1, "records": 1}
         for file, wanted in enumerate(([3, 4], [1])):
             records = viewer.ask("records", {"file": file, "to": 9}).json()["records"]
             assert [each["record"] for each in records] == wanted
