@@ -12,10 +12,12 @@ static const size_t huge_page = 2 * EXD_MIB;
 
 /* Under a sanitizer no block is mapped. AddressSanitizer checks only the heap. ThreadSanitizer does
  * not see mremap(), and takes two blocks that had the same address in turn for one. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#if !defined(__has_feature)
+#define __has_feature(feature) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
 enum { MAPS_BLOCKS = false };
-#elif defined(__clang__)
-enum { MAPS_BLOCKS = !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer) };
 #else
 enum { MAPS_BLOCKS = true };
 #endif
