@@ -213,8 +213,9 @@ bool exd_shard_set_is_coarse(const exd_shard_set *set) {
 }
 
 uint64_t exd_shard_set_mean_record_bytes(const exd_shard_set *set) {
+    const uint64_t *firsts = atomic_load(&set->firsts); /* GCC's subscript would not be atomic. */
     return exd_file_list_bytes(exd_file_list_of(&set->files)) /
-           exd_size_max(set->firsts[set->files.count], 1);
+           exd_size_max(firsts[set->files.count], 1);
 }
 
 /* ---- Opening ---- */
