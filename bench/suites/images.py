@@ -42,7 +42,7 @@ def _job(files: Files, loader: str, threads: int = 1) -> Job:
     return files.job(f"{loader}, images", threads=threads, crops=files.name.endswith(CROPS))
 
 
-def _against(setting: Setting, files: Files, targets: dict[str, float | None]) -> Iterator[Row]:
+def _against(setting: Setting, files: Files, targets: dict[str, float]) -> Iterator[Row]:
     jobs = (_job(files, loader) for loader in ("exampled", *targets))
     ours, *peers = (each / files.records for each in epoch_seconds(setting, files, "cpu", *jobs))
     for (loader, target), theirs in zip(targets.items(), peers, strict=True):
@@ -62,7 +62,7 @@ def decoding(setting: Setting) -> Iterator[Table]:
     rows = [
         *_against(setting, photos, {"tf.data": 2, "DALI": 2, "torchvision": 1.5}),
         *_against(setting, _files("large"), {"tf.data": 2}),
-        *_against(setting, _files("large", crops=True), {"tf.data": None}),
+        *_against(setting, _files("large", crops=True), {"tf.data": 2}),
         *_against(setting, _files("small"), {"tf.data": 2}),
     ]
     title = "CPU time for an image, from shuffled files to batches of pixels"
