@@ -1,10 +1,10 @@
 #include "io/read/read_ahead.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "io/sys/thread.h"
 
 typedef struct slot {
     exd_task task;
@@ -101,16 +101,11 @@ static void *run_thread(void *argument) {
     return NULL;
 }
 
-/* The threads block all signals, so that the embedding program's own threads handle them. */
 static void start_threads(exd_read_ahead *ahead) {
-    sigset_t all, former;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &former);
     while (ahead->thread_count < ahead->limits.threads &&
-           pthread_create(&ahead->threads[ahead->thread_count], NULL, run_thread, ahead) == 0) {
+           exd_thread_start(&ahead->threads[ahead->thread_count], run_thread, ahead) == 0) {
         ahead->thread_count++;
     }
-    pthread_sigmask(SIG_SETMASK, &former, NULL);
 }
 
 exd_error *exd_read_ahead_start(exd_read_stages stages, exd_read_limits limits,
@@ -127,11 +122,7 @@ exd_error *exd_read_ahead_start(exd_read_stages stages, exd_read_limits limits,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .can_take_more = PTHREAD_COND_INITIALIZER,
     };
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&ahead->has_progress, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    exd_condition_init(&ahead->has_progress);
     if (!ahead->slots || !ahead->results || !ahead->threads) {
         exd_read_ahead_free(ahead);
         return exd_error_out_of_memory();

@@ -1,12 +1,12 @@
 #include "io/sys/parallel.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/size.h"
+#include "io/sys/thread.h"
 
 enum { MAX_THREADS = 64, POLL_MS = 50 };
 
@@ -60,15 +60,9 @@ static void *run_worker(void *argument) {
     return NULL;
 }
 
-/* The threads block all signals, so that the embedding program's own threads handle them. */
 static size_t start_workers(shared_loop *shared, pthread_t *threads, size_t wanted) {
-    sigset_t all, former;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &former);
     size_t count = 0;
-    while (count < wanted && pthread_create(&threads[count], NULL, run_worker, shared) == 0)
-        count++;
-    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    while (count < wanted && exd_thread_start(&threads[count], run_worker, shared) == 0) count++;
     return count;
 }
 
@@ -126,11 +120,7 @@ exd_error *exd_parallel_run(exd_parallel_loop loop) {
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .is_done = calloc(loop.count, sizeof *shared.is_done)};
     if (!shared.is_done) return exd_error_out_of_memory();
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&shared.has_progress, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    exd_condition_init(&shared.has_progress);
     exd_error *error = run_on_threads(&shared, threads);
     pthread_cond_destroy(&shared.has_progress);
     free(shared.is_done);

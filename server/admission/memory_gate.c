@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "io/sys/thread.h"
 #include "server/admission/memory_policy.h"
 
 /* An upload is on pace while its average rate would finish it within `pace_ns`, not counting its
@@ -240,11 +241,7 @@ exd_error *exd_memory_gate_init(exd_memory_gate *gate, size_t limit, int64_t wai
                                              .after_refund = wake};
     *gate = (exd_memory_gate){.budget = exd_budget_new(limit, exd_size_min(limit, EXD_GIB)),
                               .wait_timeout_ns = wait_timeout_ns};
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&gate->changed, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    exd_condition_init(&gate->changed);
     if (!gate->budget) return exd_error_out_of_memory();
     exd_budget_set_policy(gate->budget, &policy, gate);
     return NULL;

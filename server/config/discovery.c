@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/keyset.h"
+#include "io/sys/thread.h"
 
 enum {
     MAX_DAEMONS = 16, /* Several daemons may share a file. Each takes the first free number. */
@@ -63,22 +63,14 @@ static void *keep_answering(void *context) {
     }
 }
 
-/* The thread blocks every signal, because the main thread waits for them. */
-static bool start_thread(exd_discovery *discovery) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int cause = pthread_create(&discovery->thread, NULL, keep_answering, discovery);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return cause == 0;
-}
-
 void exd_discovery_start(exd_discovery *discovery, const exd_config *config) {
     if (!config->path) return;
     discovery->fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (discovery->fd < 0) return;
     discovery->answer = &config->from_file;
-    if (attach(discovery->fd, config->path, true) && start_thread(discovery)) return;
+    if (attach(discovery->fd, config->path, true) &&
+        exd_thread_start(&discovery->thread, keep_answering, discovery) == 0)
+        return;
     discovery->answer = NULL;
     close(discovery->fd);
 }

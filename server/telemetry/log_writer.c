@@ -4,11 +4,11 @@
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/size.h"
+#include "io/sys/thread.h"
 
 static const int64_t flush_timeout_ns = EXD_NS_PER_SECOND;
 
@@ -87,12 +87,8 @@ static void *keep_writing(void *unused) {
 }
 
 exd_error *exd_log_writer_start(void) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    const int cause = pthread_create(&thread, NULL, keep_writing, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    const int cause = exd_thread_start(&thread, keep_writing, NULL);
     if (cause)
         return exd_error_new(EXD_INTERNAL, "cannot start the log's thread: %s", strerror(cause));
     pthread_detach(thread);
