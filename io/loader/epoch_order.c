@@ -18,7 +18,6 @@ typedef enum delivery {
 } delivery;
 
 typedef struct source_state {
-    exd_dataset *dataset;
     uint64_t count;
     exd_block_reader *reader;      /* NULL if the ranks get slices of the steps. */
     const exd_record_window *lent; /* The latest window that the current step holds. */
@@ -85,9 +84,10 @@ static uint64_t interleave_of(const exd_epoch_order *self, const exd_source *sou
                         self->order.interleave);
 }
 
-static delivery delivery_for(const exd_epoch_order *self, const source_state *source) {
-    if (!exd_block_reader_has_windows(source->reader)) return COPIED;
-    return has_large_local_records(self, source->dataset) ? FETCHED_LATER : LENT;
+static delivery delivery_for(const exd_epoch_order *self, size_t number) {
+    if (!exd_block_reader_has_windows(self->sources[number].reader)) return COPIED;
+    return has_large_local_records(self, self->mixture->sources[number].dataset) ? FETCHED_LATER
+                                                                                 : LENT;
 }
 
 static exd_error *open_readers(exd_epoch_order *self, exd_budget *budget) {
@@ -106,8 +106,8 @@ static exd_error *open_readers(exd_epoch_order *self, exd_budget *budget) {
         order->buffer_records = share_of(order->buffer_records, &mixture->sources[i]);
         order->buffer_bytes = share_of(order->buffer_bytes, &mixture->sources[i]);
         error = exd_block_reader_new(options, &self->sources[i].reader);
-        if (!error && delivery_for(self, &self->sources[i]) > self->delivery)
-            self->delivery = delivery_for(self, &self->sources[i]);
+        const delivery needed = error ? FETCHED_LATER : delivery_for(self, i);
+        if (needed > self->delivery) self->delivery = needed;
     }
     return error;
 }
@@ -125,8 +125,7 @@ static exd_error *count_sources(exd_epoch_order *self) {
     exd_error *error = exd_mixture_total(self->mixture, &self->total);
     for (size_t i = 0; !error && i < self->mixture->count; i++) {
         int64_t count;
-        self->sources[i].dataset = self->mixture->sources[i].dataset;
-        error = exd_dataset_count(self->sources[i].dataset, &count);
+        error = exd_dataset_count(self->mixture->sources[i].dataset, &count);
         self->sources[i].count = (uint64_t)count;
     }
     return error;
@@ -309,7 +308,7 @@ static void order_fully(const exd_epoch_order *self, size_t number, int64_t *ord
 static exd_error *fetch_source(const exd_epoch_order *self, size_t number, int64_t *indices,
                                size_t count, exd_record_batch *batch) {
     if (!self->has_readers) order_fully(self, number, indices, count);
-    return exd_dataset_fetch(self->sources[number].dataset, indices, count, batch);
+    return exd_dataset_fetch(self->mixture->sources[number].dataset, indices, count, batch);
 }
 
 typedef struct exd_fetched_source {

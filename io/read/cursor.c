@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "io/format/index_file.h"
+#include "io/read/random.h"
 #include "io/read/selection.h"
 
 static void drop_frame(exd_cursor *cursor) {
@@ -133,10 +134,7 @@ exd_error *exd_cursor_fetch(exd_cursor *cursor, const int64_t *indices, size_t c
     exd_error *error = positions && frames
                            ? read_sorted(cursor, indices, positions, count, frames, &batch->storage)
                            : exd_error_out_of_memory();
-    for (size_t i = 0; frames && i < count; i++) {
-        error = error ? exd_error_first(error, frames[i].damage)
-                      : exd_record_list_add_frame(&batch->list, &frames[i]);
-    }
+    if (frames) error = exd_record_list_add_frames(&batch->list, frames, count, error);
     free(frames);
     free(positions);
     return error;

@@ -343,16 +343,6 @@ static exd_error *read_ranges(fetch *self, exd_buffer *storage) {
     return error;
 }
 
-/* Takes every frame's damage, even if `error` is set already. */
-static exd_error *list_frames(const exd_frame *frames, size_t count, exd_record_list *list,
-                              exd_error *error) {
-    for (size_t i = 0; i < count; i++) {
-        error = error ? exd_error_first(error, frames[i].damage)
-                      : exd_record_list_add_frame(list, &frames[i]);
-    }
-    return error;
-}
-
 exd_error *exd_fetch(exd_shard_set *set, const int64_t *indices, size_t count,
                      exd_record_batch *batch) {
     exd_arena scratch = {.account = batch->storage.account};
@@ -376,7 +366,7 @@ exd_error *exd_fetch(exd_shard_set *set, const int64_t *indices, size_t count,
         const wanted *sorted = exd_sort_indices(items, items + count, count);
         error = plan_ranges(&self, sorted, sorted + count);
         if (!error) error = read_ranges(&self, &batch->storage);
-        error = list_frames(self.frames, count, &batch->list, error);
+        error = exd_record_list_add_frames(&batch->list, self.frames, count, error);
     } else {
         error = exd_account_error(scratch.account);
     }
