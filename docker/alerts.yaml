@@ -1,4 +1,4 @@
-# Prometheus alerting rules: list this file under rule_files. docs/operations.md has the remedies.
+# Prometheus alerting rules: list this file under rule_files. docs/reference/operations.md has the remedies.
 groups:
   - name: exampled
     rules:

@@ -453,7 +453,7 @@ def test_other_published_schemas(exampled, real_data):
 
 
 def test_the_example_of_the_manual(binary):
-    page = (ROOT / "docs/checking.md").read_text()
+    page = (ROOT / "docs/reference/checking.md").read_text()
     infer, check, shown = re.search(r"\$ (.* sed .*)\n\$ (.*)\n([^`]*)```", page).groups()
     Path("config").symlink_to(ROOT / "config")
     script = f"{infer}; {check}".replace("exampled ", f"{binary} ")

@@ -1,4 +1,4 @@
-"""The commands of docs/walkthrough.md print what it says."""
+"""The commands of docs/data.md print what it says."""
 
 import os
 import re
@@ -18,7 +18,7 @@ def test_the_walkthrough(binary):
     Path("exampled").symlink_to(binary)
     env = {**os.environ, "PATH": f"{Path.cwd()}:{os.environ['PATH']}", "no_proxy": "*"}
     address = f"127.0.0.1:{free_port()}"
-    page = (ROOT / "docs/walkthrough.md").read_text().replace("127.0.0.1:8080", address)
+    page = (ROOT / "docs/data.md").read_text().replace("127.0.0.1:8080", address)
     steps = STEP.findall(page)
     assert steps
     with ExitStack() as running:

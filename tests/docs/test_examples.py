@@ -1,4 +1,4 @@
-"""The examples of the README and of docs/specs.md give what those pages show."""
+"""The examples of the README and of docs/reference/specs.md give what those pages show."""
 
 import json
 import re
@@ -24,7 +24,7 @@ def test_the_readmes_request(binary):
 
 
 def test_each_kind_of_feature(binary):
-    page = (ROOT / "docs/specs.md").read_text()
+    page = (ROOT / "docs/reference/specs.md").read_text()
     lists = json.loads(re.search(r'^    (\{"v": \[.*)\n    \{\}$', page, re.MULTILINE)[1])
     features = {key: ints(*values) for key, values in lists.items()}
     features["b"] = strings(bytes.fromhex(re.search(r"the one string `(.*?)`", page)[1]))

@@ -8,7 +8,7 @@ from support import ROOT
 
 PAGES = [
     path
-    for pattern in ("*.md", "docs/*.md", "python/*.md", "tests/**/*.md")
+    for pattern in ("*.md", "docs/**/*.md", "python/*.md", "tests/**/*.md")
     for path in sorted(ROOT.glob(pattern))
 ]
 CODE_BLOCK = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
@@ -39,4 +39,4 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     listed = {target for target, _ in links(ROOT / "README.md")}
-    assert set(ROOT.glob("docs/*.md")) - listed == set()
+    assert set(ROOT.glob("docs/**/*.md")) - listed == set()

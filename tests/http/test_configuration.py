@@ -201,6 +201,6 @@ def test_port_zero_is_reported(binary):
 def test_every_flag_is_documented(binary):
     usage = run_command(binary, "serve", "--help").stdout.decode()
     flags = re.findall(r"^  --([a-z-]+)", usage, re.MULTILINE)
-    page = (ROOT / "docs/configuration.md").read_text().replace("_", "-")
+    page = (ROOT / "docs/reference/configuration.md").read_text().replace("_", "-")
     assert len(flags) > 20
     assert [flag for flag in flags if not re.search(f"`(--)?{flag}[` ]", page)] == []

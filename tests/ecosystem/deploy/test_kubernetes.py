@@ -66,11 +66,11 @@ def kubectl(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def certificate(kubectl, tmp_path_factory):
-    """Makes the overlay's Secrets as docs/deploy.md does, and returns the certificate's file."""
+    """Makes the overlay's Secrets as docs/reference/deploy.md does, and returns the certificate's file."""
     work = tmp_path_factory.mktemp("secrets")
     certificate, _ = make_certificate(work / "files")
     (certificate.parent / "token").write_text(f"{TOKEN}\n")
-    manual = (ROOT / "docs/deploy.md").read_text()
+    manual = (ROOT / "docs/reference/deploy.md").read_text()
     for command in re.findall("^kubectl (create secret .*)", manual, re.M):
         run(*kubectl, *command.split(), cwd=certificate.parent)
     return certificate

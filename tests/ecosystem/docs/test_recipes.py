@@ -38,7 +38,9 @@ def test_code_prints_what_the_page_says(binary, page, tmp_path, monkeypatch, cap
     monkeypatch.setenv("GO111MODULE", "off")
     monkeypatch.setenv("PATH", str(binary.parent), prepend=os.pathsep)
     with Daemon(binary, "--config", "config/exampled.json") as daemon:
-        text = (ROOT / "docs" / page).read_text().replace("127.0.0.1:8080", daemon.address)
+        text = (
+            (ROOT / "docs/reference" / page).read_text().replace("127.0.0.1:8080", daemon.address)
+        )
         blocks, names = BLOCK.findall(text), {}
         assert blocks
         for language, code, expected in blocks:

@@ -68,7 +68,7 @@ def test_pkg_config(prefix, tmp_path):
 
 
 def test_the_program_in_the_manual(prefix, tmp_path):
-    page = (ROOT / "docs/library.md").read_text()
+    page = (ROOT / "docs/reference/library.md").read_text()
     (tmp_path / "main.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
     assert run_with_pkg_config(tmp_path / "main.c", prefix, tmp_path) == "41 -1\n"
 
@@ -80,7 +80,7 @@ def test_the_reader_exports_both_headers_and_no_more(prefix):
 
 
 def test_the_readers_program_in_the_manual(prefix, tmp_path):
-    page = (ROOT / "docs/library.md").read_text()
+    page = (ROOT / "docs/reference/library.md").read_text()
     (tmp_path / "main.c").write_text(re.findall(r"```c\n(.*?)```", page, re.DOTALL)[-1])
     demo = ROOT / "config/demo.tfrecord"
     printed = run_with_pkg_config(tmp_path / "main.c", prefix, tmp_path, "exampled-io", demo)
