@@ -1,39 +1,72 @@
-"""The examples of the README and of docs/reference/specs.md give what those pages show."""
+"""Every example of the manual is run by a test, and gives what its page shows."""
 
-import json
 import re
-import subprocess
+
+import pytest
 
 from support import ROOT
-from support.client import TIMEOUT_SECONDS, json_request
-from support.daemon import Daemon
-from support.records import example, ints, strings
+from support.examples import run_page, steps_of
+from support.manual import (
+    BLOCK,
+    PAGES,
+    PROGRAMS,
+    UNCONVERTED,
+    blocks_of,
+    needs_of,
+    pages_that_need,
+    shows,
+    text_of,
+)
 
-FEATURE_AND_RESULT = re.compile(r'^    "v": (\{.*\})\n\n    (.*)$', re.MULTILINE)
-
-
-def test_the_readmes_request(binary):
-    page = (ROOT / "README.md").read_text()
-    command, shown = re.search(
-        r"^\$ (curl .*?)\n(.*?)^```", page, re.MULTILINE | re.DOTALL
-    ).groups()
-    with Daemon(binary, "--config", ROOT / "config/exampled.json") as daemon:
-        words = [*command.replace("127.0.0.1:8080", daemon.address).split(), "--noproxy", "*"]
-        printed = subprocess.check_output(words, cwd=ROOT, text=True, timeout=TIMEOUT_SECONDS)
-    assert printed.strip() == "".join(shown.split())
+CONVERTED = [page for page in PAGES if page not in UNCONVERTED]
 
 
-def test_each_kind_of_feature(binary):
-    page = (ROOT / "docs/reference/specs.md").read_text()
-    lists = json.loads(re.search(r'^    (\{"v": \[.*)\n    \{\}$', page, re.MULTILINE)[1])
-    features = {key: ints(*values) for key, values in lists.items()}
-    features["b"] = strings(bytes.fromhex(re.search(r"the one string `(.*?)`", page)[1]))
-    records = [example(**features), example()]
-    examples = FEATURE_AND_RESULT.findall(page)
-    assert len(examples) == page.count('    "v": {')
-    with Daemon(binary) as daemon:
-        for feature, shown in examples:
-            request = json_request(records, spec={"features": {"v": json.loads(feature)}})
-            output = daemon.post("/v1/parse", request).json()["outputs"]["v"]
-            for member, value in (part.split(" ", 1) for part in shown.split("   ")):
-                assert output[member] == json.loads(value), feature
+@pytest.mark.usefixtures("binary")
+@pytest.mark.parametrize("page", pages_that_need("build"))
+def test_examples_give_what_the_page_shows(page):
+    run_page(page)
+
+
+@pytest.mark.parametrize("page", CONVERTED)
+def test_every_block_has_a_test(page):
+    assert needs_of(page) in ("build", "ecosystem", "pytorch")
+    blocks = blocks_of(page)
+    for index, block in enumerate(blocks):
+        if block.test:
+            path, _, function = block.test.partition("::")
+            source = (ROOT / path).read_text()
+            assert f"def {function}(" in source, f"{block.place}: there is no such test"
+            assert page in source, f"{block.place}: {path} does not read this page"
+        elif block.file:
+            is_used = any(block.file in later.code for later in blocks[index + 1 :])
+            assert is_used, f"{block.place}: no later block uses {block.file}"
+        elif block.not_run:
+            assert block.language == "text", f"{block.place}: code must be run"
+        else:
+            assert block.language in ("console", "json", *PROGRAMS), f"nothing runs {block.place}"
+
+
+@pytest.mark.parametrize("page", CONVERTED)
+def test_no_block_or_mark_escapes_the_runner(page):
+    prose = BLOCK.sub("BLOCK", text_of(page))
+    assert not re.findall(r"\n\n(?: {4}|\t).*", prose), "fence this indented block"
+    assert not re.findall(r"^\s*(?:```|~~~).*", prose, re.MULTILINE), "a fence starts its line"
+    assert not re.findall(r"<!-- (?!needs: ).*", prose), "this comment marks no block"
+
+
+def test_output_may_be_wrapped_or_elided_but_not_changed():
+    assert shows('{"a": 1,\n "b": ...}\n', '{"a":1,"b":[2]}\n')
+    assert shows("first\n...\nlast\n", "first\nsecond\nlast\n")
+    assert not shows("12", "1 2")
+    assert not shows("1 2", "12")
+    assert not shows("first", "first\nsecond\n")
+    assert not shows("", "a warning\n")
+
+
+def test_a_command_may_take_several_lines():
+    console = "$ a \\\n  b\none\n$ c '\n'\n$ cat <<END\nit's\nEND\ntwo\n"
+    assert list(steps_of(console)) == [
+        ("a \\\n  b\n", "one\n"),
+        ("c '\n'\n", ""),
+        ("cat <<END\nit's\nEND\n", "two\n"),
+    ]

@@ -13,6 +13,7 @@ from support import COMPILED_PACKAGE, ROOT
 from support.daemon import Daemon, free_port
 from support.datasets import run_python
 from support.debian import CACHE
+from support.manual import pages_that_need
 from support.records import example, floats, ints, strings
 from support.tfrecord import tfrecord
 
@@ -110,7 +111,8 @@ def test_a_jitted_step_compiles_once_and_sees_no_strings(points):
 def test_every_part_is_a_leaf_when_jax_comes_first():
     program = """if True:
         import jax, exampled
-        from support.records import floats, ints, sequence_example, steps, strings
+        from support.manual import pages_that_need
+from support.records import floats, ints, sequence_example, steps, strings
         spec = {
             "context_features": {
                 "sparse": exampled.VarLenFeature("int64", key="n"),
@@ -143,6 +145,11 @@ def test_every_part_is_a_leaf_when_jax_comes_first():
         ".lengths['v']",
         ".lengths['w']",
     ]
+
+
+def test_the_examples_of_the_manual():
+    for page in pages_that_need("pytorch"):
+        run_script("-m", "support.examples", page)
 
 
 def test_the_page_on_training(tmp_path):
