@@ -1,19 +1,19 @@
-/* A "place" is a record's position when the dataset is sorted as the files are. Runs and ranges are
- * made of places, so that a view in any order is still read forward. */
+/* A "place" is a record's position when the dataset is sorted as the files are. Stripes and ranges
+ * are made of places, so that a view in any order is still read forward. */
 #include "io/loader/block_order.h"
 
 #include <stdlib.h>
 
 enum {
-    MOST_RUN_BYTES = 4 << 20,
-    LEAST_RUN_BYTES = 64 << 10,
-    LEAST_RUNS = 32, /* A small dataset has shorter runs, so that it is mixed as well. */
-    LOOKAHEAD = 32,  /* A view locates neighbouring records faster together. */
+    MOST_STRIPE_BYTES = 4 << 20,
+    LEAST_STRIPE_BYTES = 64 << 10,
+    LEAST_STRIPES = 32, /* A small dataset has shorter stripes, so that it is mixed as well. */
+    LOOKAHEAD = 32,     /* A view locates neighbouring records faster together. */
 };
 
-/* Consecutive runs of a rank's range. */
+/* Consecutive stripes of a rank's range. */
 typedef struct lane {
-    size_t run;          /* The position of the current one in the permutation. */
+    size_t stripe;       /* The position of the current one in the permutation. */
     uint64_t place, end; /* What remains of it. */
     size_t shard;        /* That of the latest record. */
     size_t next, count;  /* Of the records that have been located. */
@@ -27,9 +27,9 @@ struct exd_block_order {
     uint64_t total;
     const int64_t *sorted; /* The index at each place; NULL if they are the same. */
     bool cuts_files;
-    EXD_ARRAY(uint64_t) run_starts; /* Each run's first place, and then the total. */
+    EXD_ARRAY(uint64_t) stripe_starts; /* Each stripe's first place, and then the total. */
 
-    exd_permutation permutation; /* Of the runs. */
+    exd_permutation permutation; /* Of the stripes. */
     exd_prng prng;
     lane *lanes;
     /* A binary tree of the records that are left, whose leaves are the lanes. The root is at 1. */
@@ -76,7 +76,7 @@ static uint64_t record_size(const exd_block_order *self, size_t number, uint64_t
     return shard->file->status.size / exd_record_map_count(self->map, number);
 }
 
-/* ---- Cutting the runs ---- */
+/* ---- Cutting the stripes ---- */
 
 static uint64_t located_at(const exd_block_order *self, uint64_t place) {
     int64_t index = self->sorted ? self->sorted[place] : (int64_t)place;
@@ -99,7 +99,7 @@ static uint64_t place_of(const exd_block_order *self, uint64_t located, uint64_t
 }
 
 /* The record after those that start within `bytes` of the one given, in the same shard. */
-static uint64_t run_end(const exd_block_order *self, uint64_t located, uint64_t bytes) {
+static uint64_t stripe_end(const exd_block_order *self, uint64_t located, uint64_t bytes) {
     const size_t number = exd_record_map_find(self->map, located);
     const exd_shard *shard = &self->set->shards[number];
     const uint64_t first = self->map.firsts[number];
@@ -116,33 +116,33 @@ static uint64_t run_end(const exd_block_order *self, uint64_t located, uint64_t 
     return low;
 }
 
-static uint64_t choose_run_bytes(const exd_block_order *self) {
+static uint64_t choose_stripe_bytes(const exd_block_order *self) {
     uint64_t bytes = 0;
     for (size_t i = 0; i < self->map.shard_count; i++)
         bytes += bytes_before(&self->set->shards[i], UINT64_MAX);
     const uint64_t mean = bytes / exd_size_max(exd_record_map_total(self->map), 1);
-    const uint64_t share = exd_size_mul(mean, self->total) / LEAST_RUNS;
-    return exd_size_min(exd_size_max(share, LEAST_RUN_BYTES), MOST_RUN_BYTES);
+    const uint64_t share = exd_size_mul(mean, self->total) / LEAST_STRIPES;
+    return exd_size_min(exd_size_max(share, LEAST_STRIPE_BYTES), MOST_STRIPE_BYTES);
 }
 
-static bool cut_files_into_runs(exd_block_order *self) {
-    const uint64_t run_bytes = choose_run_bytes(self);
+static bool cut_files_into_stripes(exd_block_order *self) {
+    const uint64_t stripe_bytes = choose_stripe_bytes(self);
     for (uint64_t place = 0; place < self->total;) {
-        if (!exd_array_push(&self->run_starts, place)) return false;
-        place = place_of(self, run_end(self, located_at(self, place), run_bytes), place);
+        if (!exd_array_push(&self->stripe_starts, place)) return false;
+        place = place_of(self, stripe_end(self, located_at(self, place), stripe_bytes), place);
     }
-    return exd_array_push(&self->run_starts, self->total);
+    return exd_array_push(&self->stripe_starts, self->total);
 }
 
-/* A file is a run even if it has none of the dataset's records. */
-static bool take_files_as_runs(exd_block_order *self) {
+/* A file is a stripe even if it has none of the dataset's records. */
+static bool take_files_as_stripes(exd_block_order *self) {
     uint64_t place = 0, located = 0; /* That of the record at the place, or lower. */
     for (size_t i = 0; i <= self->map.shard_count; i++) {
         if (located < self->map.firsts[i]) {
             place = place_of(self, self->map.firsts[i], place);
             located = place < self->total ? located_at(self, place) : UINT64_MAX;
         }
-        if (!exd_array_push(&self->run_starts, place)) return false;
+        if (!exd_array_push(&self->stripe_starts, place)) return false;
     }
     return true;
 }
@@ -159,8 +159,9 @@ static exd_error *prepare(exd_block_order *self) {
     error = self->cuts_files ? exd_shard_set_scan_all(self->set) : NULL;
     if (!error) error = exd_dataset_sorted(dataset, &self->sorted);
     if (error) return error;
-    const bool has_runs = self->cuts_files ? cut_files_into_runs(self) : take_files_as_runs(self);
-    return has_runs ? NULL : exd_error_out_of_memory();
+    const bool has_stripes =
+        self->cuts_files ? cut_files_into_stripes(self) : take_files_as_stripes(self);
+    return has_stripes ? NULL : exd_error_out_of_memory();
 }
 
 exd_error *exd_block_order_new(exd_block_options options, exd_block_order **out) {
@@ -185,7 +186,7 @@ exd_error *exd_block_order_new(exd_block_options options, exd_block_order **out)
 
 void exd_block_order_free(exd_block_order *order) {
     if (!order) return;
-    exd_array_clear(&order->run_starts);
+    exd_array_clear(&order->stripe_starts);
     free(order->lanes);
     free(order->left);
     free(order);
@@ -193,25 +194,26 @@ void exd_block_order_free(exd_block_order *order) {
 
 /* ---- A rank's range ---- */
 
-/* The permuted runs form a ring. */
-static void enter_run(const exd_block_order *self, lane *walker, size_t position) {
-    walker->run = position % self->permutation.count;
-    const uint64_t *starts = &self->run_starts.items[exd_permute(&self->permutation, walker->run)];
+/* The permuted stripes form a ring. */
+static void enter_stripe(const exd_block_order *self, lane *walker, size_t position) {
+    walker->stripe = position % self->permutation.count;
+    const uint64_t *starts =
+        &self->stripe_starts.items[exd_permute(&self->permutation, walker->stripe)];
     walker->place = starts[0];
     walker->end = starts[1];
 }
 
-/* Gives each lane a stretch of about the same length. They start where runs do, since a lane that
- * starts within a compressed file must read all that comes before. */
+/* Gives each lane a stretch of about the same length. They start where stripes do, since a lane
+ * that starts within a compressed file must read all that comes before. */
 static void fill_lanes(exd_block_order *self, uint64_t start, uint64_t count) {
     lane walker = {0};
-    for (enter_run(self, &walker, 0); start >= walker.end - walker.place;
-         enter_run(self, &walker, walker.run + 1))
+    for (enter_stripe(self, &walker, 0); start >= walker.end - walker.place;
+         enter_stripe(self, &walker, walker.stripe + 1))
         start -= walker.end - walker.place;
     walker.place += start;
 
     uint64_t *left = self->left + self->leaf_count;
-    for (uint64_t done = 0; done < count; enter_run(self, &walker, walker.run + 1)) {
+    for (uint64_t done = 0; done < count; enter_stripe(self, &walker, walker.stripe + 1)) {
         const uint64_t size = exd_size_min(walker.end - walker.place, count - done);
         const __uint128_t middle = done + size / 2;
         const size_t number = (size_t)(middle * self->options.order.interleave / count);
@@ -227,8 +229,8 @@ void exd_block_order_start(exd_block_order *order, uint64_t epoch, uint64_t rank
     const uint64_t count = exd_share(order->total, options->world_size, rank);
     uint64_t *left = memset(order->left, 0, 2 * order->leaf_count * sizeof *left);
     if (options->order.shuffles) {
-        exd_prng prng = exd_prng_for(options->seed, epoch, EXD_PURPOSE_RUN_ORDER);
-        order->permutation = exd_permutation_of(exd_array_count(&order->run_starts) - 1, &prng);
+        exd_prng prng = exd_prng_for(options->seed, epoch, EXD_PURPOSE_STRIPE_ORDER);
+        order->permutation = exd_permutation_of(exd_array_count(&order->stripe_starts) - 1, &prng);
         /* With nothing to interleave, a drawn start makes the epochs differ. Elsewhere it would
          * only have more files read twice. */
         if (options->order.interleave == 1 || order->permutation.count == 1)
@@ -271,7 +273,7 @@ static size_t draw_lane(exd_block_order *self) {
 }
 
 static void look_ahead(const exd_block_order *self, lane *from) {
-    while (from->place == from->end) enter_run(self, from, from->run + 1);
+    while (from->place == from->end) enter_stripe(self, from, from->stripe + 1);
     from->next = 0;
     from->count = exd_size_min(from->end - from->place, LOOKAHEAD);
     for (size_t i = 0; i < from->count; i++, from->place++) {

@@ -1,6 +1,6 @@
 /* The order in which one rank reads its range of a dataset. For a block shuffle, the dataset is cut
- * into runs of neighbouring records. The runs are permuted, the ranks divide them, and each rank
- * interleaves its own. Without a shuffle, a rank reads its range from first to last.
+ * into stripes of neighbouring records. The stripes are permuted, the ranks divide them, and each
+ * rank interleaves its own. Without a shuffle, a rank reads its range from first to last.
  *
  * It reads no record, so resuming need not either. Saved states depend on this order, as on that of
  * order.h, so it may never change. */
@@ -16,7 +16,7 @@ typedef struct exd_block_options {
     uint64_t seed, world_size;
 } exd_block_options;
 
-/* Whether a block shuffle cuts the files into runs. If not, each file is one run. */
+/* Whether a block shuffle cuts the files into stripes. If not, each file is one stripe. */
 bool exd_cuts_files(const exd_shard_set *set, exd_order order);
 
 /* The next record to read. */
@@ -24,7 +24,7 @@ typedef struct exd_arrival {
     int64_t index;   /* In the dataset. */
     int64_t located; /* In its shard set. */
     uint64_t size;   /* In bytes; where there is no index, the mean of its neighbours. */
-    size_t lane;     /* Below `interleave`. Within a run, a lane goes forward. */
+    size_t lane;     /* Below `interleave`. Within a stripe, a lane goes forward. */
 } exd_arrival;
 
 typedef struct exd_block_order exd_block_order;

@@ -11,7 +11,7 @@
 
 /* For exd_prng_for(). The last two have one purpose for each rank. */
 #define EXD_PURPOSE_RECORD_ORDER UINT64_C(0)
-#define EXD_PURPOSE_RUN_ORDER UINT64_C(1)
+#define EXD_PURPOSE_STRIPE_ORDER UINT64_C(1)
 #define EXD_PURPOSE_FIRST_BUFFER UINT64_C(2)
 #define EXD_PURPOSE_FIRST_LANES (UINT64_C(1) << 32)
 #define EXD_PURPOSE_AUGMENTATION UINT64_MAX
@@ -24,7 +24,7 @@ typedef struct exd_order {
     bool has_ranges;
     uint64_t interleave;
     uint64_t buffer_records, buffer_bytes;
-    bool keeps_tfds_whole; /* A shard of a TFDS folder is one run, so that it needs no index. */
+    bool keeps_tfds_whole; /* A shard of a TFDS folder is one stripe, and needs no index. */
 } exd_order;
 
 enum { EXD_MOST_INTERLEAVE = 1024, EXD_PERMUTATION_ROUNDS = 8 };

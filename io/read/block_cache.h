@@ -10,7 +10,7 @@
 
 #include "data/decoded_block.h"
 
-/* Enough for every run that a block shuffle reads at once, on several threads. */
+/* Enough for every stripe that a block shuffle reads at once, on several threads. */
 enum { EXD_CACHED_BLOCKS = 64 };
 /* The latest block is kept even if it alone has more. */
 #define EXD_CACHED_BYTES (256 * EXD_MIB)

@@ -83,7 +83,7 @@ typedef enum exd_shuffle_mode {
     EXD_SHUFFLE_AUTO = 1,
     /* A permutation of all the records. It needs seekable files. */
     EXD_SHUFFLE_FULL = 2,
-    /* Runs of records are permuted, interleaved, and passed through a shuffle buffer. */
+    /* Stripes of neighbouring records are permuted, interleaved, and passed through a buffer. */
     EXD_SHUFFLE_BLOCKS = 3,
 } exd_shuffle_mode;
 
@@ -105,7 +105,7 @@ typedef enum exd_loader_option {
     /* Default 0. Setting it makes the next pass read that epoch. Setting another epoch than the
        current one forgets the position. */
     EXD_LOADER_EPOCH = 8,
-    /* The runs that a block shuffle reads at once. Default 16. */
+    /* The stripes that a block shuffle reads at once. Default 16. */
     EXD_LOADER_INTERLEAVE = 9,
     /* The most bytes in its buffer. Default 256 MiB. */
     EXD_LOADER_SHUFFLE_BUFFER_BYTES = 10,
