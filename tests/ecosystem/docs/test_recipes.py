@@ -5,7 +5,7 @@ import pytest
 from support.examples import run_page
 from support.manual import UNCONVERTED, pages_that_need, text_of
 
-NAMES = "python", "sampling", "images", "recipes", "writing", "inference-protocol"
+NAMES = "writing", "inference-protocol"
 FORMER = [page for name in NAMES if (page := f"docs/reference/{name}.md") in UNCONVERTED]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import ROOT
+from support.manual import blocks_for
 from support.process import run
 
 HERE = Path(__file__).parent
@@ -68,8 +69,8 @@ def test_pkg_config(prefix, tmp_path):
 
 
 def test_the_program_in_the_manual(prefix, tmp_path):
-    page = (ROOT / "docs/reference/library.md").read_text()
-    (tmp_path / "main.c").write_text(re.search(r"```c\n(.*?)```", page, re.DOTALL)[1])
+    (program,) = blocks_for("docs/reference/library.md", "test_the_program_in_the_manual")
+    (tmp_path / "main.c").write_text(program.code)
     assert run_with_pkg_config(tmp_path / "main.c", prefix, tmp_path) == "41 -1\n"
 
 
@@ -80,8 +81,8 @@ def test_the_reader_exports_both_headers_and_no_more(prefix):
 
 
 def test_the_readers_program_in_the_manual(prefix, tmp_path):
-    page = (ROOT / "docs/reference/library.md").read_text()
-    (tmp_path / "main.c").write_text(re.findall(r"```c\n(.*?)```", page, re.DOTALL)[-1])
+    (program,) = blocks_for("docs/reference/library.md", "test_the_readers_program_in_the_manual")
+    (tmp_path / "main.c").write_text(program.code)
     demo = ROOT / "config/demo.tfrecord"
     printed = run_with_pkg_config(tmp_path / "main.c", prefix, tmp_path, "exampled-io", demo)
     assert sorted(printed.split()) == ["0", "1", "2"]
@@ -96,6 +97,22 @@ def build_consumer(folder, *options):
 
 def test_find_package(prefix, tmp_path):
     assert run(build_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")) == "age 41\n"
+
+
+def test_the_cmake_lines_in_the_manual(prefix, tmp_path):
+    """The subproject is only configured, as the next test compiles one."""
+    found, fetched = blocks_for("docs/install.md", "test_the_cmake_lines_in_the_manual")
+    head = "cmake_minimum_required(VERSION 3.22)\nproject(app C)\nadd_executable(app main.c)\n"
+    shutil.copy(CONSUMER / "main.c", tmp_path)
+    (tmp_path / "CMakeLists.txt").write_text(head + found.code)
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "found", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", tmp_path / "found")
+    assert run(tmp_path / "found/app") == "age 41\n"
+
+    _, link = found.code.splitlines()
+    (tmp_path / "exampled").symlink_to(ROOT)
+    (tmp_path / "CMakeLists.txt").write_text(head + fetched.code + link)
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "fetched")
 
 
 def test_fetch_content_without_the_image_libraries(tmp_path):

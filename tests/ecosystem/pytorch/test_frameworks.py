@@ -13,7 +13,7 @@ from support import COMPILED_PACKAGE, ROOT
 from support.daemon import Daemon, free_port
 from support.datasets import run_python
 from support.debian import CACHE
-from support.manual import pages_that_need
+from support.manual import blocks_for, blocks_of, pages_that_need
 from support.records import example, floats, ints, strings
 from support.tfrecord import tfrecord
 
@@ -111,7 +111,7 @@ def test_a_jitted_step_compiles_once_and_sees_no_strings(points):
 def test_every_part_is_a_leaf_when_jax_comes_first():
     program = """if True:
         import jax, exampled
-        from support.manual import pages_that_need
+        from support.manual import blocks_for, blocks_of, pages_that_need
 from support.records import floats, ints, sequence_example, steps, strings
         spec = {
             "context_features": {
@@ -152,13 +152,27 @@ def test_the_examples_of_the_manual():
         run_script("-m", "support.examples", page)
 
 
-def test_the_page_on_training(tmp_path):
-    """Its blocks run in order. The loop then runs again, and so resumes from its checkpoint."""
-    page = (ROOT / "docs/training.md").read_text()
-    blocks = re.findall(r"^```python\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", page, re.M | re.S)
-    loop = next(block for block in blocks if "torch.save" in block[0])
-    blocks.insert(blocks.index(loop) + 1, ("before = model.weight.tolist()\n" + loop[0], loop[1]))
-    check = "assert model.weight.tolist() == before and checkpoint['step'] < step\n"
-    blocks.insert(blocks.index(loop) + 2, (check, ""))
-    (tmp_path / "page.py").write_text("".join(code for code, _ in blocks))
-    assert run_script("page.py", cwd=tmp_path) == "".join(printed for _, printed in blocks)
+def test_the_guides_loop_on_two_ranks(tmp_path):
+    """The loop runs twice. The second run resumes from the checkpoint, and must end the same."""
+    page = "docs/training.md"
+    write, split, loop = (
+        next(block.code for block in blocks_of(page) if word in block.code)
+        for word in ("Writer", ".split(", "torch.save")
+    )
+    (changes,) = blocks_for(page, "test_the_guides_loop_on_two_ranks")
+    device, wrap = changes.code.split("\n\n")
+    loop = loop.replace("for epoch in", f"{wrap}for epoch in")
+    script = [
+        split,
+        re.sub(r"^device = .*", device, loop, flags=re.MULTILINE),
+        "before = model.module.weight.tolist()",
+        "torch.distributed.barrier()",
+        loop,
+        "assert model.module.weight.tolist() == before and checkpoint['step'] == 40",
+        "torch.distributed.destroy_process_group()",
+    ]
+    (tmp_path / "train.py").write_text("\n".join(script))
+    run_script("-c", f"import exampled\n{write}", cwd=tmp_path)
+    ranks = "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={free_port()}"
+    printed = run_script("-m", "torch.distributed.run", *ranks, "train.py", cwd=tmp_path)
+    assert printed.count("45 steps") == 4
