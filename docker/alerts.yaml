@@ -36,7 +36,7 @@ groups:
           summary: Log lines are lost. Look at what reads standard error, or at its disk.
 
       - alert: ExampledSkippingRecords
-        expr: increase(exampled_skipped_records_total[10m]) > 0
+        expr: increase(exampled_skipped_records_total[10m]) > 0 # Raise it if some loss is normal.
         labels: {severity: warning}
         annotations:
           summary: Bad records are left out for spec "{{ $labels.spec }}". Run exampled validate on the files.

@@ -18,6 +18,7 @@ static const int64_t drain_tick_ns = 10 * EXD_NS_PER_MS;
 /* When the listener closes, a request may be on its way over a connection that looks idle. */
 static const int64_t idle_grace_ns = EXD_NS_PER_SECOND;
 
+/* Refusals are logged each second. Pooled buffers go back after 10 to 20 idle seconds. */
 enum { TICKS_BETWEEN_REPORTS = 4, TICKS_BETWEEN_SHRINKS = 40 };
 
 /* ---- The reload thread ---- */

@@ -1,4 +1,14 @@
-/* The rules by which requests share the memory budget, as one function with no state. */
+/* The rules by which requests share the memory budget, as one function with no state.
+ *
+ * New work stops well before the budget is full, so that the work in progress can finish:
+ *
+ *   A large upload or a new stream waits once 1/2 of the budget would be in use.
+ *   A stream that has finished a batch waits at 3/4.
+ *   A small upload waits at 7/8.
+ *   Decoding, and writing the response, may use the whole budget.
+ *
+ * Large uploads are admitted in order of arrival, and one that is nearly alone may use the whole
+ * budget. Beside slow uploads and streams, faster uploads may use half of what those leave. */
 #ifndef EXD_SERVER_ADMISSION_MEMORY_POLICY_H
 #define EXD_SERVER_ADMISSION_MEMORY_POLICY_H
 

@@ -90,6 +90,8 @@ static bool wait_until_below_limit(exd_connections *all) {
     return !is_full(all);
 }
 
+/* An eighth of the connections serve one request each, so that more clients than the limit can take
+ * turns. */
 static exd_connection_kind admit(exd_connections *all) {
     if (all->is_admin || !wait_until_below_limit(all)) return EXD_OVERFLOW;
     const size_t limit = all->settings->max_connections;
