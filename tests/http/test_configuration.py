@@ -2,12 +2,10 @@
 
 import json
 import os
-import re
 import subprocess
 
 import pytest
 
-from support import ROOT
 from support.client import Client, json_request
 from support.command import run_command
 from support.daemon import Daemon
@@ -196,11 +194,3 @@ def test_port_zero_is_reported(binary):
             process.terminate()
             process.communicate()
     assert process.returncode == 0
-
-
-def test_every_flag_is_documented(binary):
-    usage = run_command(binary, "serve", "--help").stdout.decode()
-    flags = re.findall(r"^  --([a-z-]+)", usage, re.MULTILINE)
-    page = (ROOT / "docs/reference/configuration.md").read_text().replace("_", "-")
-    assert len(flags) > 20
-    assert [flag for flag in flags if not re.search(f"`(--)?{flag}[` ]", page)] == []

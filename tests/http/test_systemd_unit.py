@@ -8,6 +8,7 @@ from pathlib import Path
 
 from support import ROOT
 from support.client import TFRECORD
+from support.manual import blocks_for
 from support.process import run
 from support.records import example, strings
 from support.serving import MIB, PARSE, wait_for_metric
@@ -38,3 +39,13 @@ def test_streams_spool_to_the_folder_that_it_makes(serve, tmp_path):
         assert "spool_dir" in daemon.post(path, body, TFRECORD).error["message"]
         (tmp_path / UNIT["CacheDirectory"]).mkdir()
         assert daemon.post(path, body, TFRECORD).status == 200
+
+
+def test_the_manuals_credential_is_the_token(serve, tmp_path):
+    (block,) = blocks_for("docs/reference/deploy.md", "test_the_manuals_credential_is_the_token")
+    settings = dict(re.findall(r"^(\w+)=(.*)", block.code, re.M))
+    (tmp_path / settings["LoadCredential"].split(":")[0]).write_text("sesame")
+    name, value = settings["Environment"].replace("%d", str(tmp_path)).split("=")
+    with serve(env={name: value}) as daemon:
+        assert daemon.get("/v1/specs").status == 401
+        assert daemon.get("/v1/specs", {"Authorization": "Bearer sesame"}).status == 200

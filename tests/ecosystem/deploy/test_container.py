@@ -1,6 +1,8 @@
 """Builds docker/Dockerfile, and runs the image as an orchestrator would."""
 
 import json
+import shlex
+import shutil
 import subprocess
 import tarfile
 from collections import Counter
@@ -14,11 +16,13 @@ from support.client import TFRECORD, Client
 from support.conformance import assert_matches_tensorflow
 from support.daemon import free_port, wait_until
 from support.debian import PODMAN, base_image, container
+from support.manual import blocks_for, blocks_of
 from support.process import run
 from support.records import example, floats, ints, strings
 from support.serving import metrics, save
 from support.tfrecord import frame
 
+BUILD_ARGUMENTS = "-f docker/Dockerfile -t exampled ."
 DEMO = "/v1/specs/demo/parse"
 DEMO_FILE = (ROOT / "config/demo.tfrecord").read_bytes()
 
@@ -27,7 +31,7 @@ DEMO_FILE = (ROOT / "config/demo.tfrecord").read_bytes()
 def image():
     name = "localhost/exampled:test"
     options = "--format=docker", "--network=host", f"--build-arg=BASE={base_image()}"
-    run(*PODMAN, "build", *options, "--tag", name, "--file", "docker/Dockerfile", ".", cwd=ROOT)
+    run(*PODMAN, "build", *options, *BUILD_ARGUMENTS.replace("exampled", name).split(), cwd=ROOT)
     return name
 
 
@@ -134,6 +138,24 @@ def isolated(*arguments):
         check = *PODMAN, "healthcheck", "run", name
         wait_until(lambda: subprocess.call(check) == 0, "the container to be healthy")
         yield name
+
+
+@pytest.mark.parametrize(
+    ("page", "spec"), [("README.md", "demo-op"), ("docs/service.md", "people")]
+)
+def test_the_manuals_commands_serve_the_mounted_specs(image, page, spec, tmp_path):
+    shutil.copytree(ROOT / "config", tmp_path / "config")
+    for saved in (block for block in blocks_of(page) if block.file):
+        (tmp_path / saved.file).parent.mkdir(exist_ok=True)
+        (tmp_path / saved.file).write_text(saved.code)
+    (block,) = blocks_for(page, "test_the_manuals_commands_serve_the_mounted_specs")
+    build, start = block.code.replace("\\\n", "").replace("$PWD", str(tmp_path)).splitlines()
+    assert build == f"docker build {BUILD_ARGUMENTS}"
+    flags = shlex.split(start.removeprefix("docker run ").removesuffix(" exampled"))
+    with isolated(*flags, image) as name:
+        url, body = f"127.0.0.1:8080/v1/specs/{spec}/parse", f"@{ROOT}/config/demo-request.json"
+        assert status_inside(name, url, "--data-binary", body) == 200
+        assert status_inside(name, url, "--header", "Host: news.example") == 403
 
 
 @pytest.fixture(scope="module")

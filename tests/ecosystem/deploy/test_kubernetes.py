@@ -14,6 +14,7 @@ import pytest
 from support import ROOT
 from support.client import Client
 from support.daemon import Daemon, free_port, wait_until
+from support.manual import blocks_for
 from support.process import make_certificate, run, running
 
 MANIFESTS = ROOT / "docker/kubernetes"
@@ -66,7 +67,7 @@ def kubectl(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def certificate(kubectl, tmp_path_factory):
-    """Makes the overlay's Secrets as docs/reference/deploy.md does, and returns the certificate's file."""
+    """Makes the overlay's Secrets as the manual does, and returns the certificate's file."""
     work = tmp_path_factory.mktemp("secrets")
     certificate, _ = make_certificate(work / "files")
     (certificate.parent / "token").write_text(f"{TOKEN}\n")
@@ -115,6 +116,14 @@ def pod_running(binary, kubectl, objects, certificate, root):
     with Daemon(binary, *flags, "--admin-listen", admin.address, tls=tls, env=env) as daemon:
         wait_until(admin.is_ready, "the second address")
         yield daemon, admin
+
+
+@pytest.mark.usefixtures("certificate")
+@pytest.mark.parametrize("page", ["docs/service.md", "docs/reference/deploy.md"])
+def test_the_manuals_commands_apply(kubectl, page):
+    (block,) = blocks_for(page, "test_the_manuals_commands_apply")
+    (folder,) = re.findall("^kubectl apply -k (.*)", block.code, re.M)
+    assert "Deployment" in accepted(kubectl, ROOT / folder)
 
 
 def test_objects_are_accepted_and_refer_to_each_other(objects):
