@@ -61,7 +61,10 @@ def json_of(
     refuse_signature(signature)
     if any(decoding):
         asked = "decode" if decoding.decode else "images"
-        message = f"{asked}=True needs no spec, or the path of TFDS features"
+        message = (
+            f"{asked}=True cannot change a spec that is given as a dictionary; leave the spec out, "
+            "or give the path of TFDS features"
+        )
         raise Error(message, "invalid_request")
     try:
         # A pickle is a key by value that is many times faster to make than the JSON.
