@@ -16,7 +16,7 @@ _SKIPPED = b"exampled.skipped"
 
 
 def skipped_records(table: pa.Table) -> list[_errors.DataError]:
-    """Why each record that on_error="skip" left out of the table is bad."""
+    """Returns the error of each record that on_error="skip" left out of the table."""
     return _skipped_in(table.schema.metadata)
 
 

@@ -67,11 +67,23 @@ def open(
     storage_options: Mapping[str, Any] | None = None,
     progress: bool | None = None,
 ) -> Dataset:
-    """Opens files, folders, patterns, NAME@N or URLs.
+    """Opens record files as a dataset.
 
-    With no spec, the shards of a TFDS dataset are read by its features.json, and other files by a
-    spec that is inferred. `decode=False` gives the values as they are stored, and `decode=True`
-    also decodes serialized tensors. `images=True` decodes the images whose size is fixed.
+    Args:
+        paths: A file, a folder, a pattern, NAME@SHARDS or a URL, or a list of them.
+        spec: A dictionary of features, a whole spec, or a path for `load_spec`. Without one, a
+            TFDS dataset is read by its features.json, and other records are scanned to infer it.
+        outputs: The names of the only outputs to decode.
+        split: A TFDS split, or a slice such as "train[:80%]".
+        signature: The signature to read, if `spec` is the path of a model.
+        decode: False gives TFDS features as they are stored. True also decodes serialized tensors.
+        images: Whether to decode the images whose size is fixed.
+        on_error: "fail" raises at a bad record, and "skip" leaves it out.
+        max_errors: The most records that a call or an epoch may skip.
+        strings: Arrow's type for strings, "binary" or "utf8".
+        max_output_bytes: The largest size of a batch.
+        storage_options: The options that fsspec gets for URLs.
+        progress: Whether scans show a progress bar. By default, long ones do on a terminal.
     """
     if spec is None:
         refuse_signature(signature)
@@ -109,10 +121,14 @@ def _output_list(outputs: Iterable[str]) -> bytes:
 
 
 class Dataset(Source):
-    """The records that `open` returns. It can be shared by threads, forked and pickled."""
+    """The records of some files, as `open` returns them.
+
+    Index a dataset for random access, call `batches` to iterate over it, or give it to a reader of
+    Arrow. It can be shared between threads, inherited over fork() and pickled.
+    """
 
     files: list[str]
-    """The files that the names stood for, in the order of their records."""
+    """The paths of the files, in the order of their records."""
     _handle: DatasetHandle
 
     def __init__(
@@ -145,7 +161,7 @@ class Dataset(Source):
                 raise DataError(message, "corrupt_file", path=file)
 
     def __repr__(self) -> str:
-        """It reads nothing, so it has the number of records only of a view or a slice."""
+        """Shows the number of records only for a view or a slice, so that no file is read."""
         empty = {} if self._spec_json is None else native.parse(self._decoder, [], ())
         is_view = isinstance(self, _View) or "[" in (self._split or "")
         return describe_dataset(self.files, len(self) if is_view else None, empty)
@@ -158,7 +174,7 @@ class Dataset(Source):
     @overload
     def __getitem__(self, index: Indices) -> Batch: ...
     def __getitem__(self, index: Any) -> dict[str, Any]:
-        """One record with no batch dimension, or a Batch of several."""
+        """Returns one record with no batch dimension, or a Batch for a slice or a list."""
         if isinstance(index, int) or (not isinstance(index, slice) and np.ndim(index) == 0):
             position = np.array([self._position(index)], np.int64)
             (row,), _ = native.read_rows(self._handle, self._strict_decoder, position)
@@ -176,11 +192,11 @@ class Dataset(Source):
         return rows
 
     def raw(self, index: SupportsIndex) -> bytes:
-        """A record's bytes, whatever message they are."""
+        """Returns a record's bytes, which need not be an Example."""
         return native.read_raw(self._handle, self._position(index))
 
     def select(self, indices: Indices | range) -> Dataset:
-        """A dataset of the records at these indices, in this order."""
+        """Returns a dataset of the records at these indices, in this order."""
         count = len(self)
         if isinstance(indices, slice):
             indices = range(count)[indices]
@@ -193,11 +209,14 @@ class Dataset(Source):
         return _View(self, handle, (Dataset.select, (self, indices)))
 
     def split(self, fractions: Sequence[float], seed: int = 0) -> list[Dataset]:
-        """Divides the records at random. Each part keeps the order that its records have here."""
+        """Divides the records at random, and returns a dataset for each fraction.
+
+        The fractions add up to 1. Each part keeps its records in their order.
+        """
         return _parts(self, float_array(fractions, "fractions"), signed_seed(seed))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """All the records in order, for any reader of Arrow. Each call starts at the first."""
+        """Streams the records to any reader of Arrow. Each call starts at the first record."""
         return native.export_stream(self._handle, get_decoder(self._json(), self._options), warn)
 
     def _json(self, decoding: Decoding = DEFAULT_DECODING, may_drop_keys: bool = False) -> bytes:

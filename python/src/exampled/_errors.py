@@ -15,7 +15,10 @@ _T = TypeVar("_T")
 
 @dataclass(eq=False)
 class Error(Exception):
-    """A call that failed. Members that do not apply are None."""
+    """A call failed. `code` names the kind of failure, as in the HTTP API.
+
+    The other members locate the fault, and are None where they do not apply.
+    """
 
     message: str
     code: str = "internal"
@@ -44,7 +47,7 @@ class DataWarning(UserWarning):
 
 
 class UnavailableError(Error):
-    """No replica took the request, however often it was tried."""
+    """The client used up its retries, and no replica of the daemon took the request."""
 
 
 def warn(lines: Sequence[str]) -> None:

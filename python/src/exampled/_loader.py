@@ -40,7 +40,7 @@ class Source(ABC):
 
     @property
     def spec(self) -> dict[str, Any]:
-        """As `exampled spec` prints it."""
+        """The spec as a dictionary, in the form that `exampled spec` prints."""
         spec: dict[str, Any] = json.loads(native.spec_of(self._decoder))
         return spec
 
@@ -60,7 +60,24 @@ class Source(ABC):
         augment: Augment | None = None,
         map: MapFunction | None = None,
     ) -> Loader:
-        """A loader. Each pass over it gives this rank's batches of a new epoch."""
+        """Returns a loader. Each pass over it gives this process's batches of a new epoch.
+
+        Args:
+            batch_size: The number of records in one process's batch.
+            shuffle: "full" permutes all the records. "blocks" permutes stripes of neighbouring
+                records, and shuffles them in a buffer. True means "full" where that is cheap.
+            seed: The seed of shuffles, crops and `map`.
+            rank: This process's rank. "auto" takes it and `world_size` from the distributed job.
+            world_size: The number of processes that share the records.
+            drop_remainder: Whether to drop a last step that is not full.
+            threads: The threads that read and decode ahead, by default the usable cores up to 4.
+            interleave: The number of stripes that a block shuffle reads at once.
+            shuffle_buffer: The most records in a block shuffle's buffer.
+            shuffle_buffer_bytes: The most bytes in that buffer.
+            augment: A RandomResizedCrop for each image feature to crop, by name.
+            map: A function of a batch and a NumPy generator. It runs ahead on threads, and the
+                loader yields its results.
+        """
         if (batch_size := integer(batch_size, "batch_size")) < 1:
             raise ValueError(f"batch_size must be 1 or more, not {batch_size}")
         is_size_given = world_size is not None
@@ -90,7 +107,7 @@ def _shuffle_mode(shuffle: Shuffle) -> int:
 
 
 class Loader:
-    """The iterable that `batches` returns. A lock lets threads share it."""
+    """The iterable that `batches` returns. Each pass is an epoch. Threads can share it."""
 
     _assumes_one_process = False
 
@@ -143,7 +160,7 @@ class Loader:
 
     @property
     def sampler(self) -> _Sampler:
-        """For frameworks that call `loader.sampler.set_epoch`."""
+        """An object with `set_epoch`, which frameworks such as Lightning call."""
         return _Sampler(self)
 
     def __len__(self) -> int:
@@ -152,7 +169,7 @@ class Loader:
             return native.count_steps(self._handle)
 
     def __iter__(self) -> Iterator[Any]:
-        """A pass over the next epoch. A peek at one batch does not use an epoch up."""
+        """Starts the next epoch. A pass that is left after one batch does not use its epoch up."""
         _refuse_worker()
         if self._assumes_one_process:
             _refuse_later_job()
@@ -162,7 +179,7 @@ class Loader:
         return started
 
     def state_dict(self) -> dict[str, Any]:
-        """The position after the last batch that was yielded. It is the same on every rank."""
+        """Returns the position after the last yielded batch, which is the same on every rank."""
         with self._lock:
             state: dict[str, Any] = json.loads(native.save_loader(self._handle))
         return state

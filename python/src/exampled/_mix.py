@@ -26,7 +26,7 @@ def mix(datasets: Iterable[Dataset], weights: Sequence[float], records: int | No
 
 
 class Mix(Source):
-    """What `mix` returns. It can be shared by threads, forked and pickled."""
+    """Several datasets that are read as one, as `mix` returns them. Iterate over its `batches`."""
 
     _handle: MixHandle
 
@@ -58,7 +58,7 @@ class Mix(Source):
         return describe_mix(self._weights, self._records, native.parse(self._decoder, [], ()))
 
     def __len__(self) -> int:
-        """The records in an epoch."""
+        """The number of records in an epoch."""
         return self._records
 
     def __getitem__(self, index: object) -> NoReturn:

@@ -52,7 +52,17 @@ def parse(
     max_errors: int = DEFAULT_MAX_ERRORS,
     max_output_bytes: int = DEFAULT_MAX_OUTPUT_BYTES,
 ) -> Batch:
-    """Decodes serialized records, as tf.io.parse_example or parse_sequence_example does."""
+    """Decodes serialized records, as tf.io.parse_example or parse_sequence_example does.
+
+    Args:
+        records: An iterable of bytes, an Arrow binary array or an eager string tensor. A single
+            bytes object gives arrays with no batch dimension.
+        spec: A dictionary of features, a whole spec, or a path for `load_spec`.
+        names: A name for each record, which errors show.
+        on_error: "fail" raises DataError at a bad record, and "skip" leaves it out.
+        max_errors: The most records that may be skipped.
+        max_output_bytes: The largest size of the batch.
+    """
     decoder = get_decoder(json_of(spec), Options(on_error, max_errors, "binary", max_output_bytes))
     listed = tuple(encoded_names(names))
     return _with_records(records, lambda given: native.parse(decoder, given, listed))
@@ -68,7 +78,10 @@ def parse_arrow(
     strings: Strings = "binary",
     max_output_bytes: int = DEFAULT_MAX_OUTPUT_BYTES,
 ) -> pa.Table:
-    """Decodes serialized records into a table with a row for each."""
+    """Decodes serialized records into an Arrow table with a row for each.
+
+    `strings` is Arrow's type for strings. The other arguments are those of `parse`.
+    """
     decoder = get_decoder(json_of(spec), Options(on_error, max_errors, strings, max_output_bytes))
     listed = tuple(encoded_names(names))
     capsules, skipped = _with_records(
@@ -86,7 +99,10 @@ def load_spec(
     images: bool = False,
     storage_options: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """The spec of a JSON spec, a model, a schema or records, as `exampled spec` prints it."""
+    """Returns the spec of a JSON file, a model, a schema or record files, as a dictionary.
+
+    The keyword arguments are those of `open`.
+    """
     text = json_of(os.fspath(path), signature, Store(storage_options), Decoding(decode, images))
     spec: dict[str, Any] = json.loads(text)
     return spec
@@ -103,7 +119,11 @@ def inspect(
     images: bool = False,
     progress: bool | None = None,
 ) -> dict[str, Any]:
-    """Describes files or serialized records, and how they break `spec`, as `inspect --json`."""
+    """Returns the report of `exampled inspect --json` on files or serialized records.
+
+    With a `spec`, the report says which records do not fit it. `stats` adds statistics, and
+    `images` checks every image. The other arguments are those of `open`.
+    """
     store = Store(storage_options, progress)
     if spec is None:
         refuse_signature(signature)

@@ -90,26 +90,38 @@ class RaggedFeature:
 
     @dataclass(frozen=True)
     class RowSplits:
+        """A partition whose key holds each row's start, and then the end of the last row."""
+
         key: str
 
     @dataclass(frozen=True)
     class RowLengths:
+        """A partition whose key holds each row's length."""
+
         key: str
 
     @dataclass(frozen=True)
     class RowStarts:
+        """A partition whose key holds each row's start."""
+
         key: str
 
     @dataclass(frozen=True)
     class RowLimits:
+        """A partition whose key holds each row's end."""
+
         key: str
 
     @dataclass(frozen=True)
     class ValueRowIds:
+        """A partition whose key holds the row of each value."""
+
         key: str
 
     @dataclass(frozen=True)
     class UniformRowLength:
+        """A partition into rows of one length."""
+
         length: int
 
 

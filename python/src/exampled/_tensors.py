@@ -26,12 +26,14 @@ class _Arrays:
     __slots__ = ()
 
     def to(self: _T, device: Any, non_blocking: bool = False) -> _T:
-        """A copy whose numbers are PyTorch's tensors on `device`. Strings stay as they are. On the
-        CPU, a tensor shares the memory of a writable array."""
+        """Returns a copy in which each array of numbers is a PyTorch tensor on `device`.
+
+        Strings are unchanged. On the CPU, a tensor shares the memory of a writable array.
+        """
         return cast(_T, _converted(self, _torch.mover(device, non_blocking)))
 
     def pin_memory(self: _T) -> _T:
-        """The same in pinned memory, from which `to(device, non_blocking=True)` need not wait."""
+        """Returns a copy with tensors in pinned memory, or ordinary ones if there is no GPU."""
         return cast(_T, _converted(self, _torch.pinner()))
 
 
@@ -39,7 +41,7 @@ class _Arrays:
 # pickles give the members as the arguments of __new__.
 @dataclass(eq=False, init=False, slots=True)
 class SparseTensor(_Arrays):
-    """The arguments of tf.SparseTensor, into which it unpacks."""
+    """A sparse tensor, stored as in TensorFlow. It unpacks into indices, values and dense_shape."""
 
     indices: NDArray[np.int64]
     values: NDArray[Any]
@@ -65,7 +67,7 @@ class SparseTensor(_Arrays):
         return iter((self.indices, self.values, self.dense_shape))
 
     def to_dense(self, default_value: Any = None) -> NDArray[Any]:
-        """An array with `default_value` (0 or b"" unless given) wherever there is no value."""
+        """Returns an array that has `default_value` (0 or b"" unless given) in the gaps."""
         if (self.dense_shape < 0).any():
             raise ValueError(
                 f"dense_shape is {self.dense_shape.tolist()}, where -1 is a size that the spec "
@@ -99,7 +101,7 @@ class RaggedTensor(_Arrays):
 
     @property
     def values(self) -> NDArray[Any] | RaggedTensor:
-        """The rows end to end: the tensor without its outermost splits."""
+        """All the rows joined, which is the tensor without its outermost splits."""
         inner = self.nested_row_splits[1:]
         return RaggedTensor(self.flat_values, inner) if inner else self.flat_values
 
@@ -111,7 +113,7 @@ class RaggedTensor(_Arrays):
         return (values[start:end] for start, end in pairwise(self.row_splits.tolist()))
 
     def __getitem__(self, index: SupportsIndex | slice) -> NDArray[Any] | RaggedTensor:
-        """One row, or a slice of consecutive rows. Either shares the tensor's values."""
+        """Returns one row, or a slice of consecutive rows. Either shares the tensor's values."""
         if isinstance(index, slice):
             rows = range(len(self))[index]
             if rows.step != 1:
@@ -131,10 +133,11 @@ class RaggedTensor(_Arrays):
         return RaggedTensor(self.flat_values[start:end], tuple(levels))
 
     def row_lengths(self) -> NDArray[Any]:
+        """Returns the length of each row."""
         return _differences(self.row_splits)
 
     def to_dense(self, default_value: Any = None) -> NDArray[Any]:
-        """An array whose rows are padded with `default_value` (0 or b"" unless given)."""
+        """Returns an array whose rows are padded with `default_value` (0 or b"" unless given)."""
         dense = self.flat_values
         for splits in reversed(self.nested_row_splits):
             lengths = _differences(_like(dense, splits))
@@ -145,6 +148,7 @@ class RaggedTensor(_Arrays):
         return dense
 
     def to_list(self) -> list[Any]:
+        """Returns the rows as nested lists."""
         rows: list[Any] = self.flat_values.tolist()
         for splits in reversed(self.nested_row_splits):
             rows = [rows[start:end] for start, end in pairwise(splits.tolist())]
@@ -177,16 +181,16 @@ def _scattered(shape: list[int], places: Any, values: Any, default_value: Any) -
 
 
 class Batch(dict[str, Any], _Arrays):
-    """Each feature's array, SparseTensor or RaggedTensor, by name."""
+    """A dictionary from each output's name to its array, SparseTensor or RaggedTensor."""
 
     batch_size: int
     """The number of records decoded."""
     sequences: dict[str, Any]
     """The feature lists of SequenceExamples, or the example features of ranking lists."""
     lengths: dict[str, NDArray[np.int64]]
-    """The steps in each record, of dense feature lists and of features with `lengths`."""
+    """Each record's number of steps or examples, for padded outputs."""
     skipped: list[DataError]
-    """Why each record that on_error="skip" left out is bad."""
+    """The error of each record that on_error="skip" left out."""
     records: NDArray[np.int64]
     """Each row's index in its dataset. Only the batches of a dataset or a mix have it."""
     sources: NDArray[np.int32]

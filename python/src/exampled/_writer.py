@@ -29,9 +29,10 @@ def serialize(row: Mapping[str, Any], spec: LocalSpec | None = None) -> bytes:
 
 
 class Writer:
-    """Writes a TFRecord file or shards, which appear when it is closed.
+    """Writes a TFRecord file, or the shards of a path such as "train@16.tfrecord.gz".
 
-    An exception that leaves its `with` block abandons them.
+    The files appear when the writer is closed. If an exception leaves its `with` block, they are
+    discarded. With a `spec`, rows are written so that the spec reads them back.
     """
 
     def __init__(self, path: Path, spec: LocalSpec | None = None) -> None:

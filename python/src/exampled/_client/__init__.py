@@ -47,8 +47,12 @@ _DAMAGE_CODES = ("corrupt_file", "truncated_file")
 class Client:
     """Calls the daemon at `url`, or the replicas at a list of URLs in round-robin order.
 
-    A request that gets no answer within `timeout` seconds of silence, or gets a 503, goes to the
-    next replica. When all have failed, it is tried again after a pause, up to `retries` times.
+    After `timeout` seconds of silence, a dropped connection or the status 502, 503 or 504, a
+    request goes to the next replica. When all have failed, it is tried again after a pause, up to
+    `retries` times. `token` is the bearer token, and `ca_file` holds the certificates to trust.
+
+    The methods take the arguments of `exampled.parse`, except that a string as `spec` names one of
+    the daemon's specs.
     """
 
     def __init__(
@@ -157,7 +161,7 @@ class Client:
         on_error: OnError = "fail",
         max_errors: int = DEFAULT_MAX_ERRORS,
     ) -> Iterator[Batch]:
-        """Streams TFRecord or ArrayRecord files in any compression, batch by batch."""
+        """Streams TFRecord or ArrayRecord files in any compression, and yields their batches."""
         call = _Call(spec, on_error, max_errors, format="proto")
         return Unresumable(
             batch for batch, _ in self._read_files(paths, batch_size, call, _read_batches)
@@ -173,7 +177,7 @@ class Client:
         max_errors: int = DEFAULT_MAX_ERRORS,
         strings: Strings = "binary",
     ) -> Iterator[pa.Table]:
-        """Streams TFRecord or ArrayRecord files in any compression, table by table."""
+        """Streams TFRecord or ArrayRecord files in any compression, and yields Arrow tables."""
         call = _Call(spec, on_error, max_errors, format="arrow", strings=strings)
         return Unresumable(
             _arrow.with_skipped(table, skipped) if call.skips else table

@@ -40,9 +40,10 @@ def read_tfrecords(
     max_errors: int = DEFAULT_MAX_ERRORS,
     skipped: Accumulator[int] | None = None,
 ) -> DataFrame:
-    """A row for each record of `paths`, which are as for exampled.open. A file is one task.
+    """Returns a DataFrame with a row for each record of the files. Each file is one task.
 
-    Only the shards of a TFDS dataset need no spec: they are read by its features.json.
+    The arguments are those of `exampled.open`, but only a TFDS dataset needs no spec. With `url`,
+    the daemon decodes. on_error="skip" needs the accumulator `skipped`, which counts bad records.
     """
     finder = FileFinder(spark)
     if spec is None:
