@@ -7,7 +7,11 @@ from dataclasses import dataclass
 
 from support import ROOT
 
-PAGES = ["README.md", *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("docs/**/*.md"))]
+PAGES = [
+    "README.md",
+    "python/README.md",
+    *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("docs/**/*.md")),
+]
 UNCONVERTED = re.findall(r"^\S+\.md$", (ROOT / "tests/docs/unconverted.txt").read_text(), re.M)
 
 PROGRAMS = ("sh", "python", "js", "java", "go")
