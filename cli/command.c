@@ -20,8 +20,10 @@ static void print_help(const exd_command *command) {
            command->summary);
     exd_flag flag;
     for (size_t i = 0; (flag = flag_at(command, i)).name; i++) {
-        printf("  %s%s%s\n      %s\n", exd_flag_spelling(flag.name).text, flag.value ? " " : "",
+        printf("  %s%s%s\n      %s", exd_flag_spelling(flag.name).text, flag.value ? " " : "",
                flag.value ? flag.value : "", flag.help);
+        if (flag.default_text) printf(" (default: %s)", flag.default_text);
+        putchar('\n');
     }
     if (command->details) printf("\n%s\n", command->details);
 }

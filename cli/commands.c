@@ -28,10 +28,12 @@ static void print_help(FILE *out) {
     for (const exd_command *const *command = commands; *command; command++) {
         fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
     }
-    fputs("\n\"exampled COMMAND --help\" lists a command's flags, and \"exampled --version\" "
-          "prints the version.\n"
-          "Exit status: 0 done, 1 bad data or failure, 2 bad usage or configuration.\n",
-          out);
+    fputs(
+        "\n\"exampled COMMAND --help\" lists a command's flags, and \"exampled --version\" "
+        "prints the version.\n"
+        "The exit status is 0 for success, 1 for bad data or another failure, and 2 for bad usage\n"
+        "or configuration.\n",
+        out);
 }
 
 static int run_command(const exd_io_context *io, exd_span name, size_t count, char *const *words) {

@@ -157,12 +157,9 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_copy_command = {
     .name = "copy",
     .operands = "FILE...",
-    .summary = "Merge, reshard, shuffle, compress, inflate, convert or repair record files",
-    .details =
-        "Records of any message are copied unchanged, to TFRecord. OUT may be NAME@N.SUFFIX for N\n"
-        "shards, which take the records in turn; .gz chooses gzip and .zlib zlib. \"-\" is "
-        "standard\n"
-        "output.",
+    .summary = "Copy records, to merge, reshard, shuffle, compress, convert or repair files",
+    .details = "Each record is copied unchanged, and the output is always TFRecord.\n" EXD_OUT_HELP
+               "\n" EXD_FILE_HELP,
     .flags =
         (const exd_flag[]){
             EXD_RECORD_OUTPUT_FLAG,
@@ -172,8 +169,8 @@ const exd_command exd_copy_command = {
              .help = "Leave out each record that breaks this TFMD schema"},
             EXD_ENVIRONMENT_FLAG,
             {.name = "shuffle",
-             .help = "Put all the records in a random order, however many they are"},
-            {.name = "seed", .value = "N", .help = "Choose that order (default: 0)"},
+             .help = "Shuffle all the records, even if they do not fit in memory"},
+            {.name = "seed", .value = "N", .help = "The seed for --shuffle (default: 0)"},
             EXD_LIMIT_FLAG,
             EXD_ON_ERROR_FLAG,
             EXD_MAX_ERRORS_FLAG,

@@ -127,10 +127,10 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_count_command = {
     .name = "count",
     .operands = "FILE...",
-    .summary = "Count the records of TFRecord or ArrayRecord files",
-    .details = "The last line is the total alone. An index, or the headers of a plain file, "
-               "spare reading\n"
-               "its records; \"exampled inspect\" verifies them all.",
+    .summary = "Count the records in record files",
+    .details =
+        "The last line is the total. Counting may not read every record; to find all damage, run\n"
+        "\"exampled inspect\".\n" EXD_FILE_HELP,
     .flags = (const exd_flag[]){EXD_SPLIT_FLAG, {0}},
     .run = run,
 };

@@ -11,14 +11,16 @@ static int run(const exd_arguments *arguments) {
 }
 
 static const exd_flag flags[] = {
-    {"config", "FILE", "Read the daemon's settings from this JSON file"},
+    {.name = "config", .value = "FILE", .help = "Read the daemon's settings from this JSON file"},
     {0},
 };
 
 const exd_command exd_health_command = {
     .name = "health",
-    .summary = "Exit with 0 if the daemon is ready",
-    .details = "It takes the daemon's settings, to find where it listens and whether it uses TLS.",
+    .summary = "Exit with status 0 if the daemon is ready",
+    .details =
+        "Give it the same settings as the daemon. It uses them only to find the daemon's address,\n"
+        "and to know whether to use TLS.",
     .flags = flags,
     .more_flags = exd_daemon_setting_at,
     .run = run,

@@ -123,11 +123,10 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_index_command = {
     .name = "index",
     .operands = "FILE...",
-    .summary = "Write an index, which spares readers a pass over a TFRecord file",
-    .details = "A plain file gets FILE.index, with a line \"OFFSET SIZE\" for each record, as DALI "
-               "and the\n"
-               "tfrecord package write it. A compressed file gets FILE.count.index, with its count "
-               "of records.",
+    .summary = "Write an index beside each TFRecord file, so that it opens without a scan",
+    .details = "A plain file gets FILE.index, which has a line \"OFFSET SIZE\" for each record.\n"
+               "A compressed file gets FILE.count.index, which has its number of "
+               "records.\n" EXD_NAMES_HELP,
     .flags = (const exd_flag[]){EXD_SPLIT_FLAG, {0}},
     .run = run,
 };

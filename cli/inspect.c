@@ -225,16 +225,15 @@ const exd_command exd_inspect_command = {
     .name = "inspect",
     .operands = "FILE...",
     .summary = "Describe the keys of record files, and check them against a spec",
-    .details =
-        "FILE may be a folder, a quoted pattern, or NAME@N for N shards.\n"
-        "\"-\" is standard input. The exit status is 1 if a record is damaged or breaks "
-        "the spec,\nif --images finds a broken image, or if a file holds neither Examples nor "
-        "ranking lists.\nWith a spec, there must be records, all of the kind that it reads.",
+    .details = "The exit status is 1 if a record is damaged, if a file holds neither Examples nor "
+               "ranking\n"
+               "lists, or if a check by --spec or --images fails.\n" EXD_FILE_HELP,
     .flags =
         (const exd_flag[]){
             {.name = "spec",
              .value = "FILE",
-             .help = "List how the records break this spec, model, schema or record file"},
+             .help =
+                 "Check the records against this spec, or that of a model, schema or record file"},
             EXD_SIGNATURE_FLAG,
             EXD_SPLIT_FLAG,
             {.name = "stats",
@@ -243,8 +242,8 @@ const exd_command exd_inspect_command = {
              .help = "Decode every image, give the range of sizes, and name each broken one"},
             {.name = "threads",
              .value = "N",
-             .help = "Work on this many threads (default: one for each core)"},
-            {.name = "json", .help = "Print JSON in place of the table"},
+             .help = "Use this many threads (default: one for each core)"},
+            {.name = "json", .help = "Print the report as JSON"},
             EXD_HTML_FLAG,
             {0},
         },

@@ -10,7 +10,7 @@
 #define EXD_HTML_FLAG                                                                              \
     {                                                                                              \
         .name = "html", .value = "FILE",                                                           \
-        .help = "Also save one page with plots and the first records"                              \
+        .help = "Also save the report as an HTML page, with plots and the first records"           \
     }
 
 /* Start with {0}. Without the flag, `path` stays NULL and nothing is done. */

@@ -36,8 +36,11 @@ static const exd_flag flags[] = {
 const exd_command exd_serve_command = {
     .name = "serve",
     .summary = "Run the HTTP daemon",
-    .details = "A setting is also a variable (EXAMPLED_MAX_BODY_BYTES) and a member of the file\n"
-               "(\"max_body_bytes\"). A flag beats the variable, which beats the file.",
+    .details =
+        "Each flag from --listen on is a setting. --max-body-bytes, for example, is also the "
+        "variable\n"
+        "EXAMPLED_MAX_BODY_BYTES, and the member \"max_body_bytes\" of the configuration file.\n"
+        "A flag overrides the variable, which overrides the file.",
     .flags = flags,
     .more_flags = exd_daemon_setting_at,
     .run = run,

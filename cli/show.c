@@ -65,15 +65,15 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_show_command = {
     .name = "show",
     .operands = "FILE...",
-    .summary = "Print records as they are, one line of JSON each, with no spec",
+    .summary = "Print each record as a line of JSON, without a spec",
     .details =
         "Examples and ranking lists are shown by key, other protobuf by field number, and any\n"
-        "other record as text or base64.",
+        "other record as text or base64.\n" EXD_FILE_HELP,
     .flags =
         (const exd_flag[]){
             {.name = "record",
              .value = "N",
-             .help = "Show only record N, counted from 0; with --limit, so many from there"},
+             .help = "Show only record N, counted from 0; with --limit, start at record N"},
             EXD_SPLIT_FLAG,
             EXD_LIMIT_FLAG,
             EXD_ON_ERROR_FLAG,

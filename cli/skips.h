@@ -6,10 +6,16 @@
 #include "job/run.h"
 
 #define EXD_ON_ERROR_FLAG                                                                          \
-    { "on_error", "fail|skip", "Stop at a bad record (default), or leave it out" }
+    {                                                                                              \
+        .name = "on_error", .value = "fail|skip",                                                  \
+        .help = "Stop at a bad record (default), or skip it"                                       \
+    }
 
 #define EXD_MAX_ERRORS_FLAG                                                                        \
-    { "max_errors", "N", "Fail if more than N records are left out (default: 1000)" }
+    {                                                                                              \
+        .name = "max_errors", .value = "N",                                                        \
+        .help = "Fail if more than N records are skipped (default: 1000)"                          \
+    }
 
 void exd_print_skipped(exd_progress *progress, const exd_error *fault);
 /* Takes the fault of one record. The run skips it, and it is printed; or else the run fails. */

@@ -106,19 +106,20 @@ const exd_command exd_spec_command = {
     .name = "spec",
     .operands = "SOURCE...",
     .summary = "Print the spec of a model, a graph or a schema, or infer one from records",
-    .details =
-        "SOURCE is one SavedModel, MetaGraphDef, GraphDef, TFMD schema, TFDS features.json "
-        "or spec,\nor any number of record files, folders of them, quoted patterns and NAME@N.\n"
-        "\"-\" is records on standard input.",
-    .flags =
-        (const exd_flag[]){
-            {"format", "json|op|schema",
-             "A spec (the default), one in op form, or a TFMD schema inferred from records"},
-            EXD_SIGNATURE_FLAG,
-            EXD_SPLIT_FLAG,
-            EXD_DECODE_FLAG,
-            EXD_NO_DECODE_FLAG,
-            EXD_IMAGES_FLAG,
-            {0}},
+    .details = "SOURCE is one SavedModel, MetaGraphDef, GraphDef, TFMD schema, TFDS features.json "
+               "or spec.\n"
+               "To infer a spec, give record files, folders, quoted patterns, NAME@N for N shards, "
+               "or \"-\"\n"
+               "for standard input.",
+    .flags = (const exd_flag[]){{.name = "format",
+                                 .value = "json|op|schema",
+                                 .help = "Print a spec (default), a spec in op form, or a TFMD "
+                                         "schema inferred from records"},
+                                EXD_SIGNATURE_FLAG,
+                                EXD_SPLIT_FLAG,
+                                EXD_DECODE_FLAG,
+                                EXD_NO_DECODE_FLAG,
+                                EXD_IMAGES_FLAG,
+                                {0}},
     .run = run,
 };

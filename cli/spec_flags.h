@@ -8,38 +8,69 @@
 #include "job/job.h"
 #include "validate/rules.h"
 
+#define EXD_NAMES_HELP "FILE is a record file, a folder, a quoted pattern, or NAME@N for N shards."
+#define EXD_FILE_HELP EXD_NAMES_HELP "\nThe FILE \"-\" is standard input."
+#define EXD_OUT_HELP                                                                               \
+    "OUT is a file, NAME@N.SUFFIX for N shards, or \"-\" for standard output.\n"                   \
+    "A name that ends with .gz chooses gzip, and one that ends with .zlib chooses zlib."
+
 #define EXD_SIGNATURE_FLAG                                                                         \
-    { "signature", "NAME", "The signature to take the spec from, if a SavedModel has several" }
+    {                                                                                              \
+        .name = "signature", .value = "NAME",                                                      \
+        .help = "Take the spec from this signature, if a SavedModel has several"                   \
+    }
 
 #define EXD_SPLIT_FLAG                                                                             \
-    { "split", "NAME", "The split of a TFDS folder, or a slice: train[:80%], [-1000:]" }
+    {                                                                                              \
+        .name = "split", .value = "NAME",                                                          \
+        .help = "Read only this TFDS split or slice, such as train, train[:80%] or [-1000:]"       \
+    }
 
 #define EXD_DECODE_FLAG                                                                            \
-    { "decode", NULL, "Decode the serialized tensors that the records hold" }
+    { .name = "decode", .help = "Decode strings that were made by tf.io.serialize_tensor" }
 
 #define EXD_NO_DECODE_FLAG                                                                         \
-    { "no_decode", NULL, "Give a TFDS dataset's values as stored, not in its own types and shapes" }
+    {                                                                                              \
+        .name = "no_decode",                                                                       \
+        .help =                                                                                    \
+            "Give a TFDS dataset's stored values, without the types and shapes of features.json"   \
+    }
 
 #define EXD_ENVIRONMENT_FLAG                                                                       \
-    { "environment", "NAME", "Expect only the features of this environment of the schema" }
+    {                                                                                              \
+        .name = "environment", .value = "NAME",                                                    \
+        .help = "Expect only the features of this environment of the schema"                       \
+    }
 
 #define EXD_BASELINE_FLAG                                                                          \
-    { "baseline", "FILE", "Measure drift from these records; may be repeated" }
+    {                                                                                              \
+        .name = "baseline", .value = "FILE",                                                       \
+        .help = "Measure drift against these records; may be repeated"                             \
+    }
 
 #define EXD_IMAGES_FLAG                                                                            \
-    { "images", NULL, "Decode the JPEG and PNG images whose size is fixed" }
+    { .name = "images", .help = "Decode the JPEG and PNG images whose size is fixed" }
 
 #define EXD_LIMIT_FLAG                                                                             \
-    { "limit", "N", "Read only the first N records" }
+    { .name = "limit", .value = "N", .help = "Read only the first N records" }
 
 #define EXD_RECORD_OUTPUT_FLAG                                                                     \
-    { "output", "OUT", "Write to this file or these shards, which appear only when complete" }
+    {                                                                                              \
+        .name = "output", .value = "OUT",                                                          \
+        .help = "Write to this file or these shards, which appear only when complete (required)"   \
+    }
 
 #define EXD_INT64_FLAG                                                                             \
-    { "int64", "number|string", "How JSON spells integers (default: number)" }
+    {                                                                                              \
+        .name = "int64", .value = "number|string",                                                 \
+        .help = "Write integers in JSON as numbers (default) or as strings"                        \
+    }
 
 #define EXD_BYTES_FLAG                                                                             \
-    { "bytes", "auto|base64", "How JSON spells strings (default: auto, text where it can)" }
+    {                                                                                              \
+        .name = "bytes", .value = "auto|base64",                                                   \
+        .help = "Write strings in JSON as text if they are UTF-8 (default), or always in base64"   \
+    }
 
 /* Prints each on standard error. */
 void exd_print_notes(const exd_note *notes);

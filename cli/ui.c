@@ -122,18 +122,20 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_ui_command = {
     .name = "ui",
     .operands = "FILE...",
-    .summary = "Look at TFRecord files of any size in a browser",
+    .summary = "Explore record files of any size in a browser",
     .details =
-        "FILE may be a folder, a quoted pattern, or NAME@N for N shards.\n"
-        "It prints the page's address, which works only on this machine and holds a random token,\n"
-        "and opens it if there is a display. Ctrl-C stops it.",
+        "The command prints the page's address, and opens it if there is a display. The address\n"
+        "works only on this machine, and holds a random token. Ctrl-C stops the "
+        "command.\n" EXD_NAMES_HELP,
     .flags =
         (const exd_flag[]){
             EXD_SPLIT_FLAG,
-            {.name = "schema", .value = "FILE", .help = "Hold the records to this TFMD schema"},
+            {.name = "schema",
+             .value = "FILE",
+             .help = "Check the records against this TFMD schema"},
             EXD_ENVIRONMENT_FLAG,
             EXD_BASELINE_FLAG,
-            {.name = "no-browser", .help = "Only print the address"},
+            {.name = "no-browser", .help = "Print the page's address without opening a browser"},
             {0},
         },
     .run = run,

@@ -229,20 +229,23 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_validate_command = {
     .name = "validate",
     .operands = "FILE...",
-    .summary = "Hold record files to a TFMD schema, and measure their drift",
-    .details = "FILE may be a folder, a quoted pattern, or NAME@N for N shards.\n"
-               "\"-\" is standard input. The exit status is 1 if there is any anomaly.",
+    .summary = "Check record files against a TFMD schema, and measure their drift",
+    .details = "The exit status is 1 if there is any anomaly. To infer a first schema, run\n"
+               "\"exampled spec --format schema FILE...\".\n" EXD_FILE_HELP,
     .flags =
         (const exd_flag[]){
-            {.name = "schema", .value = "FILE", .help = "The TFMD schema, in text or binary"},
+            {.name = "schema",
+             .value = "FILE",
+             .help = "The TensorFlow Metadata (TFMD) schema, in text or binary form (required)"},
             EXD_ENVIRONMENT_FLAG,
             EXD_BASELINE_FLAG,
             {.name = "max-drift",
              .value = "X",
-             .help = "Hold keys with no comparator to this distance, or none (default: 0.25)"},
+             .help = "The drift threshold of keys that have none in the schema, or \"none\" "
+                     "(default: 0.25)"},
             EXD_SPLIT_FLAG,
-            {.name = "json", .help = "Print JSON in place of the text"},
-            {.name = "list", .help = "Print a line of JSON for each fault of each record"},
+            {.name = "json", .help = "Print the report as JSON"},
+            {.name = "list", .help = "Print a line of JSON for each rule that a record breaks"},
             EXD_HTML_FLAG,
             {0},
         },

@@ -227,17 +227,16 @@ static int run(const exd_arguments *arguments) {
 const exd_command exd_write_command = {
     .name = "write",
     .operands = "ROWS...",
-    .summary = "Make TFRecord files of JSON Lines, as parse or show prints them",
-    .details =
-        "ROWS is a file with a JSON object on each line, or \"-\" for standard input.\n"
-        "OUT is as for copy: a file, NAME@N.SUFFIX for N shards, or \"-\"; .gz chooses gzip.",
+    .summary = "Write TFRecord files from JSON Lines",
+    .details = "ROWS is a file with a JSON object on each line, such as parse or show prints, or "
+               "\"-\" for\n"
+               "standard input.\n" EXD_OUT_HELP,
     .flags =
         (const exd_flag[]){
             EXD_RECORD_OUTPUT_FLAG,
             {.name = "spec",
              .value = "FILE",
-             .help = "Hold the rows to a spec, model or schema (default: all the values tell their "
-                     "types)"},
+             .help = "Encode the rows by this spec, model or schema (default: infer the types)"},
             EXD_SIGNATURE_FLAG,
             EXD_LIMIT_FLAG,
             EXD_ON_ERROR_FLAG,

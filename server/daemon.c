@@ -18,9 +18,11 @@ struct exd_daemon {
 
 exd_flag exd_daemon_setting_at(size_t index) {
     const exd_setting *setting = exd_setting_at(index);
-    return setting
-               ? (exd_flag){.name = setting->name, .value = setting->value, .help = setting->help}
-               : (exd_flag){0};
+    if (!setting) return (exd_flag){0};
+    return (exd_flag){.name = setting->name,
+                      .value = setting->value,
+                      .help = setting->help,
+                      .default_text = setting->default_text};
 }
 
 exd_error *exd_daemon_new(const exd_io_context *io, const exd_given_flag *flags, size_t flag_count,

@@ -8,6 +8,7 @@ typedef struct exd_flag {
     const char *name;  /* As a query or the configuration spells it: max_errors is --max-errors. */
     const char *value; /* What the help calls its value, such as "FILE". NULL for a switch. */
     const char *help;
+    const char *default_text; /* The help adds it, unless it is NULL. */
 } exd_flag;
 
 /* A flag as it was found on the command line. */
