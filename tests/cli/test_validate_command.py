@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT
-from support.command import run_command
 from support.messages import other_message, ranking_list
 from support.records import (
     NO_KIND,
@@ -450,16 +448,3 @@ def test_other_published_schemas(exampled, real_data):
     found = anomalies("iris.schema.pb", "iris.tfrecord", 1)
     assert {anomaly["code"] for anomaly in found} == {"too_rare"}
     assert found[-1]["message"] == "present in 12 of 43 records; min_fraction is 0.32307693362236"
-
-
-def test_the_example_of_the_manual(binary):
-    page = (ROOT / "docs/reference/checking.md").read_text()
-    infer, check, shown = re.search(r"\$ (.* sed .*)\n\$ (.*)\n([^`]*)```", page).groups()
-    Path("config").symlink_to(ROOT / "config")
-    script = f"{infer}; {check}".replace("exampled ", f"{binary} ")
-    assert run_command("sh", "-c", script, status=1).stdout.decode() == shown
-
-    session = re.search(r"\$ exampled validate --list[^`]*", page)[0].splitlines()
-    script = "; ".join(line[2:] for line in session[::2]).replace("exampled ", f"{binary} ")
-    outcome = run_command("sh", "-c", script)
-    assert (outcome.stdout.decode() + outcome.stderr).splitlines() == session[1::2]

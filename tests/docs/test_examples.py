@@ -5,18 +5,21 @@ import re
 import pytest
 
 from support import ROOT
-from support.examples import run_page, steps_of
+from support.examples import run_blocks, run_page, steps_of
 from support.manual import (
     BLOCK,
     PAGES,
     PROGRAMS,
     UNCONVERTED,
+    blocks_for,
     blocks_of,
     needs_of,
     pages_that_need,
     shows,
     text_of,
 )
+from support.records import example, ints
+from support.riegeli import array_record
 
 CONVERTED = [page for page in PAGES if page not in UNCONVERTED]
 
@@ -25,6 +28,12 @@ CONVERTED = [page for page in PAGES if page not in UNCONVERTED]
 @pytest.mark.parametrize("page", pages_that_need("build"))
 def test_examples_give_what_the_page_shows(page):
     run_page(page)
+
+
+@pytest.mark.usefixtures("binary")
+def test_converting_an_array_record_file():
+    blocks = blocks_for("docs/reference/formats.md", "test_converting_an_array_record_file")
+    run_blocks(blocks, {"train.array_record": array_record([example(id=ints(1))] * 3)})
 
 
 @pytest.mark.parametrize("page", CONVERTED)

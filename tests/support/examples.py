@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -20,10 +20,13 @@ from support import BINARY, COMPILED_PACKAGE, ROOT
 from support.client import JSON, TIMEOUT_SECONDS
 from support.daemon import Daemon, free_port
 from support.manual import Block, blocks_of, shows
+from support.viewer import Viewer
 
 SHOWN_ADDRESS = "127.0.0.1:8080"
 SERVE = re.compile(
-    r"^((?:\w+=\S+ +)*(?:build/)?exampled serve\b(?!.*--(?:check|help))(?:.*\\\n)*.*)", re.MULTILINE
+    r"^((?:\w+=\S+ +)*(?:build/)?exampled (?:serve|ui)\b"
+    r"(?!.*--(?:check|help))(?:.*\\\n)*.*)",
+    re.MULTILINE,
 )
 COMPILERS = {
     "js": ("node", "example.mjs"),
@@ -95,11 +98,17 @@ class Session:
         self.client = self.daemon.enter_context(daemon)
 
     def serve_as_typed(self, command: str) -> str:
+        """What `serve` or `ui` has printed once it is ready. Only the daemon keeps running."""
         words = shlex.split(command.replace("\\\n", " "), comments=True)
-        at = words.index("serve")
+        at = next(index for index, word in enumerate(words) if word in ("serve", "ui"))
         variables = dict(word.split("=", 1) for word in words[: at - 1])
-        self.serve(*(word for word in words[at + 1 :] if word != "&"), **variables)
+        arguments = [word for word in words[at + 1 :] if word != "&"]
         self.status = 0
+        if words[at] == "ui":
+            with Viewer(BINARY, *arguments, env=variables) as viewer:
+                assert viewer.report().status == 200
+                return viewer.page
+        self.serve(*arguments, **variables)
         return self.client.log
 
     def shell(self, script: str) -> str:
@@ -181,12 +190,18 @@ class Session:
 
 def run_page(page: str) -> None:
     """Runs the page's blocks in order, but for those that are marked for another test."""
-    blocks = [block for block in blocks_of(page) if not block.test and not block.not_run]
+    run_blocks([block for block in blocks_of(page) if not block.test and not block.not_run], {})
+
+
+def run_blocks(blocks: list[Block], files: Mapping[str, bytes]) -> None:
+    """Runs the blocks in a scratch folder, to which these files are added."""
     with ExitStack() as stack:
         private = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="exampled-")))
         (private / "work").mkdir()
         stack.callback(os.chdir, Path.cwd())
         os.chdir(private / "work")
+        for name, data in files.items():
+            Path(name).write_bytes(data)
         session = Session(private)
         stack.enter_context(mock.patch.dict(os.environ, session.prepare()))
         stack.enter_context(session.daemon)

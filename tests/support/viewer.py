@@ -30,7 +30,7 @@ class Viewer(Client):
             self._command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=self._env
         )
         assert self.process.stdout
-        self.page = self.process.stdout.readline().strip()
+        self.page: str = self.process.stdout.readline().strip()
         assert self.page, self.process.communicate()[1]
         _, address, self.path, _, _ = urlsplit(self.page)
         super().__init__(address)

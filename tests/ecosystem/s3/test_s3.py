@@ -16,6 +16,7 @@ from exampled._remote import _retry
 from support import COMPILED_PACKAGE, web
 from support.command import run_command
 from support.datasets import SPEC, ids, numbered, write_shards
+from support.manual import blocks_for
 from support.tfrecord import tfrecord
 
 SHARDS, COUNT = 4, 40_000
@@ -212,7 +213,9 @@ def test_the_wheels_command_indexes_a_bucket(s3, local):
     for path in local.glob("*[0-9]"):
         s3.put(f"command/train/{path.name}", path.read_bytes())
     environment = os.environ | s3.environment() | {"PYTHONPATH": str(COMPILED_PACKAGE)}
-    run_command(sys.executable, "-m", "exampled", "index", "s3://command/train/", env=environment)
+    [block] = blocks_for("docs/reference/files.md", "test_the_wheels_command_indexes_a_bucket")
+    words = block.code.replace("s3://bucket/", "s3://command/").split()
+    run_command(sys.executable, "-m", *words, env=environment)
     store = fsspec.filesystem("s3", endpoint_url=s3.url, key=s3.access_key, secret=s3.secret_key)
     written = {path.rpartition("/")[2]: data for path, data in store.cat("command/train/*").items()}
     assert written == {path.name: path.read_bytes() for path in local.iterdir()}
