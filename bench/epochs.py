@@ -25,7 +25,7 @@ class Job(NamedTuple):
     paths: list[str]
     spec: dict[str, Any]  # In op form, with dense features alone; or one of suites/arrays.py.
     batch_size: int
-    options: dict[str, Any]  # For exampled's batches(), and the name of a "view".
+    options: dict[str, Any]  # For exampled's batches().
 
     def columns(self) -> Iterator[tuple[str, str, list[int], Any]]:
         members = "keys", "types", "shapes", "defaults"
@@ -117,25 +117,8 @@ def dali(job: Job) -> Epoch:
 def exampled(job: Job) -> Epoch:
     import exampled
 
-    data = exampled.open(job.paths, job.spec)
-    count, cut, options = len(data), len(data) // 4, dict(job.options)
-    # Each has all the records once, so that its epoch is the same work.
-    views: dict[str, Callable[[], list[Any]]] = {
-        "none": lambda: [data],
-        "range": lambda: [data.select(range(count))],
-        "indices": lambda: [data.select([*range(count)])],
-        "split": lambda: data.split([0.9, 0.1]),
-        "mix": lambda: [exampled.mix([*map(data.select, (slice(cut), slice(cut, None)))], [1, 3])],
-    }
-    chosen = views[options.pop("view", "none")]()
-    loaders = [view.batches(job.batch_size, **options) for view in chosen]
-
-    def epoch() -> Iterator[int]:
-        for loader in loaders:
-            loader.set_epoch(loader.epoch + 1)
-            yield from (len(next(iter(batch.values()))) for batch in loader)
-
-    return epoch
+    loader = exampled.open(job.paths, job.spec).batches(job.batch_size, **job.options)
+    return lambda: (len(next(iter(batch.values()))) for batch in loader)
 
 
 def measure(epoch: Epoch) -> Cost:

@@ -49,16 +49,11 @@ def post_timer(daemon: Daemon, path: str, body: bytes, content_type: str) -> Tim
     return _request_timer(daemon.port, post_head(path, len(body), content_type) + body)
 
 
-def bare_timer(body: bytes, reply_size: int) -> Timer:
-    """For a server that only moves the bytes of a request and its response."""
-    return _request_timer(f"bare:{reply_size}", post_head("/", len(body), "") + body)
-
-
-def _request_timer(server: int | str, request: bytes) -> Timer:
+def _request_timer(port: int, request: bytes) -> Timer:
     def run(rounds: int) -> Timing:
         with tempfile.NamedTemporaryFile(prefix="exampled-request-") as file:
             file.write(request)
             file.flush()
-            return program_timer("time_http", server, file.name)(rounds)
+            return program_timer("time_http", port, file.name)(rounds)
 
     return run

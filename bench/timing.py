@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import os
 import statistics
-import subprocess
 import timeit
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from support import process
 from workload import BUILD
 
 MIN_ROUNDS = 3  # In a turn, so that its median is never the round that warmed the caches.
@@ -47,8 +47,7 @@ def program_timer(
 
     def run(rounds: int) -> Timing:
         command = [BUILD / "bench" / name, *arguments, rounds, *([threads] if threads else [])]
-        output = subprocess.check_output(list(map(str, command)), env={**os.environ, **(env or {})})
-        return Timing(**json.loads(output))
+        return Timing(**json.loads(process.run(*map(str, command), env=env)))
 
     return run
 

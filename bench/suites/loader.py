@@ -1,9 +1,8 @@
-"""Rows that time Python in process: epochs from files in the page cache, parse, and the import."""
+"""Rows that time Python in process: epochs from files in the page cache, and parse."""
 
 from __future__ import annotations
 
 import gzip
-import itertools
 import json
 import os
 import subprocess
@@ -29,7 +28,7 @@ from support.riegeli import array_record
 from support.tfrecord import frame, read_tfrecord, tfrecord
 from synthetic import COPY_BOUND, PARSE_BOUND
 from table import Row, Table, at_least, at_most, duration, geometric_mean, megabytes, speedup
-from timing import Timer, Timing, call_timer, pinned, timing_of
+from timing import Timer, call_timer, pinned, timing_of
 from workload import BINARY, Workload, cached
 
 # The loaders that have an environment of their own.
@@ -145,18 +144,6 @@ def against_peers(setting: Setting) -> Iterator[Table]:
     yield Table(f"{title}, against DALI, which verifies no checksums", ("exampled", "DALI"), rows)
 
 
-def shuffled(setting: Setting) -> Iterator[Table]:
-    full_rows, block_rows, sides = [], [], ("Shuffled", "In order")
-    for files in _data_sets(setting):
-        jobs = (files.job(shuffle=shuffle) for shuffle in ("full", "blocks", False))
-        full, blocks, plain = epoch_seconds(setting, files, "cpu", *jobs)
-        full_rows.append(at_most(2, files.name, [duration(full), duration(plain)], full / plain))
-        cells = [duration(blocks), duration(plain)]
-        block_rows.append(at_most(1.5, files.name, cells, blocks / plain))
-    yield Table("CPU time of a fully shuffled epoch on two cores", sides, full_rows)
-    yield Table("CPU time of a block-shuffled epoch on two cores", sides, block_rows)
-
-
 def labels(_: Setting) -> Iterator[Table]:
     """The shards are three times as long as the shuffle buffer, which so cannot hide the order."""
     with tempfile.TemporaryDirectory() as folder:
@@ -172,19 +159,6 @@ def labels(_: Setting) -> Iterator[Table]:
     mean = sum(found) / len(found)
     row = at_least(8, "30 sorted gzip shards of 10 labels", [str(min(found))], mean)
     yield Table("Labels in a shuffled batch of 256; the ratio is their mean", ("Least",), [row])
-
-
-def views(setting: Setting) -> Iterator[Table]:
-    names = "range", "indices", "split", "mix"
-    rows = []
-    for files, shuffle in itertools.product(_data_sets(setting)[:2], (False, True)):
-        jobs = (files.job(view=view, shuffle=shuffle) for view in ("none", *names))
-        plain, *seconds = epoch_seconds(setting, files, "cpu", *jobs)
-        for name, time in zip(names, seconds, strict=True):
-            title = f"{files.name}, {'shuffled' if shuffle else 'in order'}, {name}"
-            rows.append(at_most(1.1, title, [duration(time), duration(plain)], time / plain))
-    title = "CPU time of all the records on two cores; a split is read as its two parts"
-    yield Table(title, ("View", "Dataset"), rows)
 
 
 def _as_array_record(files: Files, group: int) -> Files:
@@ -256,22 +230,3 @@ def parse(setting: Setting) -> Iterator[Table]:
         rows.append(geometric_mean(8, rows, len(generators)))
     title = "exampled.parse, from a list of bytes to NumPy arrays, against tf.io.parse_example"
     yield Table(title, SIDES, rows)
-
-
-def _import_timer(module: str) -> Timer:
-    program = f"from time import perf_counter as now; t = now(); import {module}; print(now() - t)"
-    command = sys.executable, "-c", program
-    # An installed package has its bytecode, which the first round here writes.
-    environment = os.environ | ENVIRONMENT | {"PYTHONDONTWRITEBYTECODE": ""}
-
-    def run(rounds: int) -> Timing:
-        outputs = (subprocess.check_output(command, env=environment) for _ in range(rounds))
-        return timing_of([*map(float, outputs)])
-
-    return run
-
-
-def importing(setting: Setting) -> Iterator[Table]:
-    ours, numpy = setting.schedule.by_turns(_import_timer("exampled"), _import_timer("numpy"))
-    row = at_most(1.5, "import", [duration(ours.p50), duration(numpy.p50)], ours.p50 / numpy.p50)
-    yield Table("Importing in a new process", ("exampled, with NumPy", "NumPy"), [row])

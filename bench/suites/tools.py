@@ -5,9 +5,7 @@ from __future__ import annotations
 import gzip
 import io
 import multiprocessing
-import os
 import subprocess
-import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
@@ -24,8 +22,8 @@ from service import serving
 from setting import Setting
 from suites.library import SIDES
 from support.tfrecord import tfrecord
-from table import Row, Table, at_most, duration, megabytes, speedup
-from timing import Timer, Timing, call_timer, pinned, timing_of
+from table import Row, Table, megabytes, speedup
+from timing import Timing, call_timer, pinned
 from workload import BINARY, Workload, cached
 
 COPIES = 32  # Of the batch in a file: enough that starting and stopping count for little.
@@ -96,51 +94,3 @@ def python_client(setting: Setting) -> Iterator[Table]:
         )
     title = "The Python client, from a list of bytes to NumPy arrays, against tf.io.parse_example"
     yield Table(title, SIDES, [speedup(2, w.name, ours.p50, theirs.p50)])
-
-
-# It prints the CPU seconds of each read but the first, which imports modules and connects.
-_READ_FILE = """
-import sys, time, exampled
-url, spec, path, count, rounds = sys.argv[1:]
-client = exampled.Client(url)
-for round in range(int(rounds) + 1):
-    start = time.process_time()
-    assert sum(batch.batch_size for batch in client.read_tfrecords(path, spec)) == int(count)
-    if round:
-        print(time.process_time() - start)
-"""
-
-
-def _client_cpu_timer(build: Path, *arguments: object) -> Timer:
-    def run(rounds: int) -> Timing:
-        command = [sys.executable, "-c", _READ_FILE, *map(str, arguments), str(rounds)]
-        env = os.environ | {"PYTHONPATH": str(build / "python")}
-        return timing_of([*map(float, subprocess.check_output(command, env=env).split())])
-
-    return run
-
-
-def python_files(setting: Setting) -> Iterator[Table]:
-    """The targets are for a build of 1.1.0 as the other. Both clients call this build's daemon."""
-    title, sides = (
-        "The Python client's own CPU time to read a file, over another build's",
-        ("This", "Other"),
-    )
-    if not setting.other_build:
-        yield Table(title, sides, [Row("clicks", ["skipped: --against names no other build"])])
-        return
-    w = setting.workload(synthetic.clicks)
-    plain, count = file_of(w), len(peer.read_records(w)) * COPIES
-    rows = []
-    with serving(w) as daemon:
-        for path in plain, _gzipped(plain):
-            ours, theirs = setting.schedule.by_turns(
-                *(
-                    _client_cpu_timer(build, daemon.url, w.name, path, count)
-                    for build in (BINARY.parent, setting.other_build)
-                )
-            )
-            name = f"{path.name}, {count:,} records, {megabytes(path.stat().st_size)}"
-            cells = [duration(ours.p50), duration(theirs.p50)]
-            rows.append(at_most(0.25, name, cells, ours.p50 / theirs.p50))
-    yield Table(title, sides, rows)

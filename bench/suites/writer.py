@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -16,14 +15,12 @@ import exampled
 import peer
 import synthetic
 from setting import Setting
-from support.tfrecord import tfrecord
-from table import Row, Table, at_least, at_most, duration, megabytes
+from table import Row, Table, at_least, duration
 from timing import call_timer
-from workload import BINARY, CACHE, Workload
+from workload import CACHE, Workload
 
 GENERATORS = [synthetic.clicks, synthetic.tokens]
 ENCODED_BYTES = 16 << 20
-COPIED_BYTES = 256 << 20
 
 Rows = Sequence[dict[str, Any]]
 
@@ -124,33 +121,3 @@ def encode(setting: Setting) -> Iterator[Table]:
             rows += _encode(setting, w, Path(folder))
     title = "Writing rows to a file, against tf.train.Example made of Features and TFRecordWriter"
     yield Table(title, ["exampled", "TensorFlow", "TensorFlow, filled in place"], rows)
-
-
-def _copy(setting: Setting, w: Workload, folder: Path) -> Row:
-    source, copied = folder / "in", folder / "out"
-    batch = tfrecord(peer.read_records(w))
-    source.write_bytes(batch * (COPIED_BYTES // len(batch) + 1))
-
-    def run(*command: str | Path) -> None:
-        copied.unlink(missing_ok=True)
-        subprocess.check_call(command)
-
-    run(BINARY, "copy", "--output", copied, source)
-    subprocess.check_call(["cmp", source, copied])
-    ours, dd = setting.schedule.by_turns(
-        call_timer(lambda: run(BINARY, "copy", "--output", copied, source)),
-        call_timer(
-            lambda: run("dd", f"if={source}", f"of={copied}", "bs=1M", "conv=fsync", "status=none")
-        ),
-    )
-    name = f"{w.name}, {megabytes(source.stat().st_size)}"
-    return at_most(2, name, [duration(ours.p50), duration(dd.p50)], ours.p50 / dd.p50)
-
-
-def copy(setting: Setting) -> Iterator[Table]:
-    rows = []
-    for w in setting.chosen(GENERATORS):
-        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-            rows.append(_copy(setting, w, Path(folder)))
-    title = "exampled copy of a plain file, against dd with bs=1M and conv=fsync"
-    yield Table(title, ["exampled", "dd"], rows)
