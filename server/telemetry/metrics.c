@@ -12,10 +12,17 @@
 
 static const unsigned statuses[] = {200, 308, 400, 401, 403, 404, 405, 406,
                                     408, 412, 413, 415, 422, 499, 503, 500};
-/* The upper bounds of the histogram's buckets, in microseconds. The last bucket has none. */
-static const int64_t bounds[] = {100,     250,     500,      1000,    2500,   5000,
-                                 10000,   25000,   50000,    100000,  250000, 500000,
-                                 1000000, 2500000, 10000000, 60000000};
+/* The upper bounds of the histogram's buckets. The last bucket has none. Formatting the
+ * bounds at each scrape would take half of its time. */
+#define BOUND(value)                                                                               \
+    { .seconds = (value), .text = #value }
+static const struct {
+    double seconds;
+    const char *text;
+} bounds[] = {BOUND(0.0001), BOUND(0.00025), BOUND(0.0005), BOUND(0.001),
+              BOUND(0.0025), BOUND(0.005),   BOUND(0.01),   BOUND(0.025),
+              BOUND(0.05),   BOUND(0.1),     BOUND(0.25),   BOUND(0.5),
+              BOUND(1),      BOUND(2.5),     BOUND(10),     BOUND(60)};
 
 _Static_assert(EXD_COUNT_OF(statuses) == EXD_STATUS_COUNT, "a counter for each status");
 _Static_assert(EXD_COUNT_OF(bounds) + 1 == EXD_BUCKET_COUNT, "a counter for each bucket");
@@ -85,8 +92,9 @@ static void observe(exd_metric_histogram *histogram, size_t bucket, int64_t nano
 
 void exd_metrics_time(exd_metrics *metrics, const exd_outcome *outcome, bool is_post,
                       int64_t nanoseconds) {
+    const double seconds = (double)nanoseconds / (double)EXD_NS_PER_SECOND;
     size_t bucket = 0;
-    while (bucket < EXD_COUNT_OF(bounds) && nanoseconds > bounds[bucket] * 1000) bucket++;
+    while (bucket < EXD_COUNT_OF(bounds) && seconds > bounds[bucket].seconds) bucket++;
     observe(&metrics->routes[outcome->route].durations, bucket, nanoseconds);
     if (is_post && outcome->spec != metrics->unnamed)
         observe(&outcome->spec->durations, bucket, nanoseconds);
@@ -140,8 +148,7 @@ static void write_histogram(FILE *out, const char *name, const char *label, cons
     if (histogram->total_ns == 0) return;
     uint64_t count = 0;
     for (size_t i = 0; i < EXD_BUCKET_COUNT; i++) {
-        char bound[16] = "+Inf";
-        if (i < EXD_COUNT_OF(bounds)) snprintf(bound, sizeof bound, "%g", (double)bounds[i] / 1e6);
+        const char *bound = i < EXD_COUNT_OF(bounds) ? bounds[i].text : "+Inf";
         count += histogram->buckets[i];
         fprintf(out, "%s_bucket{%s=\"%s\",le=\"%s\"} %" PRIu64 "\n", name, label, text, bound,
                 count);
