@@ -30,8 +30,24 @@ target_include_directories(exampled_core PUBLIC . include)
 target_include_directories(exampled_core SYSTEM PUBLIC ${generated_dir})
 target_compile_definitions(exampled_core PRIVATE EXD_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(exampled_core PUBLIC PkgConfig::JANSSON PkgConfig::ISAL PkgConfig::ZSTD
-                                           PkgConfig::BROTLI PkgConfig::SNAPPY ${HIGHWAYHASH}
-                                           PkgConfig::PROTOBUF_C Threads::Threads m)
+                                           PkgConfig::BROTLI PkgConfig::PROTOBUF_C
+                                           Threads::Threads m)
+
+# Snappy and HighwayHash are C++, and loading libstdc++ for them would take a quarter of the time of
+# a short command. A target with the property STATIC_CXX therefore takes all three from their
+# archives, on a system that has them. Those archives cannot go into a shared library.
+find_library(SNAPPY_ARCHIVE libsnappy.a)
+find_library(HIGHWAYHASH_ARCHIVE libhighwayhash.a)
+find_library(STDCXX_ARCHIVE libstdc++.a HINTS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+set(archives ${SNAPPY_ARCHIVE} ${HIGHWAYHASH_ARCHIVE} ${STDCXX_ARCHIVE} -static-libgcc)
+set(shared PkgConfig::SNAPPY ${HIGHWAYHASH})
+if(archives MATCHES NOTFOUND OR EXAMPLED_SANITIZE)
+    set(archives ${shared})
+endif()
+target_include_directories(exampled_core SYSTEM PUBLIC ${SNAPPY_INCLUDE_DIRS})
+target_link_libraries(exampled_core INTERFACE
+                      "$<IF:$<BOOL:$<TARGET_PROPERTY:STATIC_CXX>>,${archives},${shared}>")
+
 if(EXAMPLED_IMAGES)
     pkg_check_modules(JPEG REQUIRED IMPORTED_TARGET libjpeg>=2.1)
     pkg_check_modules(PNG REQUIRED IMPORTED_TARGET libpng>=1.6)

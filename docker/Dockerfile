@@ -3,9 +3,10 @@ ARG BASE=debian:bookworm-slim
 
 FROM ${BASE} AS build
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends cmake gcc libbrotli-dev libc6-dev libgnutls28-dev \
-        libhighwayhash-dev libisal-dev libjansson-dev libjpeg-dev libmicrohttpd-dev libpng-dev \
-        libprotobuf-c-dev libsnappy-dev libzstd-dev ninja-build pkg-config protobuf-c-compiler
+    && apt-get install -y --no-install-recommends cmake g++ gcc libbrotli-dev libc6-dev \
+        libgnutls28-dev libhighwayhash-dev libisal-dev libjansson-dev libjpeg-dev \
+        libmicrohttpd-dev libpng-dev libprotobuf-c-dev libsnappy-dev libzstd-dev ninja-build \
+        pkg-config protobuf-c-compiler
 WORKDIR /source
 COPY . .
 RUN cmake -S . -B build -G Ninja -DEXAMPLED_INSTALL=OFF \
@@ -14,7 +15,7 @@ RUN cmake -S . -B build -G Ninja -DEXAMPLED_INSTALL=OFF \
     && install -D -m 644 LICENSE /image/usr/share/doc/exampled/copyright \
     && install -D -m 644 config/exampled.json /image/etc/exampled/exampled.json \
     && install -d -m 1777 /image/tmp \
-    && docker/collect-runtime build/exampled /image
+    && docker/collect-runtime build/exampled /image libhighwayhash0 libsnappy1v5
 
 FROM scratch
 LABEL org.opencontainers.image.title="exampled" \

@@ -2,9 +2,9 @@
 # What ./dev and the scripts beside this file share. All of them run in the repository's root.
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/exampled
-BUILD_PACKAGES=(cmake gcc libbrotli-dev libc6-dev libgnutls28-dev libhighwayhash-dev libisal-dev
-    libjansson-dev libjpeg-dev libmicrohttpd-dev libpng-dev libprotobuf-c-dev libsnappy-dev
-    libzstd-dev ninja-build pkg-config protobuf-c-compiler)
+BUILD_PACKAGES=(cmake g++ gcc libbrotli-dev libc6-dev libgnutls28-dev libhighwayhash-dev
+    libisal-dev libjansson-dev libjpeg-dev libmicrohttpd-dev libpng-dev libprotobuf-c-dev
+    libsnappy-dev libzstd-dev ninja-build pkg-config protobuf-c-compiler)
 
 say() {
     echo "dev: $*" >&2

@@ -73,7 +73,7 @@ def test_image_has_one_program_and_every_licence(image, tmp_path):
         files = [member.name for member in archive if member.isfile()]
     assert [file for file in files if "bin/" in file] == ["usr/bin/exampled"]
     packages = {file.rpartition("/")[2] for file in files if "/status.d/" in file}
-    assert {"libc6", "libisal2", "libjansson4", "libmicrohttpd12"} <= packages
+    assert {"libc6", "libisal2", "libjansson4", "libmicrohttpd12", "libsnappy1v5"} <= packages
     for package in ("exampled", *packages):
         assert f"usr/share/doc/{package}/copyright" in files
 
