@@ -8,9 +8,15 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wvla
                     -Wstrict-prototypes -Wmissing-prototypes -Wundef
-                    -fstack-protector-strong -ffunction-sections -fdata-sections
+                    -fstack-protector-strong -ffunction-sections -fdata-sections -fno-plt
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
+
+# With its generic tuning, GCC zeroes a struct of over 80 bytes by `rep stos`, which is slow to start
+# on every processor. Tuning changes no instruction set.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_compile_options(-mtune=skylake)
+endif()
 
 if(EXAMPLED_WERROR)
     add_compile_options(-Werror)
