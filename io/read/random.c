@@ -345,7 +345,9 @@ static exd_error *read_ranges(fetch *self, exd_buffer *storage) {
 
 exd_error *exd_fetch(exd_shard_set *set, const int64_t *indices, size_t count,
                      exd_record_batch *batch) {
-    exd_arena scratch = {.account = batch->storage.account};
+    _Alignas(EXD_ARENA_ALIGNMENT) uint8_t space[EXD_KIB]; /* A few records need no more. */
+    exd_arena scratch = {
+        .account = batch->storage.account, .next = space, .available = sizeof space};
     wanted *items = exd_arena_alloc(&scratch, count, 2 * sizeof *items);
     fetch self = {
         .set = set,

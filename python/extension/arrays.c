@@ -4,56 +4,98 @@
 
 #include "python/extension/classes.h"
 
-/* The base object of one array. It exposes that array's bytes, and keeps their owner alive. */
-typedef struct memory {
-    PyObject ob_base;
-    exd_py_owner *owner;
-    void *data;
-    size_t size;
-} memory;
+/* ---- NumPy's C API ---- */
 
-static PyTypeObject *owner_type, *memory_type;
+/* NumPy's headers would tie a build to some of its releases, so the little that is needed is
+ * declared here. It is the same in versions 1 and 2 of NumPy's ABI. */
+enum { API_ABI_VERSION = 0, API_NEW_FROM_DESCR = 94, API_SET_BASE_OBJECT = 282 };
+enum { NEWEST_ABI = 2, ARRAY_WRITEABLE = 0x400 };
 
-static void free_object(PyObject *object) {
-    PyTypeObject *type = Py_TYPE(object);
-    PyObject_Free(object);
-    Py_DECREF(type);
+/* These two take the references to `dtype` and `base`, even if they fail. */
+static PyObject *(*new_from_descr)(PyObject *type, PyObject *dtype, int rank, const int64_t *shape,
+                                   const int64_t *strides, void *data, int flags, PyObject *from);
+static int (*set_base_object)(PyObject *array, PyObject *base);
+
+_Static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "NumPy reads the shapes of tensors");
+
+static bool bind_functions(void *const *api) {
+    unsigned (*abi_version)(void);
+    memcpy(&abi_version, &api[API_ABI_VERSION], sizeof abi_version);
+    if (abi_version() >> 24 > NEWEST_ABI) {
+        PyErr_Format(PyExc_ImportError,
+                     "this NumPy has version %u of its ABI, but exampled knows only those up to "
+                     "%d; upgrade exampled, or install an older NumPy",
+                     abi_version() >> 24, NEWEST_ABI);
+        return false;
+    }
+    memcpy(&new_from_descr, &api[API_NEW_FROM_DESCR], sizeof new_from_descr);
+    memcpy(&set_base_object, &api[API_SET_BASE_OBJECT], sizeof set_base_object);
+    return true;
 }
+
+/* The table's module was renamed in NumPy 2, but `import numpy` loads it under either name. */
+static bool import_api(void) {
+    PyObject *modules = PyImport_GetModuleDict();
+    const char *name = "numpy._core._multiarray_umath";
+    if (!PyDict_GetItemString(modules, name)) name = "numpy.core._multiarray_umath";
+    PyObject *capsule;
+    if (!exd_py_import(name, "_ARRAY_API", &capsule)) return false;
+    void *const *api = PyCapsule_GetPointer(capsule, NULL);
+    Py_DECREF(capsule);
+    return api && bind_functions(api);
+}
+
+/* ---- Owners ---- */
+
+/* The base object of an array of strings, which has the array's items. NumPy would take as long to
+ * allocate a few items as to make the array. */
+typedef struct string_owner {
+    PyVarObject ob_base;
+    PyObject *items[];
+} string_owner;
+
+static PyTypeObject *owner_type, *string_owner_type;
 
 static void free_owner(PyObject *object) {
     exd_py_owner *owner = (exd_py_owner *)object;
     exd_batch_free(owner->batch);
     exd_arena_clear(&owner->arena);
-    free_object(object);
+    PyObject_Free(object);
+    Py_DECREF(owner_type);
 }
 
-static void free_memory(PyObject *object) {
-    Py_DECREF(((memory *)object)->owner);
-    free_object(object);
+static void free_string_owner(PyObject *object) {
+    PyObject **items = ((string_owner *)object)->items;
+    for (Py_ssize_t i = 0; i < Py_SIZE(object); i++) Py_XDECREF(items[i]);
+    PyObject_Free(object);
+    Py_DECREF(string_owner_type);
 }
 
-static int expose_memory(PyObject *object, Py_buffer *view, int flags) {
-    const memory *self = (memory *)object;
-    return PyBuffer_FillInfo(view, object, self->data, (Py_ssize_t)self->size, false, flags);
-}
-
-static PyTypeObject *new_type(const char *name, size_t size, PyType_Slot *slots) {
-    const unsigned flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION;
-    PyType_Spec spec = {.name = name, .basicsize = (int)size, .flags = flags, .slots = slots};
-    return (PyTypeObject *)PyType_FromSpec(&spec);
+/* NumPy lets a read-only array become writable again only if its base has a writable buffer. */
+static int expose_empty_buffer(PyObject *object, Py_buffer *view, int flags) {
+    return PyBuffer_FillInfo(view, object, object, 0, false, flags);
 }
 
 /* Python keeps functions as void *, which POSIX allows and ISO C does not. */
 #define SLOT(name, function)                                                                       \
     { .slot = (name), .pfunc = __extension__(void *)(function) }
 
+static PyTypeObject *new_owner_type(PyType_Spec spec, destructor free_object) {
+    spec.flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION;
+    spec.slots = (PyType_Slot[]){
+        SLOT(Py_tp_dealloc, free_object), SLOT(Py_bf_getbuffer, expose_empty_buffer), {0}};
+    return (PyTypeObject *)PyType_FromSpec(&spec);
+}
+
 bool exd_py_init_arrays(void) {
-    PyType_Slot owner_slots[] = {SLOT(Py_tp_dealloc, free_owner), {0}};
-    PyType_Slot memory_slots[] = {
-        SLOT(Py_tp_dealloc, free_memory), SLOT(Py_bf_getbuffer, expose_memory), {0}};
-    owner_type = new_type("exampled._native.Owner", sizeof(exd_py_owner), owner_slots);
-    if (owner_type) memory_type = new_type("exampled._native.Memory", sizeof(memory), memory_slots);
-    return memory_type != NULL;
+    const PyType_Spec numbers = {.name = "exampled._native.Owner",
+                                 .basicsize = sizeof(exd_py_owner)};
+    const PyType_Spec strings = {.name = "exampled._native.StringOwner",
+                                 .basicsize = sizeof(string_owner),
+                                 .itemsize = sizeof(PyObject *)};
+    owner_type = new_owner_type(numbers, free_owner);
+    if (owner_type) string_owner_type = new_owner_type(strings, free_string_owner);
+    return string_owner_type && import_api();
 }
 
 exd_py_owner *exd_py_owner_new(exd_batch *batch) {
@@ -67,28 +109,16 @@ exd_py_owner *exd_py_owner_new(exd_batch *batch) {
     return owner;
 }
 
-/* numpy.ndarray(shape, dtype, buffer). With a NULL buffer, the array has its own memory. */
-static PyObject *new_array(const exd_tensor *tensor, PyObject *buffer) {
-    PyObject *shape = PyTuple_New((Py_ssize_t)tensor->rank);
-    for (size_t i = 0; shape && i < tensor->rank; i++) {
-        PyObject *size = PyLong_FromLongLong(tensor->shape[i]);
-        if (!size || PyTuple_SetItem(shape, (Py_ssize_t)i, size) != 0) Py_CLEAR(shape);
-    }
-    if (!shape) return NULL;
-    PyObject *dtype = exd_py.dtypes[tensor->values.dtype];
-    PyObject *array = PyObject_CallFunctionObjArgs(exd_py.ndarray, shape, dtype, buffer, NULL);
-    Py_DECREF(shape);
-    return array;
-}
+/* ---- Arrays ---- */
 
-static PyObject *numbers_array(exd_py_owner *owner, const exd_tensor *tensor, void *data) {
-    memory *base = PyObject_New(memory, memory_type);
-    if (!base) return NULL;
-    base->owner = (exd_py_owner *)Py_NewRef((PyObject *)owner);
-    base->data = data;
-    base->size = exd_values_size(&tensor->values);
-    PyObject *array = new_array(tensor, (PyObject *)base);
-    Py_DECREF(base);
+/* Takes the reference to `base`, which owns the data. Only a tensor with no values may have NULL,
+ * with which NumPy would take any flag as asking for Fortran's order. */
+static PyObject *new_array(const exd_tensor *tensor, const void *data, PyObject *base) {
+    PyObject *array = new_from_descr(exd_py.ndarray, Py_NewRef(exd_py.dtypes[tensor->values.dtype]),
+                                     (int)tensor->rank, tensor->shape, NULL, (void *)data,
+                                     data ? ARRAY_WRITEABLE : 0, NULL);
+    if (!array) Py_DECREF(base);
+    if (array && set_base_object(array, base) != 0) Py_CLEAR(array);
     return array;
 }
 
@@ -108,31 +138,25 @@ static void keep_heap_for(size_t size) {
     free(block);
 }
 
-/* The items start as None. */
-static bool fill_strings(const exd_values *values, PyObject **items) {
-    if (values->count > 1) keep_heap_for(exd_values_size(values));
-    for (size_t i = 0; i < values->count; i++) {
-        PyObject *string = exd_py_bytes(exd_values_string(values, i));
-        if (!string) return false;
-        Py_DECREF(items[i]);
-        items[i] = string;
-    }
-    return true;
-}
-
 static PyObject *strings_array(const exd_tensor *tensor) {
-    PyObject *array = new_array(tensor, NULL);
-    Py_buffer items;
-    const bool is_open = array && PyObject_GetBuffer(array, &items, PyBUF_WRITABLE) == 0;
-    const bool is_filled = is_open && fill_strings(&tensor->values, items.buf);
-    if (is_open) PyBuffer_Release(&items);
-    if (!is_filled) Py_CLEAR(array);
-    return array;
+    const exd_values *values = &tensor->values;
+    if (values->count > 1) keep_heap_for(exd_values_size(values));
+    string_owner *owner =
+        PyObject_NewVar(string_owner, string_owner_type, (Py_ssize_t)values->count);
+    if (!owner) return NULL;
+    for (size_t i = 0; i < values->count; i++) {
+        owner->items[i] = exd_py_bytes(exd_values_string(values, i));
+        if (owner->items[i]) continue;
+        Py_SET_SIZE(&owner->ob_base, (Py_ssize_t)i);
+        Py_DECREF(owner);
+        return NULL;
+    }
+    return new_array(tensor, owner->items, (PyObject *)owner);
 }
 
 PyObject *exd_py_array(exd_py_owner *owner, const exd_tensor *tensor) {
     if (tensor->values.dtype == EXD_STRING) return strings_array(tensor);
-    return numbers_array(owner, tensor, (void *)tensor->values.data);
+    return new_array(tensor, tensor->values.data, Py_NewRef((PyObject *)owner));
 }
 
 PyObject *exd_py_array_copy(exd_py_owner *owner, const exd_tensor *tensor) {
@@ -141,5 +165,5 @@ PyObject *exd_py_array_copy(exd_py_owner *owner, const exd_tensor *tensor) {
     void *copy = exd_arena_array(&owner->arena, size, 1);
     if (!copy) return PyErr_NoMemory();
     if (size > 0) memcpy(copy, tensor->values.data, size);
-    return numbers_array(owner, tensor, copy);
+    return new_array(tensor, copy, Py_NewRef((PyObject *)owner));
 }

@@ -1,4 +1,4 @@
-/* Tensors as NumPy arrays, through the buffer protocol, which every release of NumPy speaks. */
+/* Tensors as NumPy arrays. */
 #ifndef EXD_PYTHON_ARRAYS_H
 #define EXD_PYTHON_ARRAYS_H
 
@@ -6,7 +6,8 @@
 
 #include "decode/batch.h"
 
-/* The owner of some arrays' memory. It lives until the last of those arrays is freed. */
+/* The owner of some arrays' memory, and their base object. It lives until the last of those arrays
+ * is freed. */
 typedef struct exd_py_owner {
     PyObject ob_base;
     exd_batch *batch; /* Or NULL. */

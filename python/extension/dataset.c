@@ -17,6 +17,8 @@ typedef struct py_dataset {
     exd_py_io io;   /* It holds a reference to the store. A view has none. */
     PyObject *root; /* In a view, the capsule that has the `io` of its files. */
     exd_dataset *dataset;
+    bool is_counted;
+    int64_t count;
 } py_dataset;
 
 exd_dataset *exd_py_dataset(PyObject *capsule) {
@@ -110,22 +112,60 @@ static PyObject *infer_spec(PyObject *module, PyObject *arguments) {
     return result;
 }
 
-static PyObject *count(PyObject *module, PyObject *capsule) {
-    (void)module;
-    exd_dataset *dataset = exd_py_dataset(capsule);
-    if (!dataset) return NULL;
-    int64_t total;
+/* ---- Reading ---- */
+
+/* Only the first count of a dataset reads files, so only that lets go of the GIL. */
+static bool count_records(PyObject *capsule, int64_t *out) {
+    py_dataset *self = PyCapsule_GetPointer(capsule, capsule_name);
+    if (!self) return false;
+    *out = self->count;
+    if (self->is_counted) return true;
     exd_py_work work;
     exd_py_begin_work(&work);
-    exd_error *error = exd_dataset_count(dataset, &total);
-    return exd_py_end_work(&work, error) ? PyLong_FromLongLong(total) : NULL;
+    if (!exd_py_end_work(&work, exd_dataset_count(self->dataset, out))) return false;
+    self->count = *out;
+    self->is_counted = true;
+    return true;
 }
 
-static PyObject *read_raw(PyObject *module, PyObject *arguments) {
+static PyObject *count(PyObject *module, PyObject *capsule) {
     (void)module;
-    exd_dataset *dataset;
-    long long index;
-    if (!PyArg_ParseTuple(arguments, "O&L", to_dataset, &dataset, &index)) return NULL;
+    int64_t total;
+    return count_records(capsule, &total) ? PyLong_FromLongLong(total) : NULL;
+}
+
+/* As for a list, an index is any integer, and a negative one counts from the end. */
+static bool find_position(PyObject *capsule, PyObject *index, int64_t *out) {
+    PyObject *number = PyNumber_Index(index);
+    int64_t total;
+    bool is_found = number && count_records(capsule, &total);
+    if (is_found) {
+        *out = PyNumber_AsSsize_t(number, NULL); /* It saturates. */
+        if (*out < 0) *out += total;
+        is_found = *out >= 0 && *out < total;
+        if (!is_found) {
+            PyErr_Format(PyExc_IndexError, "there is no record %S in a dataset of %lld", number,
+                         (long long)total);
+        }
+    }
+    Py_XDECREF(number);
+    return is_found;
+}
+
+static PyObject *position(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    int64_t index;
+    if (!exd_py_check_count(count, 2) || !find_position(arguments[0], arguments[1], &index))
+        return NULL;
+    return PyLong_FromLongLong(index);
+}
+
+static PyObject *read_raw(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    int64_t index;
+    if (!exd_py_check_count(count, 2) || !find_position(arguments[0], arguments[1], &index))
+        return NULL;
+    exd_dataset *dataset = exd_py_dataset(arguments[0]);
     uint8_t *data;
     size_t size;
     exd_py_work work;
@@ -136,37 +176,59 @@ static PyObject *read_raw(PyObject *module, PyObject *arguments) {
     return record;
 }
 
-/* The indices are an array of int64 that no other thread can change. */
-static exd_batch *decode(PyObject *arguments, bool builds_tensors, exd_py_decoder *decoder) {
-    exd_dataset *dataset;
-    Py_buffer indices;
-    if (!PyArg_ParseTuple(arguments, "O&O&y*", to_dataset, &dataset, exd_py_to_decoder, decoder,
-                          &indices))
-        return NULL;
-    decoder->decoder.options.build_tensors = builds_tensors;
+static exd_batch *decode(exd_dataset *dataset, exd_decoder decoder, bool builds_tensors,
+                         const int64_t *indices, size_t count) {
+    decoder.options.build_tensors = builds_tensors;
     exd_batch *batch;
     exd_py_work work;
     exd_py_begin_work(&work);
+    if (exd_py_end_work(&work, exd_dataset_decode(dataset, &decoder, indices, count, &batch)))
+        return batch;
+    exd_batch_free(batch);
+    return NULL;
+}
+
+/* The arguments are a dataset, a decoder that skips no record, and an index. */
+static PyObject *read_row(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    exd_py_decoder *held = exd_py_check_count(count, 3) ? exd_py_decoder_in(arguments[1]) : NULL;
+    int64_t index;
+    if (!held || !find_position(arguments[0], arguments[2], &index)) return NULL;
+    exd_batch *batch = decode(exd_py_dataset(arguments[0]), held->decoder, false, &index, 1);
+    PyObject *keys = batch ? exd_py_row_keys(held) : NULL;
+    PyObject *row = keys ? exd_py_row(batch, keys) : NULL;
+    exd_batch_free(batch);
+    return row;
+}
+
+/* The arguments are a dataset, a decoder, and an array of int64 that no other thread can change. */
+static exd_batch *decode_several(PyObject *arguments, bool builds_tensors, exd_py_decoder **held) {
+    exd_dataset *dataset;
+    PyObject *capsule;
+    Py_buffer indices;
+    if (!PyArg_ParseTuple(arguments, "O&Oy*", to_dataset, &dataset, &capsule, &indices))
+        return NULL;
     const size_t count = (size_t)indices.len / sizeof(int64_t);
-    exd_error *error = exd_dataset_decode(dataset, &decoder->decoder, indices.buf, count, &batch);
-    const bool is_decoded = exd_py_end_work(&work, error);
+    *held = exd_py_decoder_in(capsule);
+    exd_batch *batch =
+        *held ? decode(dataset, (*held)->decoder, builds_tensors, indices.buf, count) : NULL;
     PyBuffer_Release(&indices);
-    if (!is_decoded) exd_batch_free(batch);
-    return is_decoded ? batch : NULL;
+    return batch;
 }
 
 static PyObject *read_batch(PyObject *module, PyObject *arguments) {
     (void)module;
-    exd_py_decoder decoder;
-    exd_batch *batch = decode(arguments, true, &decoder);
-    return batch ? exd_py_batch(batch, decoder.names) : NULL;
+    exd_py_decoder *held;
+    exd_batch *batch = decode_several(arguments, true, &held);
+    return batch ? exd_py_batch(batch, held->names) : NULL;
 }
 
 static PyObject *read_rows(PyObject *module, PyObject *arguments) {
     (void)module;
-    exd_py_decoder decoder;
-    exd_batch *batch = decode(arguments, false, &decoder);
-    PyObject *rows = batch ? exd_py_rows(batch) : NULL;
+    exd_py_decoder *held;
+    exd_batch *batch = decode_several(arguments, false, &held);
+    PyObject *keys = batch ? exd_py_row_keys(held) : NULL;
+    PyObject *rows = keys ? exd_py_rows(batch, keys) : NULL;
     PyObject *result = rows ? Py_BuildValue("NN", rows, exd_py_skipped(batch)) : NULL;
     exd_batch_free(batch);
     return result;
@@ -253,7 +315,9 @@ PyMethodDef exd_py_dataset_functions[] = {
     {.ml_name = "file_sizes", .ml_meth = file_sizes, .ml_flags = METH_O},
     {.ml_name = "infer_spec", .ml_meth = infer_spec, .ml_flags = METH_VARARGS},
     {.ml_name = "count", .ml_meth = count, .ml_flags = METH_O},
-    {.ml_name = "read_raw", .ml_meth = read_raw, .ml_flags = METH_VARARGS},
+    EXD_PY_FAST_FUNCTION(position),
+    EXD_PY_FAST_FUNCTION(read_raw),
+    EXD_PY_FAST_FUNCTION(read_row),
     {.ml_name = "read_batch", .ml_meth = read_batch, .ml_flags = METH_VARARGS},
     {.ml_name = "read_rows", .ml_meth = read_rows, .ml_flags = METH_VARARGS},
     {.ml_name = "select_indices", .ml_meth = select_indices, .ml_flags = METH_VARARGS},

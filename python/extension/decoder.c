@@ -21,8 +21,22 @@ static exd_budget *shared_budget(void) {
     return budget;
 }
 
+exd_py_decoder *exd_py_decoder_in(PyObject *capsule) {
+    return PyCapsule_GetPointer(capsule, capsule_name);
+}
+
+PyObject *exd_py_row_keys(exd_py_decoder *self) {
+    if (self->column_names) return self->column_names;
+    /* Making them may run the garbage collector, and so let another thread make them too. */
+    PyObject *made = exd_py_column_names(&self->decoder.plan->spec);
+    if (!made) return NULL;
+    if (!self->column_names) self->column_names = Py_NewRef(made);
+    Py_DECREF(made);
+    return self->column_names;
+}
+
 int exd_py_to_decoder(PyObject *capsule, void *out) {
-    const exd_py_decoder *held = PyCapsule_GetPointer(capsule, capsule_name);
+    const exd_py_decoder *held = exd_py_decoder_in(capsule);
     if (held) *(exd_py_decoder *)out = *held;
     return held != NULL;
 }
@@ -37,11 +51,12 @@ int exd_py_to_plan(PyObject *capsule, void *out) {
 static void free_decoder(exd_py_decoder *self) {
     exd_plan_free(self->decoder.plan);
     Py_XDECREF(self->names);
+    Py_XDECREF(self->column_names);
     free(self);
 }
 
 static void free_capsule(PyObject *capsule) {
-    free_decoder(PyCapsule_GetPointer(capsule, capsule_name));
+    free_decoder(exd_py_decoder_in(capsule));
 }
 
 static exd_error *set_option(exd_job_options *options, const char *name, const char *value) {
@@ -118,28 +133,22 @@ static exd_batch *decode(const exd_decoder *decoder, PyObject *given, PyObject *
     return batch;
 }
 
-static bool read_arguments(PyObject *arguments, exd_py_decoder *self, PyObject **given,
-                           PyObject **names) {
-    return PyArg_ParseTuple(arguments, "O&OO!", exd_py_to_decoder, self, given, &PyTuple_Type,
-                            names);
+/* The arguments of these two are a decoder, the records, and a tuple of their names. */
+
+static PyObject *parse(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+    (void)module;
+    const exd_py_decoder *self =
+        exd_py_check_count(count, 3) ? exd_py_decoder_in(arguments[0]) : NULL;
+    exd_batch *batch = self ? decode(&self->decoder, arguments[1], arguments[2]) : NULL;
+    return batch ? exd_py_batch(batch, self->names) : NULL;
 }
 
-static PyObject *parse(PyObject *module, PyObject *arguments) {
+static PyObject *parse_arrow(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
     (void)module;
     exd_py_decoder self;
-    PyObject *given, *names;
-    if (!read_arguments(arguments, &self, &given, &names)) return NULL;
-    exd_batch *batch = decode(&self.decoder, given, names);
-    return batch ? exd_py_batch(batch, self.names) : NULL;
-}
-
-static PyObject *parse_arrow(PyObject *module, PyObject *arguments) {
-    (void)module;
-    exd_py_decoder self;
-    PyObject *given, *names;
-    if (!read_arguments(arguments, &self, &given, &names)) return NULL;
+    if (!exd_py_check_count(count, 3) || !exd_py_to_decoder(arguments[0], &self)) return NULL;
     self.decoder.options.build_tensors = false;
-    exd_batch *batch = decode(&self.decoder, given, names);
+    exd_batch *batch = decode(&self.decoder, arguments[1], arguments[2]);
     return batch ? exd_py_table(batch, self.decoder.options.needs_text) : NULL;
 }
 
@@ -147,7 +156,7 @@ PyMethodDef exd_py_decoder_functions[] = {
     {.ml_name = "compile", .ml_meth = compile, .ml_flags = METH_VARARGS},
     {.ml_name = "spec_of", .ml_meth = spec_of, .ml_flags = METH_O},
     {.ml_name = "select_outputs", .ml_meth = select_outputs, .ml_flags = METH_VARARGS},
-    {.ml_name = "parse", .ml_meth = parse, .ml_flags = METH_VARARGS},
-    {.ml_name = "parse_arrow", .ml_meth = parse_arrow, .ml_flags = METH_VARARGS},
+    EXD_PY_FAST_FUNCTION(parse),
+    EXD_PY_FAST_FUNCTION(parse_arrow),
     {0},
 };

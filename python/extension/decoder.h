@@ -1,4 +1,4 @@
-/* A compiled spec with its options. It never changes, so any number of threads may use it. */
+/* A compiled spec with its options. Decoding only reads it, so any number of threads may use it. */
 #ifndef EXD_PYTHON_DECODER_H
 #define EXD_PYTHON_DECODER_H
 
@@ -9,8 +9,14 @@
 
 typedef struct exd_py_decoder {
     exd_decoder decoder;
-    PyObject *names; /* Of the outputs. */
+    PyObject *names;        /* Of the outputs. */
+    PyObject *column_names; /* NULL until exd_py_row_keys() has made them. */
 } exd_py_decoder;
+
+/* NULL if the object is not a decoder's capsule. */
+exd_py_decoder *exd_py_decoder_in(PyObject *capsule);
+/* The columns' names, borrowed. It fails for a spec whose columns cannot be named apart. */
+PyObject *exd_py_row_keys(exd_py_decoder *self);
 
 /* For "O&": fills an exd_py_decoder, which borrows from the capsule. */
 int exd_py_to_decoder(PyObject *capsule, void *out);

@@ -61,6 +61,12 @@ bool exd_py_check_argument(exd_error *error) {
     return false;
 }
 
+bool exd_py_check_count(Py_ssize_t given, Py_ssize_t expected) {
+    if (given == expected) return true;
+    PyErr_Format(PyExc_TypeError, "the function takes %zd arguments, not %zd", expected, given);
+    return false;
+}
+
 PyObject *exd_py_take_exception(void) {
     PyObject *type, *exception, *traceback;
     PyErr_Fetch(&type, &exception, &traceback);

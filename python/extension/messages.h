@@ -32,4 +32,14 @@ void exd_py_restore_exception(PyObject *exception);
 /* Takes the exception that is set, and gives an error with its text. */
 exd_error *exd_py_take_error(void);
 
+/* The PyMethodDef of a function that is called for each record. It gets its arguments as an array,
+ * which spares a tuple, and checks their count with exd_py_check_count(). */
+#define EXD_PY_FAST_FUNCTION(function)                                                             \
+    {                                                                                              \
+        .ml_name = #function, .ml_meth = (PyCFunction)(void (*)(void))(function),                  \
+        .ml_flags = METH_FASTCALL                                                                  \
+    }
+
+bool exd_py_check_count(Py_ssize_t given, Py_ssize_t expected);
+
 #endif

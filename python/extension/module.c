@@ -5,6 +5,7 @@
 #include "python/extension/decoder.h"
 #include "python/extension/files.h"
 #include "python/extension/loader.h"
+#include "python/extension/memo.h"
 #include "python/extension/stream.h"
 #include "python/extension/threads.h"
 #include "python/extension/writer.h"
@@ -17,6 +18,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyMethodDef *const groups[] = {
         exd_py_decoder_functions, exd_py_file_functions,   exd_py_dataset_functions,
         exd_py_loader_functions,  exd_py_stream_functions, exd_py_writer_functions,
+        exd_py_memo_functions,
     };
     if (!exd_py_import_classes() || !exd_py_init_arrays() || !exd_py_init_threads()) return NULL;
     PyObject *module = PyModule_Create(&definition);

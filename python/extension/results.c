@@ -11,7 +11,7 @@
 
 typedef PyObject *array_maker(exd_py_owner *owner, const exd_tensor *tensor);
 
-/* These three take the value, which may be NULL. */
+/* These four take the value, which may be NULL. */
 
 static bool set_item(PyObject *dictionary, PyObject *name, PyObject *value) {
     const bool is_set = value && PyDict_SetItem(dictionary, name, value) == 0;
@@ -19,10 +19,17 @@ static bool set_item(PyObject *dictionary, PyObject *name, PyObject *value) {
     return is_set;
 }
 
-static bool set_member(PyObject *object, const char *name, PyObject *value) {
-    const bool is_set = value && PyObject_SetAttrString(object, name, value) == 0;
+static bool set_member(PyObject *object, exd_py_member member, PyObject *value) {
+    const bool is_set =
+        value && PyObject_GenericSetAttr(object, exd_py.members[member], value) == 0;
     Py_XDECREF(value);
     return is_set;
+}
+
+/* For a slot that is empty. */
+static bool set_slot(PyObject *object, Py_ssize_t offset, PyObject *value) {
+    *(PyObject **)((char *)object + offset) = value;
+    return value != NULL;
 }
 
 static bool set_part(PyObject *tuple, size_t index, PyObject *value) {
@@ -43,19 +50,20 @@ static PyObject *row_splits(exd_py_owner *owner, const exd_output *output, array
     return splits;
 }
 
+/* The constructors of the two classes only set their members, which takes far less time here. */
 static PyObject *tensor_of(exd_py_owner *owner, const exd_output *output, array_maker *make) {
     if (output->kind == EXD_DENSE) return make(owner, output->values);
     const bool is_sparse = output->kind == EXD_SPARSE;
-    PyObject *parts = PyTuple_New(is_sparse ? 3 : 2);
-    if (!parts) return NULL;
-    const bool is_made = is_sparse ? set_part(parts, 0, make(owner, output->indices)) &&
-                                         set_part(parts, 1, make(owner, output->values)) &&
-                                         set_part(parts, 2, make(owner, output->dense_shape))
-                                   : set_part(parts, 0, make(owner, output->values)) &&
-                                         set_part(parts, 1, row_splits(owner, output, make));
-    PyObject *kind = is_sparse ? exd_py.sparse_tensor : exd_py.ragged_tensor;
-    PyObject *tensor = is_made ? PyObject_CallObject(kind, parts) : NULL;
-    Py_DECREF(parts);
+    const exd_py_slotted_class *class = is_sparse ? &exd_py.sparse_tensor : &exd_py.ragged_tensor;
+    const Py_ssize_t *at = class->offsets;
+    PyObject *tensor = PyType_GenericAlloc((PyTypeObject *)class->type, 0);
+    if (!tensor) return NULL;
+    const bool is_made = is_sparse ? set_slot(tensor, at[0], make(owner, output->indices)) &&
+                                         set_slot(tensor, at[1], make(owner, output->values)) &&
+                                         set_slot(tensor, at[2], make(owner, output->dense_shape))
+                                   : set_slot(tensor, at[0], make(owner, output->values)) &&
+                                         set_slot(tensor, at[1], row_splits(owner, output, make));
+    if (!is_made) Py_CLEAR(tensor);
     return tensor;
 }
 
@@ -88,8 +96,8 @@ static bool fill_outputs(PyObject *result, exd_py_owner *owner, PyObject *names)
     const exd_batch *batch = owner->batch;
     PyObject *sequences = PyDict_New();
     PyObject *lengths = sequences ? PyDict_New() : NULL;
-    bool is_filled = lengths && PyObject_SetAttrString(result, "sequences", sequences) == 0 &&
-                     PyObject_SetAttrString(result, "lengths", lengths) == 0;
+    bool is_filled = lengths && set_member(result, EXD_PY_SEQUENCES, Py_NewRef(sequences)) &&
+                     set_member(result, EXD_PY_LENGTHS, Py_NewRef(lengths));
     for (size_t i = 0; is_filled && i < batch->output_count; i++) {
         const exd_output *output = &batch->outputs[i];
         is_filled = set_item(output->feature->is_sequence ? sequences : result, name_at(names, i),
@@ -103,24 +111,25 @@ static bool fill_outputs(PyObject *result, exd_py_owner *owner, PyObject *names)
 }
 
 /* Sets a member that has a number for each row, unless the batch has no such numbers. */
-static bool set_row_numbers(PyObject *result, const char *name, exd_py_owner *owner,
+static bool set_row_numbers(PyObject *result, exd_py_member member, exd_py_owner *owner,
                             exd_dtype dtype, const void *numbers) {
     if (!numbers) return true;
     const exd_values values = {.dtype = dtype, .count = owner->batch->size, .data = numbers};
     const int64_t size = (int64_t)values.count;
     return set_member(
-        result, name,
+        result, member,
         exd_py_array(owner, &(exd_tensor){.values = values, .rank = 1, .shape = &size}));
 }
 
 PyObject *exd_py_batch(exd_batch *batch, PyObject *names) {
     exd_py_owner *owner = exd_py_owner_new(batch);
     PyObject *result = owner ? PyObject_CallNoArgs(exd_py.batch) : NULL;
-    const bool is_filled = result && fill_outputs(result, owner, names) &&
-                           set_member(result, "batch_size", PyLong_FromSize_t(batch->size)) &&
-                           set_member(result, "skipped", exd_py_skipped(batch)) &&
-                           set_row_numbers(result, "records", owner, EXD_INT64, batch->indices) &&
-                           set_row_numbers(result, "sources", owner, EXD_INT32, batch->sources);
+    const bool is_filled =
+        result && fill_outputs(result, owner, names) &&
+        set_member(result, EXD_PY_BATCH_SIZE, PyLong_FromSize_t(batch->size)) &&
+        set_member(result, EXD_PY_SKIPPED, exd_py_skipped(batch)) &&
+        set_row_numbers(result, EXD_PY_RECORDS, owner, EXD_INT64, batch->indices) &&
+        set_row_numbers(result, EXD_PY_SOURCES, owner, EXD_INT32, batch->sources);
     if (!is_filled) Py_CLEAR(result);
     Py_XDECREF((PyObject *)owner);
     return result;
@@ -142,12 +151,13 @@ PyObject *exd_py_table(exd_batch *batch, bool utf8_strings) {
     return result;
 }
 
-/* A lone string is bytes, as it is when taken from an array. */
-static PyObject *value_in_row(exd_py_owner *owner, const exd_output *output) {
-    const exd_tensor *values = output->values;
-    if (values->rank == 0 && values->values.dtype == EXD_STRING)
-        return exd_py_bytes(exd_values_string(&values->values, 0));
-    return tensor_of(owner, output, exd_py_array);
+/* For an output that has one value in each row. A string is bytes, as it is when taken from an
+ * array. */
+static PyObject *scalar_at(exd_py_owner *owner, const exd_values *values, size_t row) {
+    if (values->dtype == EXD_STRING) return exd_py_bytes(exd_values_string(values, row));
+    const exd_values one = {
+        .dtype = values->dtype, .count = 1, .data = exd_values_number(values, row)};
+    return exd_py_array_copy(owner, &(exd_tensor){.values = one});
 }
 
 /* A ranking list that is padded to list_size has its length as NAME.lengths, as a batch has. A
@@ -162,29 +172,49 @@ static bool set_list_length(PyObject *row, PyObject *name, exd_py_owner *owner,
     return is_set;
 }
 
+/* A row that is being made. */
+typedef struct row_maker {
+    PyObject *values, *names;
+    size_t row;
+    size_t next_lengths; /* The column of the next output's lengths. */
+    exd_py_owner *owner;
+    exd_output_limit *limit;
+} row_maker;
+
+static bool add_to_row(row_maker *self, const exd_output *whole, PyObject *name) {
+    if (whole->rows.depth == 0)
+        return set_item(self->values, name, scalar_at(self->owner, &whole->rows.values, self->row));
+    exd_output output;
+    if (!exd_py_check(exd_make_row_output(whole, self->row, self->limit, &output)) ||
+        !set_item(self->values, name, tensor_of(self->owner, &output, exd_py_array)))
+        return false;
+    if (whole->rows.lengths) {
+        return set_item(self->values, name_at(self->names, self->next_lengths++),
+                        exd_py_array_copy(self->owner, output.lengths));
+    }
+    return whole->list_size == 0 || !output.lengths ||
+           set_list_length(self->values, name, self->owner, &output);
+}
+
 static PyObject *row_at(const exd_batch *batch, PyObject *names, size_t row,
                         exd_output_limit *limit) {
     exd_py_owner *owner = exd_py_owner_new(NULL);
-    PyObject *values = owner ? PyDict_New() : NULL;
-    if (values) limit->arena = &owner->arena;
-    for (size_t i = 0, lengths = batch->output_count; values && i < batch->output_count; i++) {
-        const exd_output *whole = &batch->outputs[i];
-        exd_output output;
-        bool is_set = exd_py_check(exd_make_row_output(whole, row, limit, &output)) &&
-                      set_item(values, name_at(names, i), value_in_row(owner, &output));
-        if (is_set && whole->rows.lengths) {
-            is_set = set_item(values, name_at(names, lengths++),
-                              exd_py_array_copy(owner, output.lengths));
-        } else if (is_set && whole->list_size > 0 && output.lengths) {
-            is_set = set_list_length(values, name_at(names, i), owner, &output);
-        }
-        if (!is_set) Py_CLEAR(values);
+    if (!owner) return NULL;
+    limit->arena = &owner->arena;
+    row_maker maker = {.values = PyDict_New(),
+                       .names = names,
+                       .row = row,
+                       .next_lengths = batch->output_count,
+                       .owner = owner,
+                       .limit = limit};
+    for (size_t i = 0; maker.values && i < batch->output_count; i++) {
+        if (!add_to_row(&maker, &batch->outputs[i], name_at(names, i))) Py_CLEAR(maker.values);
     }
-    Py_XDECREF((PyObject *)owner);
-    return values;
+    Py_DECREF(owner);
+    return maker.values;
 }
 
-static PyObject *column_names(const exd_spec *spec) {
+PyObject *exd_py_column_names(const exd_spec *spec) {
     exd_arena arena = {0};
     const exd_span *spans;
     const bool are_named = exd_py_check(exd_column_names(spec, &arena, &spans));
@@ -197,13 +227,15 @@ static PyObject *column_names(const exd_spec *spec) {
     return names;
 }
 
-PyObject *exd_py_rows(const exd_batch *batch) {
-    PyObject *names = column_names(&batch->plan->spec);
-    PyObject *rows = names ? PyList_New(0) : NULL;
+PyObject *exd_py_row(const exd_batch *batch, PyObject *names) {
+    return row_at(batch, names, 0, &(exd_output_limit){.max = batch->max_output_bytes});
+}
+
+PyObject *exd_py_rows(const exd_batch *batch, PyObject *names) {
+    PyObject *rows = PyList_New(0);
     exd_output_limit limit = {.max = batch->max_output_bytes};
     for (size_t i = 0; rows && i < batch->size; i++) {
         if (!exd_py_append(rows, row_at(batch, names, i, &limit))) Py_CLEAR(rows);
     }
-    Py_XDECREF(names);
     return rows;
 }

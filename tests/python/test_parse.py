@@ -1,6 +1,7 @@
 """parse, load_spec and inspect, in process."""
 
 import base64
+import collections
 import gc
 import json
 import pickle
@@ -136,6 +137,87 @@ def test_a_spec_that_has_changed_is_compiled_again(tmp_path):
         path.write_text(exampled._spec.to_json(spec))
         for given in spec, path, str(path):
             assert exampled.parse(b"", given)["x"].tobytes() == np.float32(default).tobytes()
+
+
+def assert_is_read_afresh(spec):
+    """Compares the spec that calls remember with the one that a first call would make."""
+    for _ in range(2):
+        assert exampled._decoder.json_of(spec).decode() == exampled._spec.to_json(spec)
+
+
+def test_a_change_at_any_depth_of_a_spec_is_seen():
+    feature = {"kind": "FixedLenFeature", "dtype": "float", "shape": [1], "default_value": [1]}
+    features = {"x": feature, "y": {"kind": "VarLenFeature", "dtype": "int64"}}
+    spec = {"features": features}
+    assert exampled.parse(b"", spec)["x"].tolist() == [1]
+    feature["default_value"][0] = 2
+    assert exampled.parse(b"", spec)["x"].tolist() == [2]
+    feature["default_value"].append(3)
+    feature["shape"][0] = 2
+    assert exampled.parse(b"", spec)["x"].tolist() == [2, 3]
+    features["z"] = features.pop("y")
+    assert list(exampled.parse(b"", spec)) == ["x", "z"]
+    del feature["default_value"]
+    for _ in range(2):
+        with pytest.raises(exampled.DataError):
+            exampled.parse(b"", spec)
+
+
+def test_values_that_python_takes_as_equal_are_different_specs():
+    numbers = [1, 1.0, True, 0, 0.0, -0.0, False, float("nan"), 2**70, 2.0**70]
+    arrays = [np.int32(0), np.float32(0), np.zeros(2), np.zeros((1, 2)), np.zeros(2, np.int64)]
+    nestings = [[[1], 2], [[1, 2]], [1, [2]], {"a": 1, "b": 2}, {"b": 2, "a": 1}, ["a", 1, "b", 2]]
+    for value in 2 * [*numbers, *arrays, *nestings, {1: 1}, {True: 1}, "a", b"a", None]:
+        assert_is_read_afresh({"features": {"x": {"default_value": value}}})
+        assert_is_read_afresh({"x": FixedLenFeature([], "float32", value)})
+    for dtype in 2 * [float, int, np.float32, np.dtype("f4"), np.dtype("i4"), np.dtype("S3")]:
+        assert_is_read_afresh({"x": VarLenFeature(dtype)})
+    exampled.parse(RECORDS, SPEC, max_errors=1)
+    with pytest.raises(exampled.Error, match="max_errors"):
+        exampled.parse(RECORDS, SPEC, max_errors=True)
+
+
+def test_a_change_inside_a_rarer_container_is_seen():
+    class Shape(collections.UserList):  # Pickle cannot name a local class.
+        pass
+
+    like_tensorflows = type("VarLenFeature", (collections.namedtuple("Fields", "dtype"),), {})
+    numbers, objects, queue = np.zeros(1), np.array([b"a"], object), collections.deque([1])
+    shape, named = Shape([1]), like_tensorflows("int64")
+    features = collections.OrderedDict(a=VarLenFeature("int64"), b=VarLenFeature("int64"))
+    for spec, change in [
+        ({"x": FixedLenFeature([1], "float32", numbers)}, lambda: numbers.fill(-0.0)),
+        ({"x": FixedLenFeature([1], "string", objects)}, lambda: objects.fill(b"b")),
+        ({"x": FixedLenFeature(queue, "int64")}, lambda: queue.append(2)),
+        ({"x": FixedLenFeature(shape, "int64")}, lambda: shape.append(2)),
+        ({"x": named}, lambda: setattr(named, "cast", "int32")),
+        (features, lambda: features.move_to_end("a")),
+    ]:
+        assert_is_read_afresh(spec)
+        change()
+        assert_is_read_afresh(spec)
+
+
+def test_more_specs_than_are_remembered_and_one_that_holds_itself():
+    for number in [*range(200), *range(200, 0, -7)]:
+        assert exampled.parse(b"", {"x": FixedLenFeature([], "int64", number)})["x"] == number
+    spec = {}
+    spec["features"] = spec["again"] = spec
+    with pytest.raises(RecursionError):
+        exampled.parse(b"", spec)
+
+
+def test_an_array_may_be_locked_and_unlocked_and_strings_replaced():
+    spec = {"s": FixedLenFeature([], "string"), "v": FixedLenFeature([], "int64")}
+    batch, other = exampled.parse([example(s=strings(b"ab"), v=ints(1))], spec), bytes(99)
+    for array in batch.values():
+        array.flags.writeable = False
+        array.flags.writeable = True
+    references, view = sys.getrefcount(other), batch.pop("s")[:]
+    view[0] = other
+    assert sys.getrefcount(other) == references + 1
+    del view
+    assert sys.getrefcount(other) == references
 
 
 def test_another_thread_may_change_the_list():

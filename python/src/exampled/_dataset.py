@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import operator
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -45,6 +44,7 @@ if TYPE_CHECKING:
 
     Indices = slice | Sequence[int] | NDArray[np.integer[Any]]
 
+_INTEGERS = (int, np.integer)
 _ANY_SPEC = b'{"features": {"any": {"kind": "VarLenFeature", "dtype": "int64"}}}'
 # Inference fails with these if the records have no keys, or are not Examples. Such records can
 # still be counted, and read raw.
@@ -175,10 +175,8 @@ class Dataset(Source):
     def __getitem__(self, index: Indices) -> Batch: ...
     def __getitem__(self, index: Any) -> dict[str, Any]:
         """Returns one record with no batch dimension, or a Batch for a slice or a list."""
-        if isinstance(index, int) or (not isinstance(index, slice) and np.ndim(index) == 0):
-            position = np.array([self._position(index)], np.int64)
-            (row,), _ = native.read_rows(self._handle, self._strict_decoder, position)
-            return row
+        if isinstance(index, _INTEGERS) or (not isinstance(index, slice) and np.ndim(index) == 0):
+            return native.read_row(self._handle, self._strict_decoder, index)
         return native.read_batch(self._handle, self._decoder, self._positions(index))
 
     def __getitems__(self, indices: Indices) -> list[dict[str, Any]]:
@@ -193,7 +191,7 @@ class Dataset(Source):
 
     def raw(self, index: SupportsIndex) -> bytes:
         """Returns a record's bytes, which need not be an Example."""
-        return native.read_raw(self._handle, self._position(index))
+        return native.read_raw(self._handle, index)
 
     def select(self, indices: Indices | range) -> Dataset:
         """Returns a dataset of the records at these indices, in this order."""
@@ -235,10 +233,7 @@ class Dataset(Source):
         return get_decoder(self._json(), self._options._replace(strings="binary", on_error="fail"))
 
     def _position(self, index: SupportsIndex) -> int:
-        position, count = operator.index(index), len(self)
-        if not -count <= position < count:
-            raise IndexError(f"there is no record {position} in a dataset of {count}")
-        return position % count
+        return native.position(self._handle, index)
 
     def _positions(self, indices: Indices) -> NDArray[np.int64]:
         if isinstance(indices, slice):

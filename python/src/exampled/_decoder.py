@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import functools
 import os
-import pickle
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exampled import _spec
 from exampled._arguments import DEFAULT_MAX_ERRORS, DEFAULT_MAX_OUTPUT_BYTES, OnError, Path, Strings
 from exampled._errors import Error, warn
-from exampled._extension import native
+from exampled._extension import IS_COMPILED, native
 from exampled._fs import Store
 
 if TYPE_CHECKING:
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 LocalSpec = Path | Mapping[str, Any]
 
 _CACHED_SPECS = 64
-_json_by_pickle: dict[bytes, bytes] = {}
 
 
 class Options(NamedTuple):
@@ -66,16 +64,28 @@ def json_of(
             "or give the path of TFDS features"
         )
         raise Error(message, "invalid_request")
-    try:
-        # A pickle is a key by value that is many times faster to make than the JSON.
-        key = pickle.dumps(spec, pickle.HIGHEST_PROTOCOL)
-    except (pickle.PicklingError, TypeError, AttributeError):
-        return _spec.to_json(spec).encode()
-    if (known := _json_by_pickle.get(key)) is None:
-        if len(_json_by_pickle) >= _CACHED_SPECS:
-            _json_by_pickle.clear()
-        known = _json_by_pickle[key] = _spec.to_json(spec).encode()
-    return known
+    return native.memoized(_encoded, spec) if IS_COMPILED else _encoded(spec)
+
+
+def _encoded(spec: Mapping[str, Any]) -> bytes:
+    return _spec.to_json(spec).encode()
+
+
+def decoder_of(
+    spec: LocalSpec,
+    on_error: OnError = "fail",
+    max_errors: int = DEFAULT_MAX_ERRORS,
+    strings: Strings = "binary",
+    max_output_bytes: int = DEFAULT_MAX_OUTPUT_BYTES,
+) -> DecoderHandle:
+    """Returns a spec's decoder. It is quick enough to call for each record."""
+    if type(spec) is not dict and isinstance(spec, (str, os.PathLike)):
+        return _compiled(spec, on_error, max_errors, strings, max_output_bytes)
+    return native.memoized(_compiled, spec, on_error, max_errors, strings, max_output_bytes)
+
+
+def _compiled(spec: LocalSpec, *options: Any) -> DecoderHandle:
+    return get_decoder(json_of(spec), Options(*options))
 
 
 def refuse_signature(signature: str | None) -> None:

@@ -1,7 +1,7 @@
 """The extension, whose source is python/extension. A list of str holds warnings or file names."""
 
 from collections.abc import Callable
-from typing import Any, NewType
+from typing import Any, NewType, SupportsIndex, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,11 @@ LoaderHandle = NewType("LoaderHandle", object)
 PassHandle = NewType("PassHandle", object)
 WriterHandle = NewType("WriterHandle", object)
 Mark = tuple[int, int, bool]  # The members of an exd_epoch_mark.
+
+_Result = TypeVar("_Result")
+
+# memo.c. It calls the function, unless a recent call had arguments of the same types and values.
+def memoized(function: Callable[..., _Result], /, *arguments: object) -> _Result: ...
 
 # decoder.c
 def compile(
@@ -74,7 +79,11 @@ def infer_spec(
     dataset: DatasetHandle, decoding: Decoding, may_drop_keys: bool, /
 ) -> tuple[bytes, list[str]]: ...
 def count(dataset: DatasetHandle, /) -> int: ...
-def read_raw(dataset: DatasetHandle, index: int, /) -> bytes: ...
+def position(dataset: DatasetHandle, index: SupportsIndex, /) -> int: ...
+def read_raw(dataset: DatasetHandle, index: SupportsIndex, /) -> bytes: ...
+def read_row(
+    dataset: DatasetHandle, decoder: DecoderHandle, index: SupportsIndex, /
+) -> dict[str, Any]: ...
 def read_batch(
     dataset: DatasetHandle, decoder: DecoderHandle, indices: NDArray[np.int64], /
 ) -> Batch: ...

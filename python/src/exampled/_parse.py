@@ -24,7 +24,15 @@ from exampled._arguments import (
     paths_or_records,
     plain_records,
 )
-from exampled._decoder import Decoding, LocalSpec, Options, get_decoder, json_of, refuse_signature
+from exampled._decoder import (
+    Decoding,
+    LocalSpec,
+    Options,
+    decoder_of,
+    get_decoder,
+    json_of,
+    refuse_signature,
+)
 from exampled._errors import warn
 from exampled._extension import native
 from exampled._fs import Store
@@ -33,10 +41,13 @@ from exampled._tensors import Batch
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from exampled._native import DecoderHandle
+
 Source = Iterable[bytes | None] | Path | Iterable[Path]
 _Result = TypeVar("_Result")
 
 _DEFAULT_MAX_DRIFT = 0.25
+_NO_NAMES = ()
 
 
 class Message(Protocol):
@@ -47,7 +58,7 @@ def parse(
     records: Iterable[bytes | None] | bytes | None,
     spec: LocalSpec,
     *,
-    names: Iterable[str | bytes] = (),
+    names: Iterable[str | bytes] = _NO_NAMES,
     on_error: OnError = "fail",
     max_errors: int = DEFAULT_MAX_ERRORS,
     max_output_bytes: int = DEFAULT_MAX_OUTPUT_BYTES,
@@ -63,16 +74,15 @@ def parse(
         max_errors: The most records that may be skipped.
         max_output_bytes: The largest size of the batch.
     """
-    decoder = get_decoder(json_of(spec), Options(on_error, max_errors, "binary", max_output_bytes))
-    listed = tuple(encoded_names(names))
-    return _with_records(records, lambda given: native.parse(decoder, given, listed))
+    decoder = decoder_of(spec, on_error, max_errors, "binary", max_output_bytes)
+    return _call(native.parse, decoder, records, names)
 
 
 def parse_arrow(
     records: Iterable[bytes | None] | bytes | None,
     spec: LocalSpec,
     *,
-    names: Iterable[str | bytes] = (),
+    names: Iterable[str | bytes] = _NO_NAMES,
     on_error: OnError = "fail",
     max_errors: int = DEFAULT_MAX_ERRORS,
     strings: Strings = "binary",
@@ -82,11 +92,8 @@ def parse_arrow(
 
     `strings` is Arrow's type for strings. The other arguments are those of `parse`.
     """
-    decoder = get_decoder(json_of(spec), Options(on_error, max_errors, strings, max_output_bytes))
-    listed = tuple(encoded_names(names))
-    capsules, skipped = _with_records(
-        records, lambda given: native.parse_arrow(decoder, given, listed)
-    )
+    decoder = decoder_of(spec, on_error, max_errors, strings, max_output_bytes)
+    capsules, skipped = _call(native.parse_arrow, decoder, records, names)
     table = _arrow.import_table(capsules)
     return _arrow.with_skipped(table, skipped) if on_error == "skip" else table
 
@@ -207,19 +214,25 @@ def _names_or_records(source: Source, split: str | None = None) -> object:
     return encoded_paths(paths) if paths else records
 
 
-def _with_records(records: Any, call: Callable[[Any], _Result]) -> _Result:
+def _call(
+    function: Callable[[DecoderHandle, Any, tuple[bytes, ...]], _Result],
+    decoder: DecoderHandle,
+    records: Any,
+    names: Iterable[str | bytes],
+) -> _Result:
     """Calls the extension with the records as a list, a lone record, or Arrow's capsules."""
-    if type(records) is list:
-        return call(records)
+    listed = () if names is _NO_NAMES else tuple(encoded_names(names))
+    if type(records) is list or type(records) is bytes:
+        return function(decoder, records, listed)
     if isinstance(records, (str, os.PathLike)):
         raise TypeError(f"records must be bytes, not {records!r}; exampled.open() reads files")
     if isinstance(dtype := getattr(records, "dtype", None), np.dtype) and dtype.hasobject:
-        return call(plain_records(records.tolist()))
+        return function(decoder, plain_records(records.tolist()), listed)
     try:
         if hasattr(records, "__arrow_c_array__"):
-            return call(tuple(records.__arrow_c_array__()))
+            return function(decoder, tuple(records.__arrow_c_array__()), listed)
         if hasattr(records, "__arrow_c_stream__"):
-            return call((records.__arrow_c_stream__(),))
+            return function(decoder, (records.__arrow_c_stream__(),), listed)
     except NotImplementedError:  # Arrow's rarer types, such as dictionaries, become objects.
         pass
-    return call(plain_records(records))
+    return function(decoder, plain_records(records), listed)

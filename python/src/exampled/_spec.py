@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import json
 import math
+import pickle
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
@@ -125,10 +126,8 @@ class RaggedFeature:
         length: int
 
 
-# Classes are known by name, which lets those of tf.io in without importing TensorFlow.
-_MEMBERS = {
-    kind.__name__: [field.name for field in fields(kind)]
-    for kind in (
+CLASSES = frozenset(
+    {
         FixedLenFeature,
         FixedLenSequenceFeature,
         VarLenFeature,
@@ -140,8 +139,22 @@ _MEMBERS = {
         RaggedFeature.RowLimits,
         RaggedFeature.ValueRowIds,
         RaggedFeature.UniformRowLength,
-    )
-}
+    }
+)
+# Classes are known by name, which lets those of tf.io in without importing TensorFlow.
+_MEMBERS = {kind.__name__: [field.name for field in fields(kind)] for kind in CLASSES}
+
+
+def stand_in(value: Any) -> Any:
+    """Returns built-in values that change whenever this rarer value of a spec does. The extension
+    compares them to recognise a spec that it has seen."""
+    if isinstance(value, (np.ndarray, np.generic)):
+        array = np.asarray(value)
+        items = array.tolist() if array.dtype.kind in "OVT" else array.tobytes()
+        return array.dtype.str, array.shape, items
+    if isinstance(value, Mapping):
+        return dict(value.items())
+    return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
 
 
 def to_json(spec: Mapping[str, Any]) -> str:

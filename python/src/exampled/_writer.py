@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from exampled._arguments import Path
-from exampled._decoder import LocalSpec, Options, get_decoder, json_of
+from exampled._decoder import LocalSpec, decoder_of
 from exampled._errors import DataError, DataWarning
 from exampled._extension import native
 from exampled._tensors import Batch
@@ -90,7 +90,7 @@ class Writer:
 
 
 def _decoder_of(spec: LocalSpec | None) -> DecoderHandle | None:
-    return None if spec is None else get_decoder(json_of(spec), Options())
+    return None if spec is None else decoder_of(spec)
 
 
 def _as_dict(row: Mapping[str, Any]) -> dict[str, Any]:
