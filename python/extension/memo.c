@@ -12,7 +12,7 @@
 #include "python/extension/classes.h"
 #include "python/extension/messages.h"
 
-enum { MOST_ENTRIES = 128, MOST_DEPTH = 64, LEAF = -1 };
+enum { MOST_ENTRIES = 256, MOST_DEPTH = 64, LEAF = -1 };
 
 /* A leaf, or the type of a container whose `size` items follow. */
 typedef struct token {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
 
 # A path to whatever --spec takes, a dictionary of features, or a spec in any of its JSON forms.
 LocalSpec = Path | Mapping[str, Any]
-
-_CACHED_SPECS = 64
 
 
 class Options(NamedTuple):
@@ -39,10 +36,10 @@ class Decoding(NamedTuple):
 DEFAULT_DECODING = Decoding()
 
 
-@functools.lru_cache(_CACHED_SPECS)
 def get_decoder(spec_json: bytes, options: Options) -> DecoderHandle:
     on_error, max_errors, strings, max_output_bytes = options
-    return native.compile(spec_json, str(on_error), str(max_errors), str(strings), max_output_bytes)
+    texts = str(on_error), str(max_errors), str(strings)
+    return native.memoized(native.compile, spec_json, *texts, max_output_bytes)
 
 
 def json_of(
