@@ -33,3 +33,11 @@ void exd_buffer_clear(exd_buffer *buffer) {
         exd_account_release(buffer->account, (exd_block){buffer->data, buffer->capacity});
     *buffer = (exd_buffer){.account = buffer->account};
 }
+
+void exd_buffer_expect(exd_buffer *buffer, size_t extra) {
+    if (extra <= exd_buffer_available(buffer) ||
+        !exd_account_can_spare(buffer->account, exd_size_add(buffer->size, extra)))
+        return;
+    const bool grew = exd_buffer_grow(buffer, extra);
+    (void)grew; /* If not, the buffer asks again when it needs to grow. */
+}

@@ -26,6 +26,19 @@ size_t exd_read_varints_avx512(exd_span segment, int64_t *out);
 /* The most values that a reader will write, slack aside. */
 size_t exd_count_varints(exd_span segment);
 
+/* Whether short segments are best copied end to end and read as one. The portable reader gains
+ * nothing from a long segment, and AVX-512 loads a short one at once. */
+static inline bool exd_joining_varints_pays(exd_cpu cpu) {
+    return cpu == EXD_CPU_AVX2 || cpu == EXD_CPU_NEON;
+}
+
+enum { EXD_MOST_COUNTED_BYTES = 16384 };
+
+/* For each of some ascending positions, writes how many values end before it. It reads up to 32
+ * bytes past the last, and needs a CPU on which joining pays. */
+void exd_count_varints_before(const uint8_t *bytes, const size_t *positions, size_t count,
+                              size_t *out);
+
 /* Joins the low seven bits of each byte. */
 static inline uint64_t exd_join_septets(uint64_t word) {
     word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
@@ -71,6 +84,10 @@ static EXD_INLINE size_t exd_take_padding(exd_span *segment, int64_t *out) {
             difference |= exd_load64(segment->data + at) ^ exd_load64(segment->data + at + SIZE);
         if (difference) break;
         for (size_t i = 0; i < GROUP; i++) out[count + i] = value;
+    }
+    while (count > 0 && segment->size >= SIZE && memcmp(segment->data, first, SIZE) == 0) {
+        out[count++] = value;
+        exd_span_advance(segment, SIZE);
     }
     return count;
 }

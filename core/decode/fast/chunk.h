@@ -24,6 +24,10 @@ static inline size_t exd_first_row(exd_row_set rows) {
     return (unsigned)__builtin_ctzll(rows);
 }
 
+static inline size_t exd_last_row(exd_row_set rows) {
+    return EXD_CHUNK_RECORDS - 1 - (unsigned)__builtin_clzll(rows);
+}
+
 static inline exd_row_set exd_later_rows(exd_row_set rows) {
     return rows & (rows - 1);
 }

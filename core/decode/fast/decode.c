@@ -6,7 +6,6 @@
 #include "decode/fast/locate.h"
 #include "decode/seen_keys.h"
 #include "spec/conversion.h"
-#include "wire/varint_queue.h"
 
 enum { SLOT_GROUP = 8 };
 
@@ -30,10 +29,36 @@ static bool fill_row(const exd_slot *slot, exd_column *column, const exd_column_
                     slice->read_varints, slice->converter, &fault);
 }
 
+/* Reserves what the slice's rows are likely to need. Otherwise a column would double many times in
+ * its first chunk, each time by the general path. */
+EXD_NOINLINE static void expect_rows(const exd_slot *slot, exd_column *column,
+                                     const exd_column_slice *slice) {
+    /* An integer of two bytes takes eight, and a string of four bytes has an offset of eight. */
+    enum { INT_GROWTH = 4, OFFSET_GROWTH = 2, MOST_SIZE = 256 * 1024 };
+    size_t size = 0;
+    for (exd_row_set rows = slice->found; rows; rows = exd_later_rows(rows))
+        size += exd_cell_value(slice->cells[exd_first_row(rows)]).bytes.size;
+    size = exd_size_min(size, MOST_SIZE);
+    const bool is_string = slot->type == EXD_STORED_STRING;
+    const bool is_fixed = slot->layout == EXD_LAYOUT_FIXED;
+    if (is_string || !is_fixed) {
+        exd_buffer_expect(&column->data, size * (slot->type == EXD_STORED_INT64 ? INT_GROWTH : 1) +
+                                             EXD_COLUMN_SLACK);
+    }
+    if (is_string && !is_fixed) exd_buffer_expect(&column->string_offsets, size * OFFSET_GROWTH);
+    if (slot->layout == EXD_LAYOUT_STEPS) exd_buffer_expect(&column->step_offsets, size);
+    if (slot->layout == EXD_LAYOUT_SPARSE)
+        exd_buffer_expect(&column->listed_rows,
+                          exd_row_count(slice->found) * sizeof(exd_listed_row));
+}
+
 static bool fill_stored(const exd_slot *slot, exd_column *column, exd_column_slice *slice) {
+    if (slice->row == 0) expect_rows(slot, column, slice);
     do {
         if (!advance(slice, exd_fill_scalars(slot, column, slice))) break;
-        if (!advance(slice, exd_fill_short_int_lists(slot, column, slice))) break;
+        if (exd_joining_pays(slot, slice) &&
+            !advance(slice, exd_fill_int_lists(slot, column, slice)))
+            break;
         if (!advance(slice, exd_fill_lists(slot, column, slice))) break;
         if (!fill_row(slot, column, slice, 0)) return false;
     } while (advance(slice, 1));
@@ -108,7 +133,7 @@ static bool fill_slot(exd_fast_decoder *self, size_t index) {
         .count = chunk->count,
         .row = batch->size,
         .read_varints = self->decoding->read_varints,
-        .queues_varints = self->queues_varints,
+        .joins_varints = self->joins_varints,
         .has_fast_pext = self->has_fast_pext,
         .converter = self->decoding->converter,
     };
@@ -166,7 +191,7 @@ bool exd_fast_decoder_init(exd_fast_decoder *self, exd_decoding *decoding, size_
     exd_arena *arena = &batch->arena;
     const size_t slots = exd_size_round_up(batch->column_count, SLOT_GROUP);
     *self = (exd_fast_decoder){.decoding = decoding,
-                               .queues_varints = exd_varint_queue_pays(cpu),
+                               .joins_varints = exd_joining_varints_pays(cpu),
                                .has_fast_pext = exd_cpu_has_fast_pext(cpu)};
     exd_chunk *chunk = &self->chunk;
     /* An odd stride spreads one record's cells over the sets of the cache. */

@@ -15,7 +15,7 @@ typedef struct exd_fast_decoder {
     exd_chunk chunk;
     exd_key_order order;
     size_t *found_slots; /* Scratch: one for each slot. */
-    bool queues_varints;
+    bool joins_varints;
     bool has_fast_pext;
     size_t column_bytes; /* A running total, to which each column's growth is added. */
 } exd_fast_decoder;

@@ -14,7 +14,7 @@ typedef struct exd_column_slice {
     size_t count;
     size_t row; /* The row that the first record becomes. */
     exd_varint_reader read_varints;
-    bool queues_varints;
+    bool joins_varints;
     bool has_fast_pext;
     exd_converter *converter;
 } exd_column_slice;
@@ -23,11 +23,34 @@ static inline exd_cell exd_slice_cell(const exd_column_slice *slice, size_t inde
     return slice->found & exd_row_bit(index) ? slice->cells[index] : (exd_cell){0};
 }
 
+static inline const uint8_t *exd_slice_record_end(const exd_column_slice *slice, size_t index) {
+    return slice->records[index].data + slice->records[index].size;
+}
+
+/* How many records come before the first that lacks the key. */
+static inline size_t exd_slice_count_found(const exd_column_slice *slice) {
+    return ~slice->found ? exd_first_row(~slice->found) : slice->count;
+}
+
+/* Whether a list of so many values is a whole number of steps, and needs no truncating. */
+static inline bool exd_slot_takes_length(const exd_slot *slot, size_t length) {
+    return length <= slot->most_items && (slot->width <= 1 || length % slot->width == 0);
+}
+
+/* Whether to try exd_fill_int_lists(). A few lists do not repay it, and nor do long ones of one
+ * length, whose branches are predictable as they are. */
+static inline bool exd_joining_pays(const exd_slot *slot, const exd_column_slice *slice) {
+    enum { FEWEST_LISTS = 4, WIDEST = 32 };
+    return slot->type == EXD_STORED_INT64 && slice->joins_varints &&
+           slot->layout != EXD_LAYOUT_STEPS && slot->width <= WIDEST &&
+           exd_row_count(slice->found) >= FEWEST_LISTS;
+}
+
 /* Each appends rows until one is not canonical, faulty or needs the column to grow, and returns how
  * many it did. The first is for one value in a row; the last takes any slot. */
 size_t exd_fill_scalars(const exd_slot *slot, exd_column *column, const exd_column_slice *slice);
-size_t exd_fill_short_int_lists(const exd_slot *slot, exd_column *column,
-                                const exd_column_slice *slice);
+/* Only where exd_joining_pays(). */
+size_t exd_fill_int_lists(const exd_slot *slot, exd_column *column, const exd_column_slice *slice);
 size_t exd_fill_lists(const exd_slot *slot, exd_column *column, const exd_column_slice *slice);
 /* For a slot with one array of a fixed shape. `model` is a cell that the general path has taken. */
 size_t exd_fill_arrays_like(exd_cell model, const exd_slot *slot, exd_column *column,

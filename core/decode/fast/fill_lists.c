@@ -1,9 +1,7 @@
 /* The fast path for lists of values. One loop, inlined for each type and layout, takes Features
  * that are a single list with its numbers packed. It works on a cursor held in registers, and a row
- * counts only once the cursor is written back, so declining it leaves nothing to undo. Queued
- * varints are read last, and if one is bad, all the slice's rows are taken back. */
+ * counts only once the cursor is written back, so declining it leaves nothing to undo. */
 #include "decode/fast/fill.h"
-#include "wire/varint_queue.h"
 
 #define DECLINED SIZE_MAX
 
@@ -14,7 +12,6 @@ typedef struct cursor {
     size_t size;   /* Of the data, in bytes. */
     size_t values; /* The count. */
     size_t steps;
-    size_t queued; /* The bytes of varints that are counted in, but not read yet. */
 } cursor;
 
 /* What stays the same through a slice. */
@@ -27,7 +24,7 @@ typedef struct target {
     int64_t *step_ends;
     size_t step_capacity;
     exd_varint_reader read_varints;
-    exd_varint_queue *queue; /* NULL if each segment is read as it comes. */
+    bool has_tiny_strings; /* Most of those so far would fit half of a short copy. */
 } target;
 
 static EXD_INLINE bool has_capacity(const target *to, const cursor *at, size_t size) {
@@ -54,12 +51,6 @@ static EXD_INLINE size_t append_segment(const target *to, cursor *at, exd_span s
             return DECLINED;
         append_bytes(to, at, segment, record_end);
         count = segment.size / sizeof(float);
-    } else if (to->queue) {
-        count = exd_queue_varints(to->queue, at->queued, segment, record_end);
-        if (count == EXD_BAD_VARINTS || !has_capacity(to, at, count * sizeof(int64_t)))
-            return DECLINED;
-        at->queued += segment.size;
-        at->size += count * sizeof(int64_t);
     } else {
         /* Capacity for a value from every byte saves counting them first. */
         if (!has_capacity(to, at, segment.size * sizeof(int64_t))) return DECLINED;
@@ -70,6 +61,51 @@ static EXD_INLINE size_t append_segment(const target *to, cursor *at, exd_span s
     }
     at->values += count;
     return count;
+}
+
+/* Takes strings of up to `longest` bytes from the front of a list. It works out once how far it
+ * may go, so that only the last string can pass the list's end, and then it declines. */
+static EXD_INLINE bool append_short_strings(const target *to, cursor *at, size_t longest,
+                                            exd_span *list, const uint8_t *record_end) {
+    enum { HEADER = 2 };
+    const size_t readable = (size_t)(record_end - list->data);
+    if (readable < HEADER + longest || !has_capacity(to, at, list->size)) return true;
+    const size_t most = exd_size_min(exd_size_min(list->size, readable - (HEADER + longest)),
+                                     HEADER * (to->string_capacity - at->values));
+    const uint8_t *next = list->data;
+    for (const uint8_t *const end = next + most; next < end;) {
+        const size_t size = next[1];
+        if (EXD_UNLIKELY(next[0] != EXD_TAG_1 || size > longest)) break;
+        next += HEADER;
+        /* Each string waits for the size of the one before. This keeps that to one addition. */
+        __asm__("" : "+r"(next));
+        memcpy(to->data + at->size, next, longest);
+        next += size;
+        at->size += size;
+        to->string_ends[at->values++] = (int64_t)at->size;
+    }
+    const size_t taken = (size_t)(next - list->data);
+    if (taken > list->size) return false;
+    exd_span_advance(list, taken);
+    return true;
+}
+
+static EXD_INLINE bool append_segments(const target *to, cursor *at, exd_span list,
+                                       const uint8_t *record_end) {
+    while (list.size > 0) {
+        if (to->type == EXD_STORED_STRING && list.size > 1 && list.data[1] <= EXD_SHORT_COPY) {
+            if (!(to->has_tiny_strings
+                      ? append_short_strings(to, at, EXD_SHORT_COPY / 2, &list, record_end)
+                      : append_short_strings(to, at, EXD_SHORT_COPY, &list, record_end)))
+                return false;
+            if (list.size == 0) break;
+        }
+        exd_span segment;
+        if (!exd_take_canonical(&list, EXD_TAG_1, &segment) ||
+            append_segment(to, at, segment, record_end) == DECLINED)
+            return false;
+    }
+    return true;
 }
 
 /* Appends the values of a Feature and returns their count. One with no kind has none. */
@@ -84,12 +120,7 @@ static EXD_INLINE size_t append_feature(const target *to, cursor *at, exd_span f
 
     if (feature.size > 0 && !exd_unwrap_canonical(&feature, tag)) return DECLINED;
     const size_t before = at->values;
-    while (feature.size > 0) {
-        if (!exd_take_canonical(&feature, EXD_TAG_1, &segment) ||
-            append_segment(to, at, segment, record_end) == DECLINED)
-            return DECLINED;
-    }
-    return at->values - before;
+    return append_segments(to, at, feature, record_end) ? at->values - before : DECLINED;
 }
 
 static EXD_INLINE bool append_default(const target *to, cursor *at, const exd_values *values) {
@@ -123,7 +154,7 @@ static EXD_INLINE bool append_steps(const target *to, cursor *at, const exd_slot
 /* Takes back the last values of a list that is longer than pad_to. */
 static EXD_INLINE bool truncate_list(const target *to, cursor *at, const exd_slot *slot,
                                      size_t count) {
-    if (to->queue || !slot->feature->truncates) return false;
+    if (!slot->feature->truncates || count % slot->width != 0) return false;
     at->values -= count - slot->most_items;
     at->size = to->type == EXD_STORED_STRING ? (size_t)to->string_ends[at->values - 1]
                                              : at->values * exd_stored_width(to->type);
@@ -143,8 +174,8 @@ static EXD_INLINE bool append_row(const target *to, cursor *at, exd_layout layou
     const size_t count = append_feature(to, at, cell, record_end);
     if (layout == EXD_LAYOUT_FIXED) return count == slot->width;
     if (layout == EXD_LAYOUT_SPARSE) return count != DECLINED;
-    if (count == DECLINED || (slot->width > 1 && count % slot->width != 0)) return false;
-    return EXD_LIKELY(count <= slot->most_items) || truncate_list(to, at, slot, count);
+    return count != DECLINED &&
+           (EXD_LIKELY(exd_slot_takes_length(slot, count)) || truncate_list(to, at, slot, count));
 }
 
 static EXD_INLINE target open_column(exd_stored_type type, exd_layout layout,
@@ -152,12 +183,12 @@ static EXD_INLINE target open_column(exd_stored_type type, exd_layout layout,
     target to = {.type = type, .data = column->data.data, .capacity = column->data.capacity};
     *end = (cursor){.size = column->data.size,
                     .values = column->data.size / exd_stored_width(type),
-                    .steps = 0,
-                    .queued = 0};
+                    .steps = 0};
     if (type == EXD_STORED_STRING) {
         to.string_ends = exd_offsets(&column->string_offsets) + 1;
         to.string_capacity = column->string_offsets.capacity / sizeof(int64_t) - 1;
         end->values = exd_offsets_item_count(&column->string_offsets);
+        to.has_tiny_strings = end->size <= end->values * (EXD_SHORT_COPY / 4);
     }
     if (layout == EXD_LAYOUT_STEPS) {
         to.step_ends = exd_offsets(&column->step_offsets) + 1;
@@ -191,14 +222,12 @@ static EXD_INLINE bool end_row(exd_layout layout, exd_column *column, size_t row
     return true;
 }
 
-static EXD_INLINE size_t fill_rows(exd_stored_type type, exd_layout layout, exd_varint_queue *queue,
+static EXD_INLINE size_t fill_rows(exd_stored_type type, exd_layout layout,
                                    const exd_slot *restrict slot, exd_column *restrict column,
                                    const exd_column_slice *restrict slice) {
     cursor done;
     target to = open_column(type, layout, column, &done);
     to.read_varints = slice->read_varints;
-    to.queue = queue;
-    const size_t listed_before = column->listed_rows.size;
     /* A missing list is never a fault and has no values, so its record is passed over. */
     const bool skips_missing = layout == EXD_LAYOUT_LIST || layout == EXD_LAYOUT_SPARSE;
     exd_row_set rows = skips_missing ? slice->found : exd_rows_before(slice->count);
@@ -217,11 +246,6 @@ static EXD_INLINE size_t fill_rows(exd_stored_type type, exd_layout layout, exd_
             break;
         done = at;
     }
-    if (queue && to.read_varints(exd_queued_varints(queue, done.queued),
-                                 exd_buffer_end(&column->data)) == EXD_BAD_VARINTS) {
-        column->listed_rows.size = listed_before;
-        return 0;
-    }
     const size_t count = rows ? exd_first_row(rows) : slice->count;
     if (has_gaps) exd_close_gaps(column->row_offsets + slice->row, count);
     close_column(type, layout, column, done);
@@ -231,24 +255,12 @@ static EXD_INLINE size_t fill_rows(exd_stored_type type, exd_layout layout, exd_
 static EXD_INLINE size_t fill_type(exd_stored_type type, const exd_slot *slot, exd_column *column,
                                    const exd_column_slice *slice) {
     switch (slot->layout) {
-    case EXD_LAYOUT_LIST: return fill_rows(type, EXD_LAYOUT_LIST, NULL, slot, column, slice);
-    case EXD_LAYOUT_SPARSE: return fill_rows(type, EXD_LAYOUT_SPARSE, NULL, slot, column, slice);
-    case EXD_LAYOUT_STEPS: return fill_rows(type, EXD_LAYOUT_STEPS, NULL, slot, column, slice);
+    case EXD_LAYOUT_LIST: return fill_rows(type, EXD_LAYOUT_LIST, slot, column, slice);
+    case EXD_LAYOUT_SPARSE: return fill_rows(type, EXD_LAYOUT_SPARSE, slot, column, slice);
+    case EXD_LAYOUT_STEPS: return fill_rows(type, EXD_LAYOUT_STEPS, slot, column, slice);
     case EXD_LAYOUT_FIXED: break;
     }
-    return fill_rows(type, EXD_LAYOUT_FIXED, NULL, slot, column, slice);
-}
-
-size_t exd_fill_short_int_lists(const exd_slot *slot, exd_column *column,
-                                const exd_column_slice *slice) {
-    if (slot->type != EXD_STORED_INT64 || !slice->queues_varints) return 0;
-    exd_varint_queue queue;
-    exd_varint_queue_init(&queue);
-    if (slot->layout == EXD_LAYOUT_LIST)
-        return fill_rows(EXD_STORED_INT64, EXD_LAYOUT_LIST, &queue, slot, column, slice);
-    if (slot->layout == EXD_LAYOUT_SPARSE)
-        return fill_rows(EXD_STORED_INT64, EXD_LAYOUT_SPARSE, &queue, slot, column, slice);
-    return 0;
+    return fill_rows(type, EXD_LAYOUT_FIXED, slot, column, slice);
 }
 
 size_t exd_fill_lists(const exd_slot *slot, exd_column *column, const exd_column_slice *slice) {

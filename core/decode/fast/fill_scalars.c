@@ -72,15 +72,10 @@ static EXD_INLINE exd_row_set read_numbers(exd_stored_type type, bool has_fast_p
     return rows;
 }
 
-/* How many records come before the first that lacks the key. */
-static size_t count_found(const exd_column_slice *slice) {
-    return ~slice->found ? exd_first_row(~slice->found) : slice->count;
-}
-
 static EXD_INLINE size_t fill_fixed(exd_stored_type type, bool has_fast_pext, const exd_slot *slot,
                                     exd_buffer *data, const exd_column_slice *slice) {
     const size_t width = exd_stored_width(type);
-    size_t count = slot->is_required ? count_found(slice) : slice->count;
+    size_t count = slot->is_required ? exd_slice_count_found(slice) : slice->count;
     if (exd_buffer_available(data) < count * width) return 0;
     uint8_t *out = exd_buffer_end(data);
     const exd_row_set found = slice->found & exd_rows_before(count);
@@ -126,7 +121,7 @@ static EXD_INLINE size_t fill_numbers(exd_stored_type type, bool has_fast_pext,
 static size_t fill_strings(const exd_slot *slot, exd_column *restrict column,
                            const exd_column_slice *restrict slice) {
     const bool has_empty_default = !slot->is_required && slot->default_string_size == 0;
-    size_t count = has_empty_default ? slice->count : count_found(slice);
+    size_t count = has_empty_default ? slice->count : exd_slice_count_found(slice);
     if (exd_buffer_available(&column->string_offsets) < count * sizeof(int64_t)) return 0;
     int64_t *ends = exd_buffer_end(&column->string_offsets);
     exd_row_set rows = slice->found & exd_rows_before(count);
@@ -142,8 +137,7 @@ static size_t fill_strings(const exd_slot *slot, exd_column *restrict column,
             count = i;
             break;
         }
-        const exd_span record = slice->records[i];
-        exd_copy_bytes(exd_buffer_end(&data), text, record.data + record.size);
+        exd_copy_bytes(exd_buffer_end(&data), text, exd_slice_record_end(slice, i));
         data.size += text.size;
         ends[i] = (int64_t)data.size;
     }

@@ -93,19 +93,28 @@ static EXD_INLINE block load_block(const uint8_t *bytes) {
     return loaded;
 }
 
-/* How heads of some sizes are compared: in one word, in two words or two blocks that may overlap,
- * or in any number of blocks. */
-typedef enum comparison { IN_A_WORD, IN_TWO_WORDS, IN_TWO_BLOCKS, IN_BLOCKS } comparison;
+/* How heads of some sizes are compared: in one word, or in some words or blocks, of which the last
+ * ends with the head and may overlap the one before. A number above these is a count of blocks. */
+typedef size_t comparison;
 
-/* A head, with what each comparison loads first held in registers. */
+enum { IN_A_WORD, IN_TWO_WORDS, MOST_BLOCKS = (EXD_FAST_KEY_SIZES + 2) / BLOCK + 1 };
+
+/* A head, as each comparison holds it in registers. */
 typedef struct pattern {
-    exd_span head;
+    size_t size;
     uint64_t first_word, last_word, word_mask;
-    block first_block, last_block;
+    block blocks[MOST_BLOCKS];
 } pattern;
 
+/* MOST_BLOCKS serves heads of several sizes, so it may compare their last block more than once. */
+static EXD_INLINE size_t block_at(comparison how, size_t index, size_t head_size) {
+    const size_t last = head_size - BLOCK;
+    if (how == MOST_BLOCKS) return exd_size_min(index * BLOCK, last);
+    return index + 1 < how ? index * BLOCK : last;
+}
+
 static EXD_INLINE pattern pattern_of(comparison how, exd_span head) {
-    pattern result = {.head = head};
+    pattern result = {.size = head.size};
     if (how == IN_A_WORD) {
         for (size_t i = head.size; i-- > 0;)
             result.first_word = result.first_word << 8 | head.data[i];
@@ -114,24 +123,22 @@ static EXD_INLINE pattern pattern_of(comparison how, exd_span head) {
         result.first_word = exd_load64(head.data);
         result.last_word = exd_load64(head.data + head.size - WORD);
     } else {
-        result.first_block = load_block(head.data);
-        result.last_block = load_block(head.data + head.size - BLOCK);
+        for (size_t i = 0; i < how; i++)
+            result.blocks[i] = load_block(head.data + block_at(how, i, head.size));
     }
     return result;
 }
 
 /* Returns 0 if the bytes start with the head. They are at least as long as the head, and a word. */
 static EXD_INLINE uint64_t difference(comparison how, const pattern *wanted, const uint8_t *bytes) {
-    const size_t size = wanted->head.size;
     if (how == IN_A_WORD) return (exd_load64(bytes) ^ wanted->first_word) & wanted->word_mask;
     if (how == IN_TWO_WORDS) {
         return (exd_load64(bytes) ^ wanted->first_word) |
-               (exd_load64(bytes + size - WORD) ^ wanted->last_word);
+               (exd_load64(bytes + wanted->size - WORD) ^ wanted->last_word);
     }
-    block bits = (load_block(bytes) ^ wanted->first_block) |
-                 (load_block(bytes + size - BLOCK) ^ wanted->last_block);
-    for (size_t at = BLOCK; how == IN_BLOCKS && at < size - BLOCK; at += BLOCK)
-        bits |= load_block(bytes + at) ^ load_block(wanted->head.data + at);
+    block bits = {0};
+    for (size_t i = 0; i < how; i++)
+        bits |= load_block(bytes + block_at(how, i, wanted->size)) ^ wanted->blocks[i];
     return bits[0] | bits[1];
 }
 
@@ -140,9 +147,9 @@ static EXD_INLINE bool take_long_entry(comparison how, const pattern *wanted, ex
                                        exd_cell *cell) {
     exd_span rest = *map, entry;
     if (!exd_take_canonical(&rest, EXD_TAG_1, &entry) ||
-        entry.size < exd_size_max(wanted->head.size, WORD) || difference(how, wanted, entry.data))
+        entry.size < exd_size_max(wanted->size, WORD) || difference(how, wanted, entry.data))
         return false;
-    exd_span_advance(&entry, wanted->head.size - 1);
+    exd_span_advance(&entry, wanted->size - 1);
     if (!exd_unwrap_canonical(&entry, EXD_TAG_2)) return false;
     *cell = entry;
     *map = rest;
@@ -154,7 +161,7 @@ static EXD_INLINE bool take_long_entry(comparison how, const pattern *wanted, ex
 static EXD_INLINE bool take_guessed(comparison how, const pattern *wanted, exd_span *map,
                                     exd_cell *cell) {
     /* A canonical entry is 0a <size> head <size> value. */
-    const size_t value_at = 2 + wanted->head.size + 1;
+    const size_t value_at = 2 + wanted->size + 1;
     const uint8_t *entry = map->data;
     if (EXD_UNLIKELY(map->size < (how == IN_A_WORD ? 2 + WORD : value_at))) return false;
     if (EXD_UNLIKELY(entry[1] >= 0x80)) return take_long_entry(how, wanted, map, cell);
@@ -182,8 +189,13 @@ EXD_NOINLINE static exd_row_set sweep(exd_span head, exd_span *maps, size_t coun
                                       exd_cell *cells) {
     if (head.size < WORD) return sweep_in(IN_A_WORD, head, maps, count, cells);
     if (head.size <= 2 * (size_t)WORD) return sweep_in(IN_TWO_WORDS, head, maps, count, cells);
-    if (head.size <= 2 * (size_t)BLOCK) return sweep_in(IN_TWO_BLOCKS, head, maps, count, cells);
-    return sweep_in(IN_BLOCKS, head, maps, count, cells);
+    switch ((head.size + BLOCK - 1) / BLOCK) {
+    case 2: return sweep_in(2, head, maps, count, cells);
+    case 3: return sweep_in(3, head, maps, count, cells);
+    case 4: return sweep_in(4, head, maps, count, cells);
+    case 5: return sweep_in(5, head, maps, count, cells);
+    default: return sweep_in(MOST_BLOCKS, head, maps, count, cells);
+    }
 }
 
 /* Returns how many entries were taken. */

@@ -131,13 +131,15 @@ static void prefetch_if_apart(exd_span record, exd_span next) {
 
 bool exd_locate_chunk(const exd_plan *plan, exd_key_order *order, const exd_chunk *chunk) {
     exd_span maps[EXD_CHUNK_RECORDS], rests[EXD_CHUNK_RECORDS];
+    /* A mispredicted branch would otherwise keep these loads from overlapping. */
+    for (size_t i = 0; i < chunk->count; i++) __builtin_prefetch(chunk->records[i].data);
     for (size_t i = 0; i < chunk->count; i++) {
         rests[i] = chunk->records[i];
         if (!exd_take_canonical(&rests[i], EXD_TAG_1, &maps[i])) maps[i] = (exd_span){0};
     }
     exd_key_order_follow(order, chunk, maps);
     for (size_t i = 0; i < chunk->count; i++) {
-        if (i + 1 < chunk->count) prefetch_if_apart(maps[i], maps[i + 1]);
+        if (i + 1 < chunk->count && maps[i + 1].size > 0) prefetch_if_apart(maps[i], maps[i + 1]);
         const row to = row_of(chunk, i, 0);
         if (maps[i].size > 0 && !locate_in_map(&plan->features, maps[i], &to)) return false;
         if (!locate_rest(plan, chunk, i, rests[i])) return false;

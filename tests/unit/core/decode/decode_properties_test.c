@@ -127,6 +127,19 @@ static void nothing_past_a_record_is_read_wherever_it_is_cut(void **state) {
     }
 }
 
+/* Lists are joined only in a batch, and copied in steps as long as the longest before them. */
+static void nothing_past_the_last_record_of_a_batch_is_read(void **state) {
+    enum { COUNT = 12 };
+    for (uint64_t round = 0, seed = 5; round < 120; round++) {
+        exd_plan *plan = plan_for(round);
+        exd_span spans[COUNT];
+        for (size_t i = 0; i < COUNT; i++) spans[i] = random_record(&seed, round, false);
+        spans[COUNT - 1] = test_before_guard_page(spans[COUNT - 1].data, spans[COUNT - 1].size);
+        assert_true(test_paths_agree(plan, &(exd_records){.spans = spans, .count = COUNT}, false));
+        exd_plan_free(plan);
+    }
+}
+
 static int64_t first_value(exd_decoder *decoder, exd_span record) {
     exd_batch *batch;
     assert_no_error(exd_decode(decoder, &record, 1, &batch));
@@ -177,6 +190,7 @@ int main(void) {
         cmocka_unit_test(every_path_decodes_good_records_alike),
         cmocka_unit_test(every_path_reports_damage_alike),
         cmocka_unit_test(skipping_equals_decoding_the_good_records_alone),
+        cmocka_unit_test(nothing_past_the_last_record_of_a_batch_is_read),
         cmocka_unit_test(nothing_past_a_record_is_read_wherever_it_is_cut),
         cmocka_unit_test(keys_of_any_length_match_only_when_every_byte_does),
         cmocka_unit_test(keys_that_differ_only_in_the_middle_stay_apart),

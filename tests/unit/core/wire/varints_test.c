@@ -64,6 +64,18 @@ static void runs_cut_at_any_byte_are_read_or_refused(void **state) {
     }
 }
 
+static void one_longer_value_is_read_anywhere_among_short_ones(void **state) {
+    uint8_t bytes[FRONT + 200] = {0};
+    for (size_t size = 2; size <= 6; size++) {
+        for (size_t at = FRONT; at + size <= sizeof bytes; at++) {
+            for (size_t j = FRONT; j < sizeof bytes; j++) bytes[j] = (uint8_t)(j * 37 % 128);
+            for (size_t j = 0; j + 1 < size; j++) bytes[at + j] |= 0x80;
+            for (size_t end = at + size; end <= sizeof bytes && end <= at + 40; end++)
+                check_readers(bytes, end - FRONT);
+        }
+    }
+}
+
 static void long_varints_are_judged_alike_at_any_position(void **state) {
     static const size_t continuing[] = {8, 9, 10, 11, 40, 300};
     uint8_t bytes[FRONT + 600];
@@ -91,11 +103,28 @@ static void padding_ends_at_the_first_value_that_differs(void **state) {
     }
 }
 
+static void joined_varints_are_counted_before_any_position(void **state) {
+    if (!exd_joining_varints_pays(exd_cpu_best()) && !exd_cpu_has_avx2(exd_cpu_best())) {
+        print_message("This CPU never joins varints.\n");
+        skip();
+    }
+    static uint8_t bytes[EXD_MOST_COUNTED_BYTES + 32];
+    static size_t positions[EXD_MOST_COUNTED_BYTES + 1], counts[EXD_MOST_COUNTED_BYTES + 1];
+    uint64_t seed = 3;
+    for (size_t i = 0; i < sizeof bytes; i++) bytes[i] = (uint8_t)test_random(&seed);
+    for (size_t i = 0; i < EXD_COUNT_OF(positions); i++) positions[i] = i;
+    exd_count_varints_before(bytes, positions, EXD_COUNT_OF(positions), counts);
+    for (size_t i = 0, expected = 0; i < EXD_COUNT_OF(positions); expected += bytes[i++] < 0x80)
+        assert_int_equal(counts[i], expected);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(readers_match_the_plain_loop),
         cmocka_unit_test(runs_cut_at_any_byte_are_read_or_refused),
+        cmocka_unit_test(one_longer_value_is_read_anywhere_among_short_ones),
         cmocka_unit_test(long_varints_are_judged_alike_at_any_position),
+        cmocka_unit_test(joined_varints_are_counted_before_any_position),
         cmocka_unit_test(padding_ends_at_the_first_value_that_differs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
