@@ -76,6 +76,13 @@ class SparseFeature:
 
 
 @dataclass(frozen=True)
+class _KeyedPartition:
+    """The partitions share this dataclass, as making each one adds to the time of the import."""
+
+    key: str
+
+
+@dataclass(frozen=True)
 class RaggedFeature:
     """A RaggedTensor with a row for each record, divided further by `partitions`."""
 
@@ -89,35 +96,20 @@ class RaggedFeature:
     cast: Any = None
     bitcast: bool | None = None
 
-    @dataclass(frozen=True)
-    class RowSplits:
+    class RowSplits(_KeyedPartition):
         """A partition whose key holds each row's start, and then the end of the last row."""
 
-        key: str
-
-    @dataclass(frozen=True)
-    class RowLengths:
+    class RowLengths(_KeyedPartition):
         """A partition whose key holds each row's length."""
 
-        key: str
-
-    @dataclass(frozen=True)
-    class RowStarts:
+    class RowStarts(_KeyedPartition):
         """A partition whose key holds each row's start."""
 
-        key: str
-
-    @dataclass(frozen=True)
-    class RowLimits:
+    class RowLimits(_KeyedPartition):
         """A partition whose key holds each row's end."""
 
-        key: str
-
-    @dataclass(frozen=True)
-    class ValueRowIds:
+    class ValueRowIds(_KeyedPartition):
         """A partition whose key holds the row of each value."""
-
-        key: str
 
     @dataclass(frozen=True)
     class UniformRowLength:
