@@ -11,6 +11,7 @@ project(exampled VERSION ${version} LANGUAGES C
 option(EXAMPLED_PROGRAM "Build the exampled program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(EXAMPLED_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(EXAMPLED_IMAGES "Decode JPEG and PNG images, with libjpeg-turbo and libpng" ON)
+option(EXAMPLED_STATIC_CODECS "Link the compression and image libraries into the program" ON)
 option(EXAMPLED_PYTHON "Build the Python extension" OFF)
 option(EXAMPLED_TESTS "Build the tests and benchmark programs" OFF)
 option(EXAMPLED_FUZZERS "Build the libFuzzer targets (needs clang)" OFF)

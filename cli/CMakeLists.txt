@@ -7,4 +7,4 @@ target_link_libraries(exampled_cli PUBLIC exampled_server)
 add_executable(exampled main.c)
 target_link_libraries(exampled PRIVATE exampled_cli)
 set_target_properties(exampled PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
-                                          STATIC_CXX ON)
+                                          STATIC_CODECS ${EXAMPLED_STATIC_CODECS})

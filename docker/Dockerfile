@@ -10,12 +10,12 @@ RUN apt-get update \
 WORKDIR /source
 COPY . .
 RUN cmake -S . -B build -G Ninja -DEXAMPLED_INSTALL=OFF \
-    && cmake --build build --target exampled \
+    && cmake --build build --target exampled exampled-io_library \
     && install -D -s build/exampled /image/usr/bin/exampled \
     && install -D -m 644 LICENSE /image/usr/share/doc/exampled/copyright \
     && install -D -m 644 config/exampled.json /image/etc/exampled/exampled.json \
     && install -d -m 1777 /image/tmp \
-    && docker/collect-runtime build/exampled /image libhighwayhash0 libsnappy1v5
+    && docker/collect-runtime build/exampled build/libexampled-io.so /image
 
 FROM scratch
 LABEL org.opencontainers.image.title="exampled" \

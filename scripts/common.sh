@@ -52,7 +52,7 @@ need_environment() {
 
 build_directory() {
     case $1 in
-        release | test) echo build ;;
+        release | package | test) echo build ;;
         *) echo "build-$1" ;;
     esac
 }
