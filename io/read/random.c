@@ -103,20 +103,22 @@ static exd_error *use_decoded(fetch *self, const wanted_block *block, exd_cached
 /* ---- Planning the ranges ---- */
 
 /* Adds a block to the latest range if that is `open` and near, or else begins another. Returns the
- * range that has it. */
-static inline exd_byte_range *add_to_range(fetch *self, exd_byte_range *open, uint64_t start,
-                                           uint64_t end, range_contents block) {
-    exd_shard *shard = &self->set->shards[block.file];
+ * range that has it. The contents are copied member by member, since a wider load of what the
+ * caller has just stored would stall. */
+static EXD_INLINE exd_byte_range *add_to_range(fetch *self, exd_byte_range *open, uint64_t start,
+                                               uint64_t end, const range_contents *block) {
+    exd_shard *shard = &self->set->shards[block->file];
     const exd_fs *fs = shard->file->fs;
     if (!open || start > open->offset + open->size + fs->join_gap ||
         open->size >= fs->block_bytes) {
-        self->contents[self->range_count] = block;
+        self->contents[self->range_count] = (range_contents){
+            .file = block->file, .begin = block->begin, .is_scratch = block->is_scratch};
         open = &self->ranges[self->range_count++];
         *open = (exd_byte_range){
             .file = shard->file, .handle = &shard->handle, .offset = start, .checks_change = true};
     }
     open->size = end - open->offset;
-    self->contents[self->range_count - 1].end = block.end;
+    self->contents[self->range_count - 1].end = block->end;
     return open;
 }
 
@@ -134,7 +136,7 @@ static void plan_records(fetch *self, size_t number, const wanted *item, const w
                                                               .offset = (int64_t)start},
                                                    .damage = known ? exd_error_copy(known) : NULL};
         const range_contents contents = {.file = number, .begin = item, .end = item + 1};
-        open = known ? NULL : add_to_range(self, open, start, index->ends[record], contents);
+        open = known ? NULL : add_to_range(self, open, start, index->ends[record], &contents);
     }
 }
 
@@ -165,7 +167,7 @@ static exd_error *plan_blocks(fetch *self, size_t number, const wanted *item, co
             open = NULL;
         open = known || cached ? NULL
                                : add_to_range(self, open, extent->offset,
-                                              extent->offset + extent->size, contents);
+                                              extent->offset + extent->size, &contents);
         item = block.end;
     }
     return error;
