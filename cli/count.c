@@ -7,21 +7,13 @@
 #include "cli/spec_flags.h"
 #include "io/format/index_file.h"
 #include "io/fs/path.h"
-#include "io/read/count.h"
-#include "io/sys/parallel.h"
-
-typedef struct counted_file {
-    bool verifies_index;
-    exd_record_count count;
-} counted_file;
+#include "io/read/count_files.h"
 
 /* The files are counted on several threads, and reported in order on the caller's. */
 typedef struct counting {
     const exd_file_set *set;
     exd_file *index_files;
-    counted_file *files;
-    exd_shared_progress progress;
-    exd_cancel cancel;
+    exd_record_count *counts;
 
     size_t reported;
     uint64_t records;
@@ -41,28 +33,21 @@ static void print_damage(const exd_record_count *count) {
     (void)exd_report(damage);
 }
 
-static exd_error *count_file(void *context, size_t number) {
+static exd_error *count_file(void *context, size_t number, const exd_count_options *options,
+                             uint64_t *records) {
     counting *self = context;
-    const exd_file *file = &self->set->files[number];
-    counted_file *counted = &self->files[number];
-    const exd_record_range *ranges = self->set->ranges;
-    exd_progress_part part = {.whole = &self->progress};
-    const exd_count_options options = {.cancel = self->cancel,
-                                       .range = ranges ? &ranges[number] : NULL,
-                                       .verifies_index = counted->verifies_index,
-                                       .progress = &part};
     exd_record_count count; /* Neighbours in the array would share a cache line. */
-    exd_error *error = exd_count_records(file, &self->index_files[number], &options, &count);
+    exd_error *error =
+        exd_count_records(&self->set->files[number], &self->index_files[number], options, &count);
     exd_block_index_clear(&count.index);
-    exd_progress_part_finish(&part, file->status.size, count.good);
-    counted->count = count;
+    self->counts[number] = count;
+    *records = count.good;
     return error;
 }
 
 static void report_file(void *context, size_t number) {
     counting *self = context;
-    exd_record_count *count = &self->files[number].count;
-    exd_progress_erase(&self->progress.bar);
+    exd_record_count *count = &self->counts[number];
     print_damage(count);
     if (self->set->count > 1) print_file(self->set->files[number].path, count->good);
     self->reported++;
@@ -73,38 +58,29 @@ static void report_file(void *context, size_t number) {
 
 static exd_error *count_each(counting *self) {
     const exd_file_set *set = self->set;
-    size_t bytes_left = EXD_BYTES_WORTH_VERIFYING;
-    for (size_t i = 0; i < set->count; i++) {
-        self->files[i] = (counted_file){.verifies_index = exd_is_worth_verifying(
-                                            &set->files[i], &self->index_files[i], &bytes_left)};
-    }
-    exd_error *error = exd_parallel_run((exd_parallel_loop){
-        .count = set->count,
-        .threads = exd_count_threads(set->files, self->index_files, set->count),
-        .context = self,
-        .run = count_file,
-        .finish = report_file,
-        .cancel = self->cancel,
-    });
-    exd_progress_erase(&self->progress.bar);
-    if (self->reported < set->count) print_damage(&self->files[self->reported].count);
-    for (size_t i = self->reported; i < set->count; i++)
-        exd_record_count_clear(&self->files[i].count);
+    for (size_t i = 0; i < set->count; i++) self->counts[i] = (exd_record_count){0};
+    exd_file_list list = exd_file_list_of(set);
+    list.progress = exd_terminal_display();
+    exd_error *error = exd_count_files((exd_count_loop){.list = list,
+                                                        .index_files = self->index_files,
+                                                        .verifies_indexes = true,
+                                                        .context = self,
+                                                        .count = count_file,
+                                                        .finish = report_file});
+    if (self->reported < set->count) print_damage(&self->counts[self->reported]);
+    for (size_t i = self->reported; i < set->count; i++) exd_record_count_clear(&self->counts[i]);
     return error;
 }
 
 static exd_error *count_files(exd_file_set *set) {
-    const exd_file_list files = exd_file_list_of(set);
     counting all = {.set = set,
                     .index_files =
                         exd_arena_alloc(&set->arena, set->count, sizeof *all.index_files),
-                    .files = exd_arena_alloc(&set->arena, set->count, sizeof *all.files)};
-    all.cancel = exd_shared_progress_init(
-        &all.progress, exd_progress_start("counting", exd_file_list_bytes(files)), files.cancel);
-    if (!all.index_files || !all.files) return exd_error_out_of_memory();
-    exd_error *error = exd_file_list_check(files);
+                    .counts = exd_arena_alloc(&set->arena, set->count, sizeof *all.counts)};
+    if (!all.index_files || !all.counts) return exd_error_out_of_memory();
+    exd_error *error = exd_file_list_check(exd_file_list_of(set));
     if (!error)
-        error = exd_index_files_find(&set->lookups, set->files, set->count, EXD_OFFSET_INDEX,
+        error = exd_index_files_find(&set->lookups, set->files, set->count, EXD_ANY_INDEX,
                                      &set->arena, all.index_files);
     if (!error) error = count_each(&all);
     if (error) return error;

@@ -9,6 +9,7 @@
 #include "io/format/detect.h"
 #include "io/format/index_file.h"
 #include "io/fs/path.h"
+#include "io/read/count_files.h"
 #include "io/read/count_index.h"
 
 static exd_error *find_format(const exd_file *file, exd_file_format *format) {

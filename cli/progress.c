@@ -8,9 +8,12 @@ static void write_text(void *context, const char *text) {
     fputs(text, stderr);
 }
 
+exd_progress_display exd_terminal_display(void) {
+    return (exd_progress_display){.write = isatty(STDERR_FILENO) ? write_text : NULL};
+}
+
 exd_progress exd_progress_start(const char *activity, uint64_t total_bytes) {
-    const exd_progress_display display = {.write = isatty(STDERR_FILENO) ? write_text : NULL};
-    return exd_progress_on(display, activity, total_bytes);
+    return exd_progress_on(exd_terminal_display(), activity, total_bytes);
 }
 
 static void show_scan(void *context, uint64_t bytes, uint64_t total_bytes, uint64_t records) {

@@ -6,6 +6,8 @@
 
 #include "io/fs/path.h"
 
+static const char count_extension[] = ".count.index";
+
 /* An index's name is its file's with `extension` added, or put in the place of `replaces`. */
 static const struct {
     const char *extension;
@@ -16,7 +18,7 @@ static const struct {
     /* DALI's, and the tfrecord package's. */
     {.extension = ".idx", .replaces = "", .kind = EXD_OFFSET_INDEX},
     {.extension = ".tfindex", .replaces = ".tfrecord", .kind = EXD_OFFSET_INDEX},
-    {.extension = ".count.index", .replaces = "", .kind = EXD_COUNT_INDEX},
+    {.extension = count_extension, .replaces = "", .kind = EXD_COUNT_INDEX},
 };
 
 static bool ends_with(const char *text, const char *end) {
@@ -43,6 +45,13 @@ bool exd_is_index_name(const char *name) {
     for (size_t i = 0; i < EXD_COUNT_OF(namings); i++)
         if (ends_with(name, namings[i].extension)) return true;
     return false;
+}
+
+exd_index_kind exd_index_kind_of(const char *index, const char *file) {
+    const char *name = exd_path_last_part(index), *file_name = exd_path_last_part(file);
+    const bool is_count_index = strlen(name) == strlen(file_name) + strlen(count_extension) &&
+                                ends_with(name, count_extension);
+    return is_count_index ? EXD_COUNT_INDEX : EXD_OFFSET_INDEX;
 }
 
 static exd_error *find_index(exd_lookups *lookups, const exd_file *file, exd_index_kind kind,

@@ -23,6 +23,8 @@ EXD_MUST_CHECK bool exd_index_paths_of(const char *file, exd_index_kind kind, ex
                                        exd_index_paths *out);
 /* Whether a name has the extension of an index file. */
 bool exd_is_index_name(const char *name);
+/* The kind of an index file that was found for `file`. */
+exd_index_kind exd_index_kind_of(const char *index, const char *file);
 
 /* Fills `out` with the index file of each file. Its path lives in the arena, and is NULL if the
  * file has none. */

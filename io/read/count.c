@@ -1,12 +1,10 @@
 #include "io/read/count.h"
 
 #include "base/random.h"
-#include "io/format/detect.h"
 #include "io/format/index_file.h"
 #include "io/read/sequential.h"
-#include "io/sys/machine.h"
 
-enum { RECORDS_PER_UPDATE = 64, EXTENT_BYTES = 1 << 20, DOWNLOADS_AT_ONCE = 16 };
+enum { RECORDS_PER_UPDATE = 64, EXTENT_BYTES = 1 << 20 };
 
 /* ---- A file as a container reads it ---- */
 
@@ -169,13 +167,6 @@ static exd_error *index_records(const exd_file *file, const exd_container *conta
     return error;
 }
 
-bool exd_is_worth_verifying(const exd_file *file, const exd_file *index_file, size_t *bytes_left) {
-    if (!index_file->path || !file->fs->has_cheap_reads || file->status.size > *bytes_left)
-        return false;
-    *bytes_left -= file->status.size;
-    return true;
-}
-
 exd_error *exd_count_seekable(const exd_file *file, const exd_container *container,
                               const exd_file *index_file, const exd_count_options *options,
                               exd_record_count *out) {
@@ -209,34 +200,6 @@ exd_error *exd_verify_index(const exd_file *file, const exd_container *container
     if (!error) error = exd_index_file_compare(index_file, file, loaded, &found.index);
     exd_record_count_clear(&found);
     return error;
-}
-
-/* ---- Any file ---- */
-
-exd_error *exd_count_records(const exd_file *file, const exd_file *index_file,
-                             const exd_count_options *options, exd_record_count *out) {
-    *out = (exd_record_count){0};
-    exd_file_format format = {0};
-    exd_error *error =
-        file->status.kind == EXD_REGULAR_FILE ? exd_detect_format(file, &format) : NULL;
-    if (error) return error;
-    if (!format.is_seekable || options->range) return exd_count_sequential(file, options, out);
-    const exd_file none = {0};
-    return exd_count_seekable(file, format.container,
-                              exd_has_index_files(format.container) ? index_file : &none, options,
-                              out);
-}
-
-/* A download holds some MiB, so there are fewer of those than of requests for indexes. */
-size_t exd_count_threads(const exd_file *files, const exd_file *index_files, size_t count) {
-    if (count < 2) return 1;
-    size_t calls = 0, most = SIZE_MAX;
-    for (size_t i = 0; i < count; i++) {
-        if (files[i].status.kind != EXD_REGULAR_FILE) return 1; /* Two names may be one pipe. */
-        calls = exd_size_max(calls, files[i].fs->calls_at_once);
-        if (!index_files[i].path) most = DOWNLOADS_AT_ONCE;
-    }
-    return exd_size_max(exd_size_min(calls, most), exd_machine_cores());
 }
 
 void exd_record_count_clear(exd_record_count *count) {

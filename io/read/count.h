@@ -9,9 +9,6 @@
 #include "io/resolve/slice.h"
 #include "io/sys/progress.h"
 
-/* Record files up to this total size are so quick to read that their index files are verified. */
-#define EXD_BYTES_WORTH_VERIFYING ((size_t)256 << 20)
-
 typedef struct exd_count_options {
     exd_cancel cancel;
     const exd_record_range *range; /* The only records to count. May be NULL. */
@@ -61,17 +58,7 @@ EXD_MUST_CHECK exd_error *exd_count_seekable(const exd_file *file, const exd_con
                                              const exd_file *index_file,
                                              const exd_count_options *options,
                                              exd_record_count *out);
-/* Whichever of the two suits the file. */
-EXD_MUST_CHECK exd_error *exd_count_records(const exd_file *file, const exd_file *index_file,
-                                            const exd_count_options *options,
-                                            exd_record_count *out);
 void exd_record_count_clear(exd_record_count *count);
-
-/* Whether the file has an index, and fits in `*bytes_left`, from which its size is then subtracted.
- * That starts as EXD_BYTES_WORTH_VERIFYING for the files of one job. */
-bool exd_is_worth_verifying(const exd_file *file, const exd_file *index_file, size_t *bytes_left);
-/* How many of the files to count at once. */
-size_t exd_count_threads(const exd_file *files, const exd_file *index_files, size_t count);
 
 /* Checks an index that was loaded from `index_file` against the records themselves. */
 EXD_MUST_CHECK exd_error *exd_verify_index(const exd_file *file, const exd_container *container,

@@ -7,6 +7,7 @@
 #include "io/format/index_file.h"
 #include "io/fs/local.h"
 #include "io/fs/path.h"
+#include "io/read/count_files.h"
 #include "io/read/count_index.h"
 #include "io/sys/parallel.h"
 
@@ -49,21 +50,12 @@ exd_error *exd_shard_set_scan(exd_shard_set *set, size_t number, const exd_recor
     return error;
 }
 
-typedef struct set_scan {
-    exd_shard_set *set;
-    bool *verifies_index; /* For each shard. */
-    exd_shared_progress progress;
-    exd_cancel cancel;
-} set_scan;
-
-static exd_error *scan_item(void *context, size_t number) {
-    set_scan *self = context;
-    exd_shard *shard = &self->set->shards[number];
-    exd_progress_part part = {.whole = &self->progress};
-    const exd_count_options options = {
-        .cancel = self->cancel, .verifies_index = self->verifies_index[number], .progress = &part};
-    exd_error *error = scan_shard(self->set, shard, options);
-    if (!error) exd_progress_part_finish(&part, shard->file->status.size, shard->scan->good);
+static exd_error *scan_item(void *context, size_t number, const exd_count_options *options,
+                            uint64_t *records) {
+    exd_shard_set *set = context;
+    exd_shard *shard = &set->shards[number];
+    exd_error *error = scan_shard(set, shard, *options);
+    if (!error) *records = shard->scan->good;
     return error;
 }
 
@@ -75,27 +67,11 @@ static bool is_scanned(const exd_shard_set *set) {
 
 exd_error *exd_shard_set_scan_all(exd_shard_set *set) {
     if (is_scanned(set)) return NULL;
-    const exd_file *files = set->files.files;
-    const size_t count = set->files.count;
-    set_scan scan = {.set = set, .verifies_index = calloc(count, sizeof *scan.verifies_index)};
-    if (!scan.verifies_index) return exd_error_out_of_memory();
-    size_t bytes_left = EXD_BYTES_WORTH_VERIFYING;
-    for (size_t i = 0; i < count; i++)
-        scan.verifies_index[i] =
-            exd_is_worth_verifying(&files[i], &set->index_files[i], &bytes_left);
-    const uint64_t total_bytes = exd_file_list_bytes(exd_file_list_of(&set->files));
-    scan.cancel = exd_shared_progress_init(
-        &scan.progress, exd_progress_on(set->io.progress, "counting", total_bytes), set->io.cancel);
-    exd_error *error = exd_parallel_run((exd_parallel_loop){
-        .count = count,
-        .threads = exd_count_threads(files, set->index_files, count),
-        .context = &scan,
-        .run = scan_item,
-        .cancel = scan.cancel,
-    });
-    exd_progress_erase(&scan.progress.bar);
-    free(scan.verifies_index);
-    return error;
+    return exd_count_files((exd_count_loop){.list = exd_file_list_of(&set->files),
+                                            .index_files = set->index_files,
+                                            .verifies_indexes = true,
+                                            .context = set,
+                                            .count = scan_item});
 }
 
 /* ---- The map ---- */

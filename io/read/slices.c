@@ -2,16 +2,16 @@
 
 #include "io/format/index_file.h"
 #include "io/fs/path.h"
-#include "io/read/count.h"
-#include "io/sys/parallel.h"
+#include "io/read/count_files.h"
 
 typedef struct counting {
     const exd_file_set *set;
     const exd_file *index_files;
-    uint64_t *firsts; /* Until a file is finished, the entry after its own has its count. */
+    uint64_t *firsts; /* Until all are counted, the entry after a file's own has its count. */
 } counting;
 
-static exd_error *count_file(void *context, size_t number) {
+static exd_error *count_file(void *context, size_t number, const exd_count_options *options,
+                             uint64_t *records) {
     const counting *self = context;
     const exd_file *file = &self->set->files[number];
     self->firsts[number + 1] = (uint64_t)file->expected_records;
@@ -21,35 +21,30 @@ static exd_error *count_file(void *context, size_t number) {
                              "%s can be read only once, so it cannot be counted for a slice",
                              exd_path_text(file->path).text);
     }
-    const exd_count_options options = {.cancel = exd_cancel_of(self->set->io)};
     exd_record_count count;
-    exd_error *error = exd_count_records(file, &self->index_files[number], &options, &count);
-    self->firsts[number + 1] = count.total;
+    exd_error *error = exd_count_records(file, &self->index_files[number], options, &count);
+    self->firsts[number + 1] = *records = count.total;
     exd_record_count_clear(&count);
     return error;
-}
-
-static void add_up(void *context, size_t number) {
-    uint64_t *firsts = ((const counting *)context)->firsts + number;
-    firsts[1] = exd_size_min(firsts[0] + firsts[1], INT64_MAX);
 }
 
 /* Gives the first record of each file, and then the total. */
 static exd_error *count_files(exd_file_set *set, uint64_t *firsts) {
     exd_file *index_files = exd_arena_alloc(&set->arena, set->count, sizeof *index_files);
     if (!index_files) return exd_error_out_of_memory();
-    exd_error *error = exd_index_files_find(&set->lookups, set->files, set->count, EXD_OFFSET_INDEX,
+    exd_error *error = exd_index_files_find(&set->lookups, set->files, set->count, EXD_ANY_INDEX,
                                             &set->arena, index_files);
     if (error) return error;
-    firsts[0] = 0;
-    return exd_parallel_run((exd_parallel_loop){
-        .count = set->count,
-        .threads = exd_count_threads(set->files, index_files, set->count),
+    error = exd_count_files((exd_count_loop){
+        .list = exd_file_list_of(set),
+        .index_files = index_files,
         .context = &(counting){.set = set, .index_files = index_files, .firsts = firsts},
-        .run = count_file,
-        .finish = add_up,
-        .cancel = exd_cancel_of(set->io),
+        .count = count_file,
     });
+    firsts[0] = 0;
+    for (size_t i = 0; !error && i < set->count; i++)
+        firsts[i + 1] = exd_size_min(firsts[i] + firsts[i + 1], INT64_MAX);
+    return error;
 }
 
 /* Each file that a slice touches is added to `files`, and its range to `ranges`. */

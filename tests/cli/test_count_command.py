@@ -1,4 +1,5 @@
 import gzip
+import json
 import os
 from pathlib import Path
 
@@ -34,6 +35,18 @@ def test_an_index_spares_reading_a_large_file(exampled):
         file.truncate(300 * len(LARGE))
     Path("in.idx").write_text("".join(f"{i * len(LARGE)} {len(LARGE)}\n" for i in range(300)))
     assert exampled("count", "in").stdout == b"300\n"
+
+
+def test_the_index_of_a_compressed_file_is_believed_only_if_the_file_is_large(exampled):
+    Path("in").write_bytes(gzip.compress(SMALL * 3))
+    exampled("index", "in")
+    index = json.loads(Path("in.count.index").read_text()) | {"extents": [[7, 100]]}
+    Path("in.count.index").write_text(json.dumps(index))
+    assert exampled("count", "in").stdout == b"3\n"
+
+    os.truncate("in", 300 << 20)
+    Path("in.count.index").write_text(json.dumps(index | {"file_bytes": 300 << 20}))
+    assert exampled("count", "in").stdout == b"7\n"
 
 
 @pytest.mark.parametrize("index", ["0 22\n", "0 44\n"])

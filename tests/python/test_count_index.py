@@ -57,6 +57,14 @@ def test_a_stale_index_is_passed_over(files):
     assert len(exampled.open(files, SPEC)) == 37
 
 
+def test_a_slice_takes_its_counts_from_it(binary, files):
+    index = json.loads(index_of(files[0]).read_text())
+    index_of(files[0]).write_text(json.dumps(index | {"extents": 3}))
+    assert (
+        "is damaged" in run_command(binary, "count", "--split", "[:50%]", *files, status=1).stderr
+    )
+
+
 @pytest.mark.parametrize("count", [29, 31])
 def test_a_wrong_count_is_an_error_that_cannot_be_skipped(files, count):
     index = json.loads(index_of(files[2]).read_text())
