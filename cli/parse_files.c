@@ -15,6 +15,7 @@ enum { POOL_BYTES = 48 << 20 };
 typedef struct parsing {
     exd_pipeline pipeline;
     exd_batch_limits batch;
+    exd_prefetcher *prefetcher;
     exd_sequential_reader *reader;
 
     /* For the thread that writes. */
@@ -92,7 +93,8 @@ static exd_error *write_batches(parsing *self, size_t cores) {
                                     .take = read_batch,
                                     .work = convert_batch,
                                     .result_size = sizeof(task_result),
-                                    .clear_result = clear_result};
+                                    .clear_result = clear_result,
+                                    .prefetcher = self->prefetcher};
     const exd_read_limits limits = {
         .threads = cores > 1 ? cores : 0,
         .tasks = cores + 2,
@@ -104,7 +106,6 @@ static exd_error *write_batches(parsing *self, size_t cores) {
     exd_error *error = exd_read_ahead_start(stages, limits, &ahead);
     for (exd_task *task; !error && (task = exd_read_ahead_next(ahead));)
         error = write_task(self, task);
-    exd_sequential_cancel(self->reader);
     exd_read_ahead_free(ahead);
     exd_budget_free(limits.budget);
     return error;
@@ -131,12 +132,15 @@ exd_error *exd_parse_files(exd_plan *plan, const exd_parse_files_options *option
     if (!exd_outputs_are_interactive(&sink->outputs))
         self.progress = exd_progress_start("parsing", exd_file_list_bytes(files));
 
+    if (options->threads > 1)
+        files.prefetcher = self.prefetcher = exd_prefetcher_new((exd_prefetcher_options){0});
     exd_error *error = exd_sequential_open(files, &self.reader);
     if (!error) error = exd_pipeline_begin(&self.pipeline);
     if (!error) error = write_batches(&self, options->threads);
     if (!error) error = exd_pipeline_end(&self.pipeline);
 
     exd_sequential_free(self.reader);
+    exd_prefetcher_free(self.prefetcher);
     exd_progress_erase(&self.progress);
     if (!error) {
         print_new_warnings(&self);

@@ -2,8 +2,16 @@
 
 #include "cli/skips.h"
 #include "cli/spec_flags.h"
+#include "io/sys/machine.h"
 
 enum { RECORDS_PER_UPDATE = 16 };
+
+/* The command has one thread, so the other cores can inflate for it. With a limit, most of what
+ * they inflated might never be wanted. */
+static exd_prefetcher *new_prefetcher(const exd_record_walk *walk) {
+    const size_t threads = walk->limit == SIZE_MAX ? exd_machine_cores() - 1 : 0;
+    return threads > 0 ? exd_prefetcher_new((exd_prefetcher_options){.threads = threads}) : NULL;
+}
 
 exd_error *exd_record_walk_open(exd_record_walk *walk, const exd_arguments *arguments) {
     *walk = (exd_record_walk){.options = exd_job_defaults(), .limit = SIZE_MAX};
@@ -12,7 +20,9 @@ exd_error *exd_record_walk_open(exd_record_walk *walk, const exd_arguments *argu
     walk->run = exd_run_of(&walk->options.decode);
     if (!error) error = exd_resolve_operands(arguments, &walk->set);
     if (!error) error = exd_inputs_add_set(&walk->inputs, &walk->set);
-    const exd_file_list files = exd_file_list_of(&walk->set);
+    exd_file_list files = exd_file_list_of(&walk->set);
+    files.prefetcher = walk->prefetcher = new_prefetcher(walk);
+    files.priority = EXD_WANTED_NOW;
     walk->total_bytes = exd_file_list_bytes(files);
     return error ? error : exd_sequential_open(files, &walk->reader);
 }
@@ -21,6 +31,7 @@ void exd_record_walk_close(exd_record_walk *walk) {
     exd_progress_erase(&walk->progress);
     exd_run_clear(&walk->run);
     exd_sequential_free(walk->reader);
+    exd_prefetcher_free(walk->prefetcher);
     exd_inputs_clear(&walk->inputs);
     exd_file_set_clear(&walk->set);
 }

@@ -14,6 +14,7 @@ typedef struct exd_record_walk {
     exd_job_options options; /* Set by the flags that are also query parameters. */
     exd_file_set set;
     exd_inputs inputs;
+    exd_prefetcher *prefetcher;
     exd_sequential_reader *reader;
     uint64_t total_bytes; /* Of the files. */
     /* The caller may set these two before the first record. */

@@ -47,9 +47,18 @@ static exd_window_reader window_reader_of(const exd_block_reader *self) {
     };
 }
 
+/* Lanes and sources that take turns are each prefetched a little. A lone cursor gains only if the
+ * files after its own are. */
+static bool has_lone_cursor(const exd_block_reader *self) {
+    return !self->options.blocks.order.shuffles && !self->options.takes_turns;
+}
+
 static exd_error *prepare(exd_block_reader *self) {
     const exd_block_options *blocks = &self->options.blocks;
-    exd_cursor cursor = {.set = self->set, .cancel = self->options.cancel};
+    exd_cursor cursor = {.set = self->set,
+                         .cancel = self->options.cancel,
+                         .prefetcher = self->options.prefetcher,
+                         .priority = has_lone_cursor(self) ? EXD_NOT_PREFETCHED : EXD_WANTED_NOW};
     int64_t total = 0;
     exd_error *error = exd_block_order_new(*blocks, &self->order);
     if (!error) error = exd_shard_set_map(self->set, &cursor.map);
@@ -161,6 +170,15 @@ static exd_error *replay(exd_block_reader *self, uint64_t count) {
                                                     : load_buffer(&self->buffer, self->cursors);
 }
 
+/* One more than the index, in the shard set, of the last record of a rank's ascending range. */
+static uint64_t end_of_range(const exd_block_reader *self, uint64_t rank) {
+    const exd_block_options *blocks = &self->options.blocks;
+    int64_t last = (int64_t)(exd_share_start(self->total, blocks->world_size, rank) +
+                             exd_share(self->total, blocks->world_size, rank) - 1);
+    exd_dataset_locate(blocks->dataset, &last, 1);
+    return (uint64_t)last + 1;
+}
+
 /* Unless the ranks divide the dataset evenly, each cycle begins at another rank. So a rank reads
  * the range that the ordinal falls in, which need not be the one of its own number. */
 static exd_error *start_cycle(exd_block_reader *self, uint64_t ordinal) {
@@ -170,6 +188,7 @@ static exd_error *start_cycle(exd_block_reader *self, uint64_t ordinal) {
     const uint64_t given = ordinal % self->total / blocks->world_size;
     exd_block_order_start(self->order, cycle, rank);
     if (!blocks->order.shuffles) exd_block_order_skip(self->order, given);
+    if (has_lone_cursor(self) && !self->has_windows) self->cursors->end = end_of_range(self, rank);
     self->left = exd_block_order_left(self->order);
     self->buffer.prng = self->windows.prng =
         exd_prng_for(blocks->seed, cycle, EXD_PURPOSE_FIRST_BUFFER + rank);

@@ -11,6 +11,8 @@ typedef struct exd_block_reader_options {
     uint64_t first_cycle;
     exd_budget *budget;
     exd_cancel cancel;
+    exd_prefetcher *prefetcher; /* May be NULL. */
+    bool takes_turns;           /* With the readers of a mix's other sources. */
 } exd_block_reader_options;
 
 /* For one thread at a time. */

@@ -29,7 +29,7 @@ struct exd_epoch_order {
     uint64_t seed, world_size;
     uint64_t total;
     source_state *sources;
-    atomic_bool is_cancelled;
+    exd_prefetcher *prefetcher;
 
     /* A mix goes on from where its last epoch ended, and a dataset starts a cycle with each. */
     uint64_t first_position, first_cycle;
@@ -42,16 +42,6 @@ struct exd_epoch_order {
 };
 
 /* ---- Starting ---- */
-
-static exd_error *poll_cancellation(void *context) {
-    const exd_epoch_order *self = context;
-    if (self->is_cancelled) return exd_error_new(EXD_INTERNAL, "reading was cancelled");
-    return exd_cancel_poll(exd_cancel_of(exd_dataset_files(self->mixture->sources->dataset)->io));
-}
-
-static exd_cancel cancel_of(exd_epoch_order *self) {
-    return (exd_cancel){.poll = poll_cancellation, .context = self};
-}
 
 /* One rank has the same records whether it reads a range or slices. It reads forward where slices
  * would have it download files twice. */
@@ -100,7 +90,9 @@ static exd_error *open_readers(exd_epoch_order *self, exd_budget *budget) {
                                                        .world_size = self->world_size},
                                             .first_cycle = self->first_cycle,
                                             .budget = budget,
-                                            .cancel = cancel_of(self)};
+                                            .cancel = exd_mixture_cancel(mixture),
+                                            .prefetcher = self->prefetcher,
+                                            .takes_turns = mixture->count > 1};
         exd_order *order = &options.blocks.order;
         order->interleave = interleave_of(self, &mixture->sources[i]);
         order->buffer_records = share_of(order->buffer_records, &mixture->sources[i]);
@@ -115,7 +107,7 @@ static exd_error *open_readers(exd_epoch_order *self, exd_budget *budget) {
 static exd_error *open_uncounted(exd_epoch_order *self) {
     exd_file_list list = exd_file_list_of(exd_dataset_files(self->mixture->sources->dataset));
     list.refuses_change = true;
-    list.cancel = cancel_of(self);
+    list.prefetcher = self->prefetcher;
     self->total = UINT64_MAX;
     self->delivery = COPIED;
     return exd_sequential_open(list, &self->uncounted);
@@ -159,7 +151,7 @@ static exd_error *start(exd_epoch_order *self, const exd_loader *loader, exd_che
 }
 
 exd_error *exd_epoch_order_new(const exd_loader *loader, exd_checkpoint from,
-                               exd_epoch_order **out) {
+                               exd_prefetcher *prefetcher, exd_epoch_order **out) {
     exd_epoch_order *self = malloc(sizeof *self);
     *out = NULL;
     if (!self) return exd_error_out_of_memory();
@@ -169,6 +161,7 @@ exd_error *exd_epoch_order_new(const exd_loader *loader, exd_checkpoint from,
         .seed = exd_loader_value(loader, EXD_LOADER_SEED),
         .world_size = exd_loader_value(loader, EXD_LOADER_WORLD_SIZE),
         .sources = calloc(loader->mixture.count, sizeof *self->sources),
+        .prefetcher = prefetcher,
     };
     exd_error *error = self->sources ? NULL : exd_error_out_of_memory();
     if (!error && !from.is_restored) error = exd_loader_order(loader, &self->order);
@@ -179,10 +172,6 @@ exd_error *exd_epoch_order_new(const exd_loader *loader, exd_checkpoint from,
     }
     *out = self;
     return NULL;
-}
-
-void exd_epoch_order_cancel(exd_epoch_order *order) {
-    if (order) order->is_cancelled = true;
 }
 
 void exd_epoch_order_free(exd_epoch_order *order) {

@@ -8,11 +8,10 @@
 /* It has its own copy of all that the loader's caller may change. */
 typedef struct exd_epoch_order exd_epoch_order;
 
-/* From `start` on. On failure `*out` is NULL. */
+/* From `start` on. The prefetcher may be NULL, or outlives it. On failure `*out` is NULL. */
 EXD_MUST_CHECK exd_error *exd_epoch_order_new(const exd_loader *loader, exd_checkpoint start,
-                                              exd_epoch_order **out);
-/* Both accept NULL. Any thread may cancel, which makes a read that is waiting fail. */
-void exd_epoch_order_cancel(exd_epoch_order *order);
+                                              exd_prefetcher *prefetcher, exd_epoch_order **out);
+/* It accepts NULL. */
 void exd_epoch_order_free(exd_epoch_order *order);
 
 /* The records of the epoch, for all the ranks; UINT64_MAX if they have not been counted. */

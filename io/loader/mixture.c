@@ -104,6 +104,10 @@ uint64_t exd_mixture_hash(const exd_mixture *mixture) {
     return hash;
 }
 
+exd_cancel exd_mixture_cancel(const exd_mixture *mixture) {
+    return exd_cancel_of(exd_dataset_files(mixture->sources->dataset)->io);
+}
+
 bool exd_mixture_may_stall(const exd_mixture *mixture) {
     for (size_t i = 0; i < mixture->count; i++)
         if (exd_dataset_may_stall(mixture->sources[i].dataset)) return true;

@@ -37,6 +37,8 @@ EXD_MUST_CHECK exd_error *exd_mixture_total(const exd_mixture *mixture, uint64_t
 /* Tells the views and weights of one mixture from another's. It is 0 for one whole dataset. */
 uint64_t exd_mixture_hash(const exd_mixture *mixture);
 bool exd_mixture_may_stall(const exd_mixture *mixture);
+/* How the program that opened the sources interrupts their reading. */
+exd_cancel exd_mixture_cancel(const exd_mixture *mixture);
 
 typedef struct exd_draw {
     size_t source;

@@ -25,6 +25,7 @@ typedef struct step_group {
 
 struct exd_step_reader {
     const exd_mixture *mixture;
+    exd_prefetcher *prefetcher; /* NULL unless some thread could help it. */
     exd_epoch_order *order;
     exd_decoder decoder;
     exd_crop_list crops; /* A copy, since the caller may change the loader's during a pass. */
@@ -168,17 +169,21 @@ static exd_error *prepare_crops(exd_step_reader *self, const exd_loader *loader,
 
 static exd_error *start_reading(exd_step_reader *self, const exd_loader *loader,
                                 exd_checkpoint start) {
+    const size_t threads = exd_loader_value(loader, EXD_LOADER_THREADS);
+    if (threads > 1)
+        self->prefetcher =
+            exd_prefetcher_new((exd_prefetcher_options){.budget = self->decoder.budget});
     exd_error *error = prepare_crops(self, loader, start.epoch);
-    if (!error) error = exd_epoch_order_new(loader, start, &self->order);
+    if (!error) error = exd_epoch_order_new(loader, start, self->prefetcher, &self->order);
     if (error) return error;
     plan_steps(self, loader, start.position);
     size_groups(self);
-    const size_t threads = exd_loader_value(loader, EXD_LOADER_THREADS);
     const exd_read_stages stages = {.context = self,
                                     .take = take_group,
                                     .work = work_on_group,
                                     .result_size = sizeof(step_group),
-                                    .clear_result = clear_group};
+                                    .clear_result = clear_group,
+                                    .prefetcher = self->prefetcher};
     const exd_read_limits limits = {.threads = threads,
                                     .tasks = threads + 2,
                                     .bytes = SIZE_MAX,
@@ -205,14 +210,14 @@ exd_error *exd_step_reader_new(const exd_loader *loader, const exd_decode_option
 }
 
 void exd_step_reader_cancel(exd_step_reader *reader) {
-    exd_epoch_order_cancel(reader->order);
+    exd_read_ahead_cancel(reader->ahead);
 }
 
 void exd_step_reader_free(exd_step_reader *reader) {
     if (!reader) return;
-    exd_step_reader_cancel(reader);
     exd_read_ahead_free(reader->ahead);
     exd_epoch_order_free(reader->order);
+    exd_prefetcher_free(reader->prefetcher);
     exd_array_clear(&reader->crops);
     free(reader);
 }
@@ -232,8 +237,7 @@ exd_error *exd_step_reader_next(exd_step_reader *reader, exd_loaded_step **out) 
             return exd_error_copy(group->error ? group->error : reader->task->error);
 
         while (!exd_read_ahead_wait(reader->ahead, POLL_MS)) {
-            exd_error *error = exd_cancel_poll(
-                exd_cancel_of(exd_dataset_files(reader->mixture->sources->dataset)->io));
+            exd_error *error = exd_cancel_poll(exd_mixture_cancel(reader->mixture));
             if (error) return error;
         }
         reader->task = exd_read_ahead_next(reader->ahead);

@@ -18,25 +18,54 @@ static void close_reader(exd_cursor *cursor) {
     cursor->reader = NULL;
 }
 
-void exd_cursor_close(exd_cursor *cursor) {
-    close_reader(cursor);
+static void leave_shard(exd_cursor *cursor) {
     drop_frame(cursor);
     exd_buffer_clear(&cursor->last_record);
     cursor->next = 0;
-    cursor->has_damage = false;
+    cursor->has_ended = cursor->has_damage = false;
 }
 
-static exd_error *open_shard_of(exd_cursor *cursor, uint64_t index) {
-    exd_cursor_close(cursor);
-    cursor->shard = exd_record_map_find(cursor->map, index);
-    cursor->next = cursor->map.firsts[cursor->shard];
-    const exd_file_list list = {.files = cursor->set->shards[cursor->shard].file,
-                                .count = 1,
+void exd_cursor_close(exd_cursor *cursor) {
+    close_reader(cursor);
+    leave_shard(cursor);
+}
+
+static void end_shard(exd_cursor *cursor) {
+    cursor->has_ended = true;
+    if (cursor->reader && !exd_sequential_has_more(cursor->reader)) close_reader(cursor);
+}
+
+static exd_error *open_reader(exd_cursor *cursor, size_t shard) {
+    close_reader(cursor);
+    const exd_file *file = cursor->set->shards[shard].file;
+    const bool goes_on =
+        exd_can_prefetch(cursor->prefetcher, file) && cursor->end > cursor->map.firsts[shard + 1];
+    cursor->first_shard = shard;
+    cursor->end_shard = 1 + (goes_on ? exd_record_map_find(cursor->map, cursor->end - 1) : shard);
+    const exd_file_list list = {.files = file,
+                                .count = cursor->end_shard - shard,
                                 .record_limit = SIZE_MAX,
                                 .cancel = cursor->cancel,
                                 .refuses_change = true,
-                                .bytes_before = cursor->bytes_read};
-    return exd_sequential_open(list, &cursor->reader);
+                                .bytes_before = cursor->bytes_read,
+                                .prefetcher = cursor->prefetcher,
+                                .priority = cursor->priority};
+    return exd_sequential_open_unchecked(list, &cursor->reader);
+}
+
+static exd_error *open_shard_of(exd_cursor *cursor, uint64_t index) {
+    const size_t shard = exd_record_map_find(cursor->map, index);
+    const bool is_listed = cursor->reader && shard > cursor->shard && shard < cursor->end_shard;
+    leave_shard(cursor);
+    cursor->shard = shard;
+    cursor->next = cursor->map.firsts[shard];
+    exd_error *error =
+        exd_file_list_check((exd_file_list){.files = cursor->set->shards[shard].file, .count = 1});
+    if (error) return error;
+    if (!is_listed) return open_reader(cursor, shard);
+    while (cursor->first_shard + exd_sequential_file_number(cursor->reader) < shard)
+        exd_sequential_skip_file(cursor->reader);
+    return NULL;
 }
 
 /* The shard has `found` records, and was counted to have another number. */
@@ -66,7 +95,7 @@ static exd_error *check_end(exd_cursor *cursor) {
         error = exd_sequential_next_frame(cursor->reader, &frame, &has_frame);
         if (has_frame) exd_error_free(frame.damage);
     }
-    close_reader(cursor);
+    end_shard(cursor);
     return error || found == counted ? error : count_error(cursor, found);
 }
 
@@ -76,14 +105,14 @@ static exd_error *advance(exd_cursor *cursor) {
     exd_frame frame;
     bool has_frame = false;
     exd_error *error =
-        cursor->reader ? exd_sequential_next_frame(cursor->reader, &frame, &has_frame) : NULL;
+        cursor->has_ended ? NULL : exd_sequential_next_frame(cursor->reader, &frame, &has_frame);
     if (error) return error;
     if (has_frame) {
         cursor->frame = frame;
         cursor->has_damage |= frame.damage != NULL;
         return cursor->next == cursor->map.firsts[cursor->shard + 1] ? check_end(cursor) : NULL;
     }
-    close_reader(cursor);
+    end_shard(cursor);
     const exd_shard *shard = &cursor->set->shards[cursor->shard];
     const uint64_t record = index - cursor->map.firsts[cursor->shard];
     const bool is_claimed = cursor->set->has_declared_counts || shard->scan->needs_verifying;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "io/sys/cancel.h"
 #include "io/sys/thread.h"
 
 typedef struct slot {
@@ -21,12 +22,14 @@ struct exd_read_ahead {
     pthread_t *threads;
     size_t thread_count;
     bool is_lent; /* The caller has task number `cleared`. */
+    atomic_bool is_cancelled;
 
     pthread_mutex_t lock; /* Guards the rest, and each slot's `is_done`. */
-    pthread_cond_t can_take_more, has_progress;
+    pthread_cond_t can_work, has_progress;
     uint64_t taken, cleared;
     size_t bytes;
     bool is_taking, has_ended;
+    bool may_prefetch; /* The prefetcher may have work. */
 };
 
 static slot *slot_of(const exd_read_ahead *ahead, uint64_t number) {
@@ -63,10 +66,16 @@ static bool can_take(const exd_read_ahead *ahead) {
     return !ahead->has_ended && !ahead->is_taking && !is_full(ahead);
 }
 
+static void wake_worker(exd_read_ahead *ahead) {
+    pthread_cond_signal(&ahead->can_work);
+    if (ahead->limits.caller_works) pthread_cond_signal(&ahead->has_progress);
+}
+
 /* Takes a task and finishes it. The lock is held before and after, and can_take(). */
 static void do_task(exd_read_ahead *ahead) {
     slot *mine = slot_of(ahead, ahead->taken);
     ahead->is_taking = true;
+    if (ahead->may_prefetch) wake_worker(ahead);
     pthread_mutex_unlock(&ahead->lock);
     const bool has_task = fill_slot(ahead, mine);
     pthread_mutex_lock(&ahead->lock);
@@ -76,8 +85,8 @@ static void do_task(exd_read_ahead *ahead) {
         ahead->bytes += mine->weight;
     }
     if (!has_task || mine->task.error) ahead->has_ended = true;
-    pthread_cond_signal(&ahead->can_take_more);
-    if (ahead->has_ended || ahead->limits.caller_works) pthread_cond_signal(&ahead->has_progress);
+    wake_worker(ahead);
+    if (ahead->has_ended) pthread_cond_signal(&ahead->has_progress);
     if (!has_task) return;
 
     pthread_mutex_unlock(&ahead->lock);
@@ -87,16 +96,47 @@ static void do_task(exd_read_ahead *ahead) {
     if (mine == slot_of(ahead, ahead->cleared)) pthread_cond_signal(&ahead->has_progress);
 }
 
+static void note_prefetcher_work(void *context) {
+    exd_read_ahead *ahead = context;
+    pthread_mutex_lock(&ahead->lock);
+    ahead->may_prefetch = true;
+    if (ahead->is_taking) wake_worker(ahead);
+    pthread_mutex_unlock(&ahead->lock);
+}
+
+/* The lock is held before and after. */
+static void prefetch(exd_read_ahead *ahead) {
+    ahead->may_prefetch = false;
+    pthread_mutex_unlock(&ahead->lock);
+    const bool has_helped = exd_prefetcher_help(ahead->stages.prefetcher);
+    pthread_mutex_lock(&ahead->lock);
+    ahead->may_prefetch |= has_helped;
+}
+
+/* False if there is nothing to do. A thread prefetches only while another is taking, so no memory
+ * goes to it unless reading is what holds the threads up. The lock is held before and after. */
+static bool work(exd_read_ahead *ahead) {
+    if (can_take(ahead)) {
+        do_task(ahead);
+    } else if (ahead->is_taking && ahead->may_prefetch) {
+        prefetch(ahead);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static exd_error *poll_thread(void *context) {
+    const exd_read_ahead *ahead = context;
+    return ahead->is_cancelled ? exd_error_new(EXD_INTERNAL, "reading was cancelled") : NULL;
+}
+
 static void *run_thread(void *argument) {
     exd_read_ahead *ahead = argument;
+    exd_cancel_set_for_thread((exd_cancel){.poll = poll_thread, .context = ahead});
     pthread_mutex_lock(&ahead->lock);
-    while (!ahead->has_ended) {
-        if (can_take(ahead)) {
-            do_task(ahead);
-        } else {
-            pthread_cond_wait(&ahead->can_take_more, &ahead->lock);
-        }
-    }
+    while (!ahead->has_ended)
+        if (!work(ahead)) pthread_cond_wait(&ahead->can_work, &ahead->lock);
     pthread_mutex_unlock(&ahead->lock);
     return NULL;
 }
@@ -120,13 +160,14 @@ exd_error *exd_read_ahead_start(exd_read_stages stages, exd_read_limits limits,
         .results = calloc(limits.tasks, stages.result_size),
         .threads = calloc(limits.threads + 1, sizeof *ahead->threads),
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .can_take_more = PTHREAD_COND_INITIALIZER,
+        .can_work = PTHREAD_COND_INITIALIZER,
     };
     exd_condition_init(&ahead->has_progress);
     if (!ahead->slots || !ahead->results || !ahead->threads) {
         exd_read_ahead_free(ahead);
         return exd_error_out_of_memory();
     }
+    if (stages.prefetcher) exd_prefetcher_set_waker(stages.prefetcher, note_prefetcher_work, ahead);
     start_threads(ahead);
     *out = ahead;
     return NULL;
@@ -142,7 +183,7 @@ static void take_back(exd_read_ahead *ahead) {
     ahead->bytes -= lent->weight;
     ahead->cleared++;
     pthread_mutex_unlock(&ahead->lock);
-    pthread_cond_signal(&ahead->can_take_more);
+    pthread_cond_signal(&ahead->can_work);
 }
 
 static bool has_next(const exd_read_ahead *ahead) {
@@ -157,11 +198,8 @@ bool exd_read_ahead_wait(exd_read_ahead *ahead, int64_t milliseconds) {
     pthread_mutex_lock(&ahead->lock);
     int timed_out = 0;
     while (!has_next(ahead) && !timed_out) {
-        if (ahead->limits.caller_works && can_take(ahead)) {
-            do_task(ahead);
-        } else {
+        if (!ahead->limits.caller_works || !work(ahead))
             timed_out = pthread_cond_timedwait(&ahead->has_progress, &ahead->lock, &deadline);
-        }
     }
     const bool is_ready = has_next(ahead);
     pthread_mutex_unlock(&ahead->lock);
@@ -179,12 +217,17 @@ exd_task *exd_read_ahead_next(exd_read_ahead *ahead) {
     return ahead->is_lent ? &next->task : NULL;
 }
 
-void exd_read_ahead_free(exd_read_ahead *ahead) {
-    if (!ahead) return;
+void exd_read_ahead_cancel(exd_read_ahead *ahead) {
+    ahead->is_cancelled = true;
     pthread_mutex_lock(&ahead->lock);
     ahead->has_ended = true;
     pthread_mutex_unlock(&ahead->lock);
-    pthread_cond_broadcast(&ahead->can_take_more);
+    pthread_cond_broadcast(&ahead->can_work);
+}
+
+void exd_read_ahead_free(exd_read_ahead *ahead) {
+    if (!ahead) return;
+    exd_read_ahead_cancel(ahead);
     while (ahead->thread_count > 0) pthread_join(ahead->threads[--ahead->thread_count], NULL);
     for (uint64_t number = ahead->cleared; number < ahead->taken; number++)
         clear_task(ahead, &slot_of(ahead, number)->task);

@@ -4,6 +4,7 @@
 #define EXD_IO_READ_READ_AHEAD_H
 
 #include "data/record_batch.h"
+#include "io/read/prefetcher.h"
 
 typedef struct exd_task {
     exd_account *account; /* For all that the task holds. */
@@ -22,6 +23,8 @@ typedef struct exd_read_stages {
     void (*work)(void *context, exd_task *task);
     size_t result_size;
     void (*clear_result)(void *result);
+    /* What `take` reads from, or NULL. Threads that wait for their turn to take help it. */
+    exd_prefetcher *prefetcher;
 } exd_read_stages;
 
 typedef struct exd_read_limits {
@@ -41,7 +44,9 @@ bool exd_read_ahead_wait(exd_read_ahead *ahead, int64_t milliseconds);
 /* The next task, or NULL after the last. It is cleared at the next call; the caller may take its
  * error, or anything of its result, before that. */
 exd_task *exd_read_ahead_next(exd_read_ahead *ahead);
-/* Waits for the stages that have begun, and drops all tasks. */
+/* Makes exd_cancel_poll() fail on the threads, and starts no more tasks. It does not wait. */
+void exd_read_ahead_cancel(exd_read_ahead *ahead);
+/* Cancels, waits for the stages that have begun, and drops all tasks. It accepts NULL. */
 void exd_read_ahead_free(exd_read_ahead *ahead);
 
 #endif

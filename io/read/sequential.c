@@ -1,31 +1,24 @@
 #include "io/read/sequential.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-
-#include "container/record_stream.h"
-#include "io/fs/path.h"
 
 enum { MOST_FILES_AHEAD = 8, MOST_BYTES_AHEAD = 16 << 20 };
 
 struct exd_sequential_reader {
     exd_file_list list;
     size_t file_number;
-    uint64_t bytes_read;
     size_t last_batch_bytes;
-    atomic_bool is_cancelled;
+    bool has_limit;
 
-    /* The next files, whose first bytes are on their way. */
-    exd_byte_stream *ahead[MOST_FILES_AHEAD];
+    exd_frame_queue *current; /* NULL between files. */
+    exd_file_reader *bypass;  /* Of that queue, once it can be bypassed. */
+    exd_file_format format;   /* Of the latest file that was left. */
+    uint64_t bytes_before;    /* What was read of the files before the current one. */
+
+    /* The next files, which are being inflated, or whose first bytes are on their way. */
+    exd_frame_queue *ahead[MOST_FILES_AHEAD];
     size_t ahead_count;
-    uint64_t opened_end; /* What `bytes_read` will be at the end of the last file that is open. */
-
-    /* Of the current file. */
-    exd_byte_stream *bytes; /* NULL until it is open. */
-    exd_record_stream frames;
-    uint64_t frame_count;
-    exd_record_range range; /* The frames to give. */
-    bool has_damage;
+    uint64_t ahead_end; /* The bytes that will have been read at the end of the last of them. */
 };
 
 exd_error *exd_file_list_check(exd_file_list list) {
@@ -52,43 +45,25 @@ bool exd_file_list_may_stall(exd_file_list list) {
     return false;
 }
 
-exd_error *exd_check_record_count(const exd_file *file, uint64_t count) {
-    if (file->expected_records < 0 || count == (uint64_t)file->expected_records) return NULL;
-    exd_location location = EXD_NOWHERE;
-    location.file = file->path;
-    const bool is_short = count < (uint64_t)file->expected_records;
-    return exd_error_at(location, is_short ? EXD_TRUNCATED_FILE : EXD_CORRUPT_FILE,
-                        "it has %s, but dataset_info.json says %" PRId64 "%s",
-                        exd_count_text(count, "record").text, file->expected_records,
-                        is_short ? "; its download may have been cut" : "");
-}
-
 /* ---- The reader ---- */
+
+exd_error *exd_sequential_open_unchecked(exd_file_list list, exd_sequential_reader **out) {
+    *out = malloc(sizeof **out);
+    if (!*out) return exd_error_out_of_memory();
+    **out = (exd_sequential_reader){.list = list, .has_limit = list.record_limit != SIZE_MAX};
+    return NULL;
+}
 
 exd_error *exd_sequential_open(exd_file_list list, exd_sequential_reader **out) {
     *out = NULL;
     exd_error *error = exd_file_list_check(list);
-    if (error) return error;
-    *out = malloc(sizeof **out);
-    if (!*out) return exd_error_out_of_memory();
-    **out = (exd_sequential_reader){.list = list};
-    return NULL;
-}
-
-void exd_sequential_cancel(exd_sequential_reader *reader) {
-    if (reader) reader->is_cancelled = true;
-}
-
-static void close_file(exd_sequential_reader *reader) {
-    exd_record_stream_clear(&reader->frames);
-    if (reader->bytes) reader->bytes->close(reader->bytes);
-    reader->bytes = NULL;
+    return error ? error : exd_sequential_open_unchecked(list, out);
 }
 
 void exd_sequential_free(exd_sequential_reader *reader) {
     if (!reader) return;
-    close_file(reader);
-    for (size_t i = 0; i < reader->ahead_count; i++) reader->ahead[i]->close(reader->ahead[i]);
+    while (reader->ahead_count > 0) exd_frame_queue_free(reader->ahead[--reader->ahead_count]);
+    exd_frame_queue_free(reader->current);
     free(reader);
 }
 
@@ -100,137 +75,121 @@ size_t exd_sequential_file_number(const exd_sequential_reader *reader) {
     return reader->file_number;
 }
 
+exd_file_format exd_sequential_format(const exd_sequential_reader *reader) {
+    return reader->current ? exd_frame_queue_progress(reader->current).format : reader->format;
+}
+
 uint64_t exd_sequential_bytes_read(const exd_sequential_reader *reader) {
-    return reader->bytes_read;
+    return reader->bytes_before +
+           (reader->current ? exd_frame_queue_progress(reader->current).bytes_read : 0);
+}
+
+/* ---- Files ---- */
+
+static exd_frame_queue *new_queue(exd_sequential_reader *reader, size_t number) {
+    const exd_file_list *list = &reader->list;
+    const exd_file_reader file = {
+        .file = &list->files[number],
+        .range = list->ranges ? list->ranges[number] : (exd_record_range){.end = UINT64_MAX},
+        .options = {.cancel = list->cancel,
+                    .refuses_change = list->refuses_change,
+                    .bytes_before = list->bytes_before + exd_sequential_bytes_read(reader)}};
+    return exd_frame_queue_new(list->prefetcher, file);
+}
+
+/* The files after a compressed one are likely to be compressed too. With a limit on the records,
+ * they may never be wanted. */
+static bool is_worth_prefetching(const exd_sequential_reader *reader, const exd_file *file) {
+    return exd_can_prefetch(reader->list.prefetcher, file) && !reader->has_limit &&
+           exd_sequential_format(reader).compression != EXD_UNCOMPRESSED;
+}
+
+/* Otherwise each remote file would begin with the wait for a request. As in a stream, no more is
+ * asked for ahead than has been read. */
+static bool is_worth_requesting(const exd_sequential_reader *reader, const exd_file *file) {
+    const uint64_t bytes = exd_sequential_bytes_read(reader);
+    return file->fs->background && !reader->list.ranges &&
+           reader->ahead_end < bytes + exd_size_min(bytes, MOST_BYTES_AHEAD);
+}
+
+/* A file that fails to open here is tried again in its turn, which reports the failure. */
+static void start_next_files(exd_sequential_reader *reader) {
+    for (size_t number = reader->file_number + 1 + reader->ahead_count;
+         number < reader->list.count && reader->ahead_count < MOST_FILES_AHEAD; number++) {
+        const exd_file *file = &reader->list.files[number];
+        const bool is_prefetched = is_worth_prefetching(reader, file);
+        if (!is_prefetched && !is_worth_requesting(reader, file)) return;
+        exd_frame_queue *queue = new_queue(reader, number);
+        if (!queue) return;
+        reader->ahead[reader->ahead_count++] = queue;
+        reader->ahead_end += file->status.size;
+        if (is_prefetched) {
+            exd_frame_queue_prioritise(queue, EXD_WANTED_LATER);
+        } else {
+            exd_error_free(exd_file_reader_open(exd_frame_queue_bypass(queue)));
+        }
+    }
+}
+
+/* NULL if the current file was not started ahead. */
+static exd_frame_queue *take_ahead(exd_sequential_reader *reader) {
+    if (reader->ahead_count == 0) return NULL;
+    exd_frame_queue *queue = reader->ahead[0];
+    reader->ahead_count--;
+    for (size_t i = 0; i < reader->ahead_count; i++) reader->ahead[i] = reader->ahead[i + 1];
+    return queue;
+}
+
+static exd_error *enter_file(exd_sequential_reader *reader) {
+    reader->current = take_ahead(reader);
+    if (!reader->current) {
+        reader->ahead_end =
+            reader->bytes_before + reader->list.files[reader->file_number].status.size;
+        reader->current = new_queue(reader, reader->file_number);
+    }
+    if (!reader->current) return exd_error_out_of_memory();
+    exd_frame_queue_prioritise(reader->current, reader->list.priority);
+    return NULL;
+}
+
+void exd_sequential_skip_file(exd_sequential_reader *reader) {
+    reader->format = exd_sequential_format(reader);
+    reader->bytes_before = exd_sequential_bytes_read(reader);
+    exd_frame_queue_free(reader->current ? reader->current : take_ahead(reader));
+    reader->current = NULL;
+    reader->bypass = NULL;
+    reader->file_number++;
 }
 
 /* ---- Frames ---- */
 
-static exd_error *poll_cancellation(void *context) {
-    const exd_sequential_reader *reader = context;
-    if (reader->is_cancelled) return exd_error_new(EXD_INTERNAL, "reading was cancelled");
-    return exd_cancel_poll(reader->list.cancel);
+/* It may give no frame, as exd_file_reader_next() may. */
+static EXD_INLINE exd_error *try_frame(exd_sequential_reader *reader, exd_frame *frame,
+                                       bool *has_frame) {
+    if (EXD_LIKELY(reader->bypass)) return exd_file_reader_next(reader->bypass, frame, has_frame);
+    *has_frame = false;
+    return reader->current ? exd_frame_queue_next(reader->current, frame, has_frame)
+                           : enter_file(reader);
 }
 
-static exd_error *open_stream(exd_sequential_reader *reader, const exd_file *file,
-                              exd_byte_stream **out) {
-    const exd_stream_options options = {.cancel = {.poll = poll_cancellation, .context = reader},
-                                        .refuses_change = reader->list.refuses_change,
-                                        .bytes_before =
-                                            reader->list.bytes_before + reader->bytes_read};
-    exd_error *cause = file->fs->open(file, options, out);
-    if (!cause) reader->opened_end += file->status.size;
-    if (!cause || cause->code == EXD_OUT_OF_MEMORY) return cause;
-    return exd_error_first(exd_error_new(EXD_INTERNAL, "cannot read %s: %s",
-                                         exd_path_text(file->path).text, cause->message),
-                           cause);
-}
-
-/* The file that is to be opened ahead, or NULL. Otherwise each remote file would begin with the
- * wait for a request. As in a stream, no more is asked for ahead than has been read. */
-static const exd_file *file_to_open_ahead(const exd_sequential_reader *reader) {
-    const size_t number = reader->file_number + 1 + reader->ahead_count;
-    if (number == reader->list.count || reader->ahead_count == MOST_FILES_AHEAD ||
-        reader->list.ranges)
-        return NULL;
-    const exd_file *file = &reader->list.files[number];
-    const uint64_t horizon =
-        reader->bytes_read + exd_size_min(reader->bytes_read, MOST_BYTES_AHEAD);
-    return file->fs->background && reader->opened_end < horizon ? file : NULL;
-}
-
-/* A file that fails here is tried again in its turn, which reports the failure. */
-static void open_ahead(exd_sequential_reader *reader) {
-    exd_error *error = NULL;
-    for (const exd_file *file; !error && (file = file_to_open_ahead(reader));) {
-        error = open_stream(reader, file, &reader->ahead[reader->ahead_count]);
-        if (!error) reader->ahead_count++;
+/* Goes on after try_frame() has given no frame, and has returned `error`. */
+EXD_NOINLINE static exd_error *retry_frame(exd_sequential_reader *reader, exd_error *error,
+                                           exd_frame *frame, bool *has_frame) {
+    while (!*has_frame && reader->current) {
+        if (exd_frame_queue_progress(reader->current).has_ended) exd_sequential_skip_file(reader);
+        if (error || !reader->current) return error;
+        reader->bypass = exd_frame_queue_bypass(reader->current);
+        start_next_files(reader);
+        error = try_frame(reader, frame, has_frame);
     }
-    exd_error_free(error);
-}
-
-static exd_error *open_file(exd_sequential_reader *reader, const exd_file *file) {
-    reader->frames = exd_record_stream_of(file->path, NULL);
-    reader->frame_count = 0;
-    reader->range = reader->list.ranges ? reader->list.ranges[reader->file_number]
-                                        : (exd_record_range){.end = UINT64_MAX};
-    reader->has_damage = false;
-    if (reader->ahead_count == 0) {
-        reader->opened_end = reader->bytes_read;
-        return open_stream(reader, file, &reader->bytes);
-    }
-    reader->bytes = reader->ahead[0];
-    reader->ahead_count--;
-    for (size_t i = 0; i < reader->ahead_count; i++) reader->ahead[i] = reader->ahead[i + 1];
-    return NULL;
-}
-
-static exd_error *feed(exd_sequential_reader *reader) {
-    const exd_block space = exd_record_stream_space(&reader->frames);
-    if (!space.data) return exd_error_out_of_memory();
-    size_t size = 0;
-    exd_error *error = poll_cancellation(reader);
-    if (!error) error = reader->bytes->read(reader->bytes, space, &size);
-    if (!error) exd_record_stream_feed(&reader->frames, size);
-    reader->bytes_read += size;
-    if (!error) open_ahead(reader);
-    return error;
-}
-
-static void next_file(exd_sequential_reader *reader) {
-    close_file(reader);
-    reader->file_number++;
-}
-
-/* Feeds the file until it gives a frame or ends, and handles damage. */
-static exd_error *complete_frame(exd_sequential_reader *reader, const exd_file *file,
-                                 exd_frame *frame, bool *has_frame) {
-    while (!*has_frame) {
-        if (exd_record_stream_has_ended(&reader->frames)) {
-            next_file(reader);
-            return reader->has_damage ? NULL : exd_check_record_count(file, reader->frame_count);
-        }
-        exd_error *error = exd_error_set_file(feed(reader), file->path);
-        if (error) return error;
-        *has_frame = exd_record_stream_next(&reader->frames, frame);
-    }
-    reader->frame_count++;
-    if (!frame->damage) return NULL;
-    reader->has_damage = true;
-    *has_frame = exd_error_blames_record(frame->damage);
-    return *has_frame ? NULL : frame->damage;
-}
-
-/* Also opens the file, and keeps to its range. */
-EXD_NOINLINE static exd_error *next_frame_slowly(exd_sequential_reader *reader, exd_frame *frame,
-                                                 bool *has_frame) {
-    const exd_file *file = &reader->list.files[reader->file_number];
-    exd_error *error = reader->bytes ? NULL : open_file(reader, file);
-    if (!error && reader->frame_count == reader->range.end) {
-        next_file(reader);
-        return NULL;
-    }
-    if (!error) error = complete_frame(reader, file, frame, has_frame);
-    while (!error && *has_frame && reader->frame_count <= reader->range.begin) {
-        exd_error_free(frame->damage);
-        *has_frame = exd_record_stream_next(&reader->frames, frame);
-        error = complete_frame(reader, file, frame, has_frame);
-    }
+    if (*has_frame) start_next_files(reader); /* The first frame shows the file's format. */
     return error;
 }
 
 exd_error *exd_sequential_next_frame(exd_sequential_reader *reader, exd_frame *frame,
                                      bool *has_frame) {
-    *has_frame = reader->bytes && reader->frame_count < reader->range.end &&
-                 exd_record_stream_next(&reader->frames, frame);
-    if (EXD_UNLIKELY(!*has_frame || frame->damage))
-        return next_frame_slowly(reader, frame, has_frame);
-    reader->frame_count++;
-    return NULL;
-}
-
-exd_file_format exd_sequential_format(const exd_sequential_reader *reader) {
-    return reader->frames.format;
+    exd_error *error = try_frame(reader, frame, has_frame);
+    return EXD_LIKELY(*has_frame) ? NULL : retry_frame(reader, error, frame, has_frame);
 }
 
 /* ---- Batches ---- */
@@ -261,8 +220,8 @@ exd_error *exd_sequential_next_batch(exd_sequential_reader *reader, exd_batch_li
     const size_t number = reader->file_number;
     exd_error *error = fill_batch(reader, limits, batch);
     *source = (exd_batch_source){.file = &reader->list.files[number],
-                                 .format = reader->frames.format,
+                                 .format = exd_sequential_format(reader),
                                  .ends_file = reader->file_number > number,
-                                 .bytes_read = reader->bytes_read};
+                                 .bytes_read = exd_sequential_bytes_read(reader)};
     return error;
 }

@@ -2,8 +2,8 @@
 #ifndef EXD_IO_READ_SEQUENTIAL_H
 #define EXD_IO_READ_SEQUENTIAL_H
 
-#include "container/container.h"
 #include "data/record_batch.h"
+#include "io/read/prefetcher.h"
 #include "io/resolve/resolve.h"
 
 /* What to read. The files outlive the reader. */
@@ -16,6 +16,13 @@ typedef struct exd_file_list {
     exd_progress_display progress; /* Only a scan shows it. */
     bool refuses_change;           /* A file must stay as it was when it was named. */
     uint64_t bytes_before;         /* What the caller has read of other files. */
+
+    /* Compressed files are inflated ahead of their turn by this, which outlives the reader. It may
+     * be NULL. */
+    exd_prefetcher *prefetcher;
+    /* That of the current file. EXD_WANTED_NOW costs a copy, and suits a reader that has other work
+     * between frames, which it cannot hand to other threads. */
+    exd_queue_priority priority;
 } exd_file_list;
 
 static inline exd_file_list exd_file_list_of(const exd_file_set *set) {
@@ -34,13 +41,15 @@ uint64_t exd_file_list_bytes(exd_file_list list);
 /* Whether reading any of them may never return. */
 bool exd_file_list_may_stall(exd_file_list list);
 
-/* For one thread at a time, but any may cancel it. */
+/* For one thread at a time. */
 typedef struct exd_sequential_reader exd_sequential_reader;
 
 /* It checks the list first. On failure `*out` is NULL. */
 EXD_MUST_CHECK exd_error *exd_sequential_open(exd_file_list list, exd_sequential_reader **out);
-/* Both accept NULL. Cancelling makes a read that is waiting fail, and every later one. */
-void exd_sequential_cancel(exd_sequential_reader *reader);
+/* The same, for a caller that checks each file in its turn. */
+EXD_MUST_CHECK exd_error *exd_sequential_open_unchecked(exd_file_list list,
+                                                        exd_sequential_reader **out);
+/* It accepts NULL. */
 void exd_sequential_free(exd_sequential_reader *reader);
 
 /* Whether there may be more to read. */
@@ -57,6 +66,9 @@ uint64_t exd_sequential_bytes_read(const exd_sequential_reader *reader);
 EXD_MUST_CHECK exd_error *exd_sequential_next_frame(exd_sequential_reader *reader, exd_frame *frame,
                                                     bool *has_frame);
 
+/* Moves to the next file, whatever is left of the current one. */
+void exd_sequential_skip_file(exd_sequential_reader *reader);
+
 /* Where a batch came from. */
 typedef struct exd_batch_source {
     const exd_file *file;
@@ -70,9 +82,5 @@ EXD_MUST_CHECK exd_error *exd_sequential_next_batch(exd_sequential_reader *reade
                                                     exd_batch_limits limits,
                                                     exd_record_batch *batch,
                                                     exd_batch_source *source);
-
-/* The error of a file that has been read to its end without damage, if it should have another
- * number of records. It names no record, so it cannot be skipped. */
-EXD_MUST_CHECK exd_error *exd_check_record_count(const exd_file *file, uint64_t count);
 
 #endif

@@ -98,7 +98,8 @@ static exd_error *scan_batches(scan *self) {
                                     .take = read_batch,
                                     .work = inspect_batch,
                                     .result_size = sizeof(scanned_batch),
-                                    .clear_result = clear_batch};
+                                    .clear_result = clear_batch,
+                                    .prefetcher = self->files.prefetcher};
     const exd_read_limits limits = {
         .threads = cores - 1,
         /* With a thread more than the cores, merging would move among them. */
@@ -111,7 +112,6 @@ static exd_error *scan_batches(scan *self) {
     exd_read_ahead *ahead;
     exd_error *error = exd_read_ahead_start(stages, limits, &ahead);
     if (!error) error = merge_batches(self, ahead);
-    exd_sequential_cancel(self->reader);
     exd_read_ahead_free(ahead);
     exd_budget_free(limits.budget);
     return error;
@@ -123,9 +123,12 @@ exd_error *exd_scan_files(exd_file_list list, exd_scan_options options,
                  .progress = exd_progress_on(list.progress, "scanning", exd_file_list_bytes(list)),
                  .options = options,
                  .inspection = inspection};
-    exd_error *error = exd_sequential_open(list, &self.reader);
+    if (cores_for(&self) > 1)
+        self.files.prefetcher = exd_prefetcher_new((exd_prefetcher_options){0});
+    exd_error *error = exd_sequential_open(self.files, &self.reader);
     if (!error) error = scan_batches(&self);
     exd_sequential_free(self.reader);
+    exd_prefetcher_free(self.files.prefetcher);
     exd_progress_erase(&self.progress);
     return error ? error : exd_inspection_finish(inspection);
 }

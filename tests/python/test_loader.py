@@ -186,6 +186,21 @@ def test_the_saved_epoch_has_nothing_left_after_its_end(data, is_set_first):
     assert [ids(loader), ids(loader)] == [[], epoch_of(data, 1)]
 
 
+def test_compressed_shards_give_the_same_epochs_on_any_number_of_threads(tmp_path):
+    """A shard fills several of the batches in which it is inflated ahead."""
+    shards = write_shards(tmp_path, 9000, 0, 3, 9000, 5000, pack=lambda raw: gzip.compress(raw, 1))
+    data = exampled.open(shards, SPEC)
+    for source, options in [
+        (data, {}),
+        (data, {"rank": 1, "world_size": 3}),
+        (data, {"shuffle": True, "interleave": 2}),
+        (data.select([5, 8999, 18500]), {}),
+        (exampled.mix([data, data.select(slice(9500))], [1, 2]), {}),
+    ]:
+        alone, *others = (ids(source.batches(500, threads=n, **options)) for n in (0, 2, 5))
+        assert others == [alone, alone]
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_state_goes_by_the_records_and_not_by_the_paths(tmp_path, pack):
     def load(state, **files):

@@ -49,7 +49,11 @@ static const exd_task *await_next(exd_read_ahead *ahead, bool caller_works) {
 /* Checks up to `wanted` tasks, drops the rest, and returns how many came. */
 static size_t read_some(counter *source, exd_read_limits limits, size_t wanted) {
     exd_read_ahead *ahead;
-    const exd_read_stages steps = {source, take, work, sizeof(numbered), clear};
+    const exd_read_stages steps = {.context = source,
+                                   .take = take,
+                                   .work = work,
+                                   .result_size = sizeof(numbered),
+                                   .clear_result = clear};
     limits.budget = exd_budget_new(SIZE_MAX, 0);
     assert_no_error(exd_read_ahead_start(steps, limits, &ahead));
     size_t count = 0;
@@ -97,12 +101,37 @@ static void the_caller_may_leave_at_any_task(void **state) {
     }
 }
 
+static bool take_until_cancelled(void *context, exd_task *task) {
+    ++((counter *)context)->alive;
+    while (!(task->error = exd_cancel_poll((exd_cancel){0}))) sched_yield();
+    *(numbered *)task->result = (numbered){.owner = context};
+    return true;
+}
+
+static void leaving_cancels_a_stage_that_waits(void **state) {
+    counter source = {0};
+    const exd_read_stages stages = {.context = &source,
+                                    .take = take_until_cancelled,
+                                    .work = work,
+                                    .result_size = sizeof(numbered),
+                                    .clear_result = clear};
+    const exd_read_limits limits = {
+        .threads = 2, .tasks = 2, .budget = exd_budget_new(SIZE_MAX, 0)};
+    exd_read_ahead *ahead;
+    assert_no_error(exd_read_ahead_start(stages, limits, &ahead));
+    while (source.alive == 0) sched_yield();
+    exd_read_ahead_free(ahead);
+    assert_int_equal(source.alive, 0);
+    exd_budget_free(limits.budget);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tasks_come_in_order_on_any_number_of_threads),
         cmocka_unit_test(reading_pauses_at_the_limit_in_bytes),
         cmocka_unit_test(a_failure_to_read_is_the_last_task),
         cmocka_unit_test(the_caller_may_leave_at_any_task),
+        cmocka_unit_test(leaving_cancels_a_stage_that_waits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
