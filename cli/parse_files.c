@@ -112,16 +112,19 @@ static exd_error *write_batches(parsing *self, size_t cores) {
 }
 
 /* An explicit --batch-size is exact, so the limit in bytes does not apply. */
-static exd_batch_limits batch_limits(const exd_plan *plan, size_t batch_size) {
-    if (batch_size > 0) return (exd_batch_limits){.records = batch_size, .bytes = SIZE_MAX};
+static exd_batch_limits batch_limits(const exd_plan *plan, const exd_parse_files_options *options) {
+    if (options->batch_size > 0)
+        return (exd_batch_limits){.records = options->batch_size, .bytes = SIZE_MAX};
+    const bool makes_rows = !exd_job_format(&options->job)->needs_tensors;
     exd_batch_limits limits = EXD_DEFAULT_BATCH_LIMITS;
-    limits.records = exd_size_min(limits.records, exd_job_records_within(plan, limits.bytes));
+    limits.records =
+        exd_size_min(limits.records, exd_job_records_within(plan, makes_rows, limits.bytes));
     return limits;
 }
 
 exd_error *exd_parse_files(exd_plan *plan, const exd_parse_files_options *options,
                            exd_file_list files, exd_sink *sink) {
-    parsing self = {.batch = batch_limits(plan, options->batch_size), .sink = sink};
+    parsing self = {.batch = batch_limits(plan, options), .sink = sink};
     self.pipeline = (exd_pipeline){
         .plan = plan,
         .options = {.job = options->job,

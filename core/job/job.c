@@ -7,22 +7,24 @@ exd_job_options exd_job_defaults(void) {
     return (exd_job_options){.decode = exd_decode_defaults()};
 }
 
-static const exd_response_format *format_of(const exd_job_options *options) {
+const exd_response_format *exd_job_format(const exd_job_options *options) {
     return options->format ? options->format : exd_response_format_at(0);
 }
 
-size_t exd_job_records_within(const exd_plan *plan, size_t bytes) {
+size_t exd_job_records_within(const exd_plan *plan, bool makes_rows, size_t bytes) {
     enum { BYTES_PER_COLUMN = 1024 }; /* What a batch spends on one, however few its rows. */
     size_t row_size = exd_size_add(exd_size_add(plan->required_row_size, plan->optional_row_size),
                                    plan->default_string_size);
-    for (size_t i = 0; i < plan->spec.feature_count; i++) /* JSON Lines repeats the names. */
+    if (!makes_rows) row_size -= plan->sparse_row_size;
+    /* JSON Lines repeats the names. */
+    for (size_t i = 0; makes_rows && i < plan->spec.feature_count; i++)
         row_size = exd_size_add(row_size, plan->spec.features[i].name.size);
     const size_t allowed = exd_size_add(bytes, plan->slot_count * BYTES_PER_COLUMN);
     return exd_size_max(allowed / exd_size_max(row_size, 1), 1);
 }
 
 static exd_decode_options decode_options_of(const exd_job_options *options) {
-    const exd_response_format *format = format_of(options);
+    const exd_response_format *format = exd_job_format(options);
     exd_decode_options decode = options->decode;
     decode.build_tensors = format->needs_tensors;
     decode.needs_text = format->types_strings && options->write.utf8_strings;
@@ -46,7 +48,7 @@ bool exd_job_add_chunk(exd_job *job, const exd_span *chunk, size_t count) {
 exd_error *exd_job_decode(exd_job *job, exd_plan *plan, const exd_records *records,
                           const exd_job_options *options, exd_account *account) {
     exd_rope_init(&job->response, account, options->decode.max_output_bytes);
-    const exd_response_format *format = format_of(options);
+    const exd_response_format *format = exd_job_format(options);
     const exd_decode_options decode = decode_options_of(options);
     exd_error *error =
         format->check ? format->check(exd_plan_spec(plan), decode.skip_bad_records, account) : NULL;
@@ -61,7 +63,7 @@ exd_error *exd_job_decode(exd_job *job, exd_plan *plan, const exd_records *recor
 
 exd_error *exd_job_write(exd_job *job, const exd_job_options *options) {
     const int64_t start = exd_now();
-    exd_error *error = format_of(options)->write(job->batch, &options->write, &job->response);
+    exd_error *error = exd_job_format(options)->write(job->batch, &options->write, &job->response);
     job->write_ns = exd_now() - start;
     return error;
 }

@@ -28,8 +28,11 @@ EXD_MUST_CHECK exd_error *exd_job_set_option(exd_job_options *options, exd_span 
                                              exd_span value);
 
 /* How many records, at least 1, make about `bytes` of output even if they are empty. A wide spec
- * gets more, so that the cost of starting a batch stays a small share. */
-size_t exd_job_records_within(const exd_plan *plan, size_t bytes);
+ * gets more, so that the cost of starting a batch stays a small share. A sparse key that a record
+ * lacks takes space in its row, but none in a tensor. */
+size_t exd_job_records_within(const exd_plan *plan, bool makes_rows, size_t bytes);
+
+const exd_response_format *exd_job_format(const exd_job_options *options);
 
 /* Start with {0}, and clear it even after a failure. */
 typedef struct exd_job {

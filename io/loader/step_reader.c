@@ -142,7 +142,7 @@ static void size_groups(exd_step_reader *self) {
             exd_size_max(self->mean_record_bytes, exd_shard_set_mean_record_bytes(set));
     }
     self->group_limits = (exd_batch_limits){
-        .records = exd_job_records_within(self->decoder.plan, bytes), .bytes = bytes};
+        .records = exd_job_records_within(self->decoder.plan, true, bytes), .bytes = bytes};
 }
 
 static void plan_steps(exd_step_reader *self, const exd_loader *loader, uint64_t position) {
@@ -152,8 +152,8 @@ static void plan_steps(exd_step_reader *self, const exd_loader *loader, uint64_t
     const exd_batch_limits limits = EXD_DEFAULT_BATCH_LIMITS;
     self->step_bytes = limits.bytes;
     self->schedule.drops_remainder = false;
-    self->schedule.batch_size =
-        exd_size_min(8 * limits.records, exd_job_records_within(self->decoder.plan, limits.bytes));
+    self->schedule.batch_size = exd_size_min(
+        8 * limits.records, exd_job_records_within(self->decoder.plan, true, limits.bytes));
 }
 
 static exd_error *prepare_crops(exd_step_reader *self, const exd_loader *loader, uint64_t epoch) {

@@ -74,14 +74,27 @@ def test_the_default_batch_is_halved_until_its_output_fits(exampled):
     exampled("parse", *spec, "--format=proto", "--output=/dev/null", "a")
 
 
-def test_a_wide_spec_shortens_the_default_batch(exampled):
-    spec = save_spec(
-        **{f"key_{n}": {"kind": "VarLenFeature", "dtype": "int64"} for n in range(999)}
-    )
+def wide_spec(kind):
     Path("a").write_bytes(frame(b"") * 1000)
-    sizes = [d["batch_size"] for d in exampled("parse", *spec, "--format=json", "a").json_lines()]
+    return save_spec(**{f"key_{n}": {"kind": kind, "dtype": "int64"} for n in range(999)})
+
+
+def default_batch_sizes(exampled, spec):
+    return [d["batch_size"] for d in exampled("parse", *spec, "--format=json", "a").json_lines()]
+
+
+def test_a_wide_spec_shortens_the_default_batch(exampled):
+    sizes = default_batch_sizes(exampled, wide_spec("RaggedFeature"))
     assert sum(sizes) == 1000
-    assert max(sizes) < 250
+    assert max(sizes) < 400
+
+
+def test_absent_sparse_keys_shorten_only_batches_of_rows(exampled):
+    spec = wide_spec("VarLenFeature")
+    assert default_batch_sizes(exampled, spec) == [1000]
+    # A marker starts the schema, each batch and the end. Null rows hold no such bytes.
+    markers = exampled("parse", *spec, "--format=arrow", "a").stdout.count(b"\xff" * 4)
+    assert 4 < markers - 2 < 10
 
 
 def test_a_value_that_is_not_text_costs_its_record(exampled):

@@ -61,16 +61,62 @@ static void put_items(exd_json_writer *json, const exd_node *node, exd_range ite
     }
 }
 
+/* ---- Rows ---- */
+
+/* The text `,"a":null,"b":null` for all the columns. Each row copies from it, so a name is spelt
+ * once for the batch, and neighbouring nulls are one copy. */
+typedef struct null_row {
+    exd_span text;
+    size_t *ends; /* Of each column's text. */
+} null_row;
+
+static exd_error *spell_null_row(exd_table *table, null_row *out) {
+    const exd_node *root = &table->root;
+    out->ends = exd_arena_alloc(&table->arena, root->child_count, sizeof *out->ends);
+    if (!out->ends) return exd_account_error(table->arena.account);
+    exd_rope text;
+    exd_rope_init(&text, table->arena.account, SIZE_MAX);
+    exd_json_writer json = {.rope = &text, .comma_size = 1};
+    for (size_t i = 0; i < root->child_count; i++) {
+        exd_json_member_named(&json, root->children[i].name);
+        exd_json_put_null(&json);
+        out->ends[i] = exd_rope_written(&text);
+    }
+    exd_error *error = exd_rope_to_arena(&text, &table->arena, &out->text);
+    exd_rope_clear(&text);
+    return error;
+}
+
+static void put_row(exd_json_writer *json, const exd_node *root, const null_row *nulls, size_t row,
+                    const exd_write_options *options) {
+    exd_json_begin_object(json);
+    size_t copied = strlen(",");
+    for (size_t i = 0; i < root->child_count; i++) {
+        const exd_node *column = &root->children[i];
+        if (column->present && !column->present[row]) continue;
+        const size_t name_end = nulls->ends[i] - strlen("null");
+        exd_rope_append(json->rope, (exd_span){nulls->text.data + copied, name_end - copied});
+        copied = nulls->ends[i];
+        json->comma_size = 0;
+        put_items(json, column, (exd_range){row, row + 1}, options);
+    }
+    if (copied < nulls->text.size)
+        exd_rope_append(json->rope,
+                        (exd_span){nulls->text.data + copied, nulls->text.size - copied});
+    exd_json_end_object(json);
+    exd_json_end_line(json, 0);
+}
+
 exd_error *exd_write_jsonl(const exd_batch *batch, const exd_write_options *options,
                            exd_rope *out) {
     exd_json_writer json = {.rope = out};
     exd_table table;
     exd_rope_fail(out, exd_table_init(&table, batch, out->chunks.account));
     if (!out->failure) exd_rope_expect(out, least_size(&table.root, table.rows));
-    for (size_t row = 0; row < batch->size && !out->failure; row++) {
-        put_struct(&json, &table.root, row, options);
-        exd_json_end_line(&json, 0);
-    }
+    null_row nulls = {0};
+    if (!out->failure) exd_rope_fail(out, spell_null_row(&table, &nulls));
+    for (size_t row = 0; row < batch->size && !out->failure; row++)
+        put_row(&json, &table.root, &nulls, row, options);
     exd_table_clear(&table);
 
     if (batch->skipped_count > 0 && !options->is_streamed) {
