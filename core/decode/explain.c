@@ -31,7 +31,7 @@ const char *exd_guess_at_bytes(exd_span record) {
     return "";
 }
 
-static exd_short_text looks_like(exd_record_kind kind) {
+exd_short_text exd_guess_of_kind(exd_record_kind kind) {
     exd_short_text string;
     (void)snprintf(string.text, sizeof string.text, "; it looks like %s", exd_words_for(kind)->one);
     return string;
@@ -39,7 +39,7 @@ static exd_short_text looks_like(exd_record_kind kind) {
 
 exd_short_text exd_guess_at_content(exd_span record) {
     const exd_record_kind kind = exd_record_kind_of(record);
-    if (kind != EXD_RECORD_BYTES && kind != EXD_RECORD_UNCLEAR) return looks_like(kind);
+    if (kind != EXD_RECORD_BYTES && kind != EXD_RECORD_UNCLEAR) return exd_guess_of_kind(kind);
     exd_short_text string;
     (void)snprintf(string.text, sizeof string.text, "%s", exd_guess_at_bytes(record));
     return string;
@@ -139,7 +139,7 @@ static exd_error *explain_missing(const exd_plan *plan, exd_location location, e
     if (kind != EXD_RECORD_EXAMPLE && kind != EXD_RECORD_UNCLEAR) {
         return exd_error_at(location, EXD_MISSING_FEATURE,
                             "%s %s is missing, and the record is not an Example%s%s", noun,
-                            key.text, looks_like(kind).text, exd_advice_for(kind));
+                            key.text, exd_guess_of_kind(kind).text, exd_advice_for(kind));
     }
     const other_keys others = other_keys_of(plan, record, slot);
     if (others.nearest.best.data) {

@@ -11,6 +11,8 @@
  * is for a record that is no protobuf, and the second for any. */
 const char *exd_guess_at_bytes(exd_span record);
 exd_short_text exd_guess_at_content(exd_span record);
+/* That guess for a record of a known kind. */
+exd_short_text exd_guess_of_kind(exd_record_kind kind);
 /* Likewise, how to read records of a kind that a spec for Examples does not. */
 const char *exd_advice_for(exd_record_kind kind);
 

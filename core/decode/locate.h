@@ -23,5 +23,8 @@ static inline exd_cell exd_cell_of(exd_value value) {
 
 /* Sets the cell of each slot whose key the record has, and leaves the others alone. */
 exd_wire_fault exd_locate(const exd_plan *plan, exd_span record, exd_cell *cells);
+/* The same without the aliases. Unless `found` is NULL, it gains each slot whose cell was empty. */
+exd_wire_fault exd_locate_keys(const exd_plan *plan, exd_span record, exd_cell *cells,
+                               size_t *found, size_t *found_count);
 
 #endif

@@ -5,9 +5,6 @@
 #include "decode/explain.h"
 #include "decode/limits.h"
 
-/* Marks the cell of a slot whose column has no good row. */
-#define FAULTY_CELL SIZE_MAX
-
 /* Each hint reads the whole record, so only its first faults get one. */
 enum { HINTED_FAULTS = 32 };
 
@@ -53,22 +50,16 @@ bool exd_row_structure_is_valid(exd_decoding *decoding, size_t row) {
 static bool reads_faulty_cell(const exd_feature *feature, const exd_binding *binding,
                               const exd_cell *cells) {
     for (size_t i = 0; i < feature->index_count + feature->partition_count; i++) {
-        if (cells[binding->structure[i]].size == FAULTY_CELL) return true;
+        if (cells[binding->structure[i]].size == EXD_FAULTY_CELL) return true;
     }
-    return cells[binding->values].size == FAULTY_CELL;
+    return cells[binding->values].size == EXD_FAULTY_CELL;
 }
 
-/* One record on the general path. */
-typedef struct record_decoder {
-    exd_decoding *decoding;
-    exd_span record;
-    exd_location location;
-    exd_fault_handler handler;
-    void *context;
-    size_t fault_count;
-} record_decoder;
+static size_t index_at(const size_t *indices, size_t position) {
+    return indices ? indices[position] : position;
+}
 
-static exd_error *fill_slot(record_decoder *self, size_t index) {
+static exd_error *fill_slot(exd_row_decoder *self, size_t index) {
     exd_decoding *decoding = self->decoding;
     exd_batch *batch = decoding->batch;
     const exd_slot *slot = &batch->plan->slots[index];
@@ -91,18 +82,19 @@ static exd_error *fill_slot(record_decoder *self, size_t index) {
         return exd_limits_spend_work(decoding->limits, defaulted / EXD_BYTES_PER_WORK);
     }
     self->fault_count++;
-    decoding->cells[index].size = FAULTY_CELL;
+    decoding->cells[index].size = EXD_FAULTY_CELL;
     exd_error *error = exd_report_fault(explained, self->handler, self->context);
     return error ? error : exd_limits_spend_work(decoding->limits, EXD_WORK_PER_FAULT);
 }
 
 /* Arrays and aliases can make a row of any size, so it is held to the limit as it grows. */
-static exd_error *fill_within_limit(record_decoder *self) {
+static exd_error *fill_within_limit(exd_row_decoder *self) {
     exd_decoding *decoding = self->decoding;
     const exd_batch *batch = decoding->batch;
     const size_t limit = decoding->limits->output.max;
     decoding->row_size = 0;
-    for (size_t i = 0; i < batch->column_count; i++) {
+    for (size_t at = 0; at < self->slot_count; at++) {
+        const size_t i = index_at(self->slots, at);
         const size_t size_before = exd_column_size(&batch->columns[i]);
         decoding->converter->bytes_left = limit - decoding->row_size;
         exd_error *error = fill_slot(self, i);
@@ -119,16 +111,31 @@ static exd_error *fill_within_limit(record_decoder *self) {
     return NULL;
 }
 
-/* The partitions and indices of the filled row, and what all of it costs. */
-static exd_error *check_row(const record_decoder *self) {
+exd_error *exd_fill_row(exd_row_decoder *self) {
+    exd_decoding *decoding = self->decoding;
+    exd_error *error = exd_limits_spend_work(decoding->limits, self->slot_count);
+    if (error || !decoding->batch->plan->can_expand) {
+        for (size_t at = 0; !error && at < self->slot_count; at++)
+            error = fill_slot(self, index_at(self->slots, at));
+        return error;
+    }
+    error = fill_within_limit(self);
+    const size_t limit = decoding->limits->output.max;
+    self->is_too_large = decoding->row_size > limit;
+    if (error || !self->is_too_large) return error;
+    return exd_report_fault(exd_explain_cost(self->location, NULL, decoding->row_size, limit),
+                            self->handler, self->context);
+}
+
+exd_error *exd_check_row(const exd_row_decoder *self, size_t cost) {
     exd_decoding *decoding = self->decoding;
     const exd_batch *batch = decoding->batch;
     const exd_plan *plan = batch->plan;
     const size_t limit = decoding->limits->output.max;
-    size_t cost = self->fault_count == 0 ? exd_row_cost(batch, batch->size) : 0;
     const exd_feature *feature = NULL;
-    for (size_t i = 0; cost <= limit && plan->has_structure_keys && i < plan->spec.feature_count;
-         i++) {
+    for (size_t at = 0; cost <= limit && plan->has_structure_keys && at < self->feature_count;
+         at++) {
+        const size_t i = index_at(self->features, at);
         feature = &plan->spec.features[i];
         if (reads_faulty_cell(feature, &plan->bindings[i], decoding->cells)) continue;
         exd_error *error =
@@ -146,32 +153,32 @@ exd_error *exd_stop_at_first(void *context, const exd_error *fault) {
     return exd_error_copy(fault);
 }
 
+exd_error *exd_report_framing(const exd_row_decoder *self, exd_wire_fault damage) {
+    exd_error *error = exd_limits_spend_work(self->decoding->limits, self->slot_count);
+    if (error) return error;
+    const bool is_sequence = self->decoding->batch->plan->spec.form == EXD_SEQUENCE_FORM;
+    return exd_report_fault(exd_explain_framing(is_sequence, self->location, self->record, damage),
+                            self->handler, self->context);
+}
+
 exd_error *exd_decode_example(exd_decoding *decoding, exd_span record, exd_location location,
                               exd_fault_handler handler, void *context) {
-    const exd_plan *plan = decoding->batch->plan;
-    record_decoder self = {.decoding = decoding,
-                           .record = record,
-                           .location = location,
-                           .handler = handler,
-                           .context = context};
+    const exd_batch *batch = decoding->batch;
+    const exd_plan *plan = batch->plan;
+    exd_row_decoder self = {.decoding = decoding,
+                            .record = record,
+                            .location = location,
+                            .handler = handler,
+                            .context = context,
+                            .slot_count = plan->slot_count,
+                            .feature_count = plan->spec.feature_count};
     exd_cell *cells = memset(decoding->cells, 0, plan->slot_count * sizeof *cells);
-    const exd_wire_fault damage = exd_locate(plan, self.record, cells);
-    exd_error *error = exd_limits_spend_work(decoding->limits, plan->slot_count);
-    if (!error && damage) {
-        const bool is_sequence = plan->spec.form == EXD_SEQUENCE_FORM;
-        return exd_report_fault(
-            exd_explain_framing(is_sequence, self.location, self.record, damage), handler, context);
-    }
-    if (!error && plan->can_expand) {
-        error = fill_within_limit(&self);
-        const size_t limit = decoding->limits->output.max;
-        if (!error && decoding->row_size > limit)
-            return exd_report_fault(
-                exd_explain_cost(self.location, NULL, decoding->row_size, limit), handler, context);
-    } else {
-        for (size_t i = 0; !error && i < plan->slot_count; i++) error = fill_slot(&self, i);
-    }
-    return error ? error : check_row(&self);
+    const exd_wire_fault damage = exd_locate(plan, record, cells);
+    if (damage) return exd_report_framing(&self, damage);
+    exd_error *error = exd_fill_row(&self);
+    if (error || self.is_too_large) return error;
+    decoding->row_cost = self.fault_count == 0 ? exd_row_cost(batch, batch->size) : 0;
+    return exd_check_row(&self, decoding->row_cost);
 }
 
 exd_error *exd_decode_record(exd_decoding *decoding, size_t index, exd_fault_handler handler,
@@ -188,4 +195,9 @@ exd_error *exd_decode_record(exd_decoding *decoding, size_t index, exd_fault_han
 void exd_drop_unfinished_rows(exd_batch *batch) {
     for (size_t i = 0; i < batch->column_count; i++)
         exd_column_truncate(&batch->columns[i], batch->size);
+}
+
+void exd_clear_row(exd_decoding *decoding) {
+    exd_drop_unfinished_rows(decoding->batch);
+    memset(decoding->cells, 0, decoding->batch->column_count * sizeof *decoding->cells);
 }

@@ -1,7 +1,9 @@
 #include "inspect/inspect.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
-#include "decode/options.h"
+#include "decode/probe.h"
 #include "job/coverage.h"
 
 void exd_inspection_init(exd_inspection *inspection, exd_plan *plan, exd_account *account) {
@@ -46,11 +48,38 @@ static exd_error *fill(const exd_inspection *inspection, const exd_records *reco
     return error ? error : exd_partial_fill(out, inspection->options, records, begin, end);
 }
 
-exd_error *exd_inspect_batch(const exd_inspection *inspection, const exd_records *batch,
+static void free_probe(exd_probe *probe) {
+    if (probe) exd_probe_clear(probe);
+    free(probe);
+}
+
+static exd_error *take_probe(exd_inspection *inspection, const exd_records *records,
+                             exd_probe **out) {
+    for (size_t i = 0; i < EXD_COUNT_OF(inspection->spare_probes); i++) {
+        *out = atomic_exchange(&inspection->spare_probes[i], NULL);
+        if (*out) return NULL;
+    }
+    *out = malloc(sizeof **out);
+    if (!*out) return exd_error_out_of_memory();
+    return exd_probe_init(*out, inspection->plan, records, &inspection->decode,
+                          inspection->account);
+}
+
+static exd_error *check_against_plan(exd_inspection *inspection, const exd_records *records,
+                                     exd_partial *out) {
+    exd_probe *probe;
+    exd_error *error = take_probe(inspection, records, &probe);
+    if (!error) error = exd_partial_check(out, probe, records);
+    for (size_t i = 0; !error && probe && i < EXD_COUNT_OF(inspection->spare_probes); i++)
+        probe = atomic_exchange(&inspection->spare_probes[i], probe);
+    free_probe(probe);
+    return error;
+}
+
+exd_error *exd_inspect_batch(exd_inspection *inspection, const exd_records *batch,
                              exd_partial *out) {
     exd_error *error = fill(inspection, batch, 0, batch->count, out);
-    if (error || !inspection->plan) return error;
-    return exd_partial_check(out, inspection->plan, batch, &inspection->decode);
+    return error || !inspection->plan ? error : check_against_plan(inspection, batch, out);
 }
 
 exd_error *exd_inspection_merge(exd_inspection *inspection, const exd_partial *batch,
@@ -89,7 +118,7 @@ exd_error *exd_inspection_add(exd_inspection *inspection, const exd_records *rec
         error = add_batch(inspection, records, begin, end);
     }
     if (error || !inspection->plan) return error;
-    return exd_partial_check(&inspection->partial, inspection->plan, records, &inspection->decode);
+    return check_against_plan(inspection, records, &inspection->partial);
 }
 
 /* ---- The end of a file ---- */
@@ -247,6 +276,8 @@ void exd_inspection_clear(exd_inspection *inspection) {
     exd_findings_clear(&inspection->damage);
     exd_findings_clear(&inspection->violations);
     exd_partial_clear(&inspection->partial);
+    for (size_t i = 0; i < EXD_COUNT_OF(inspection->spare_probes); i++)
+        free_probe(atomic_exchange(&inspection->spare_probes[i], NULL));
     exd_warnings_clear(&inspection->warnings);
     exd_array_clear(&inspection->files);
     exd_array_clear(&inspection->other_files);

@@ -5,8 +5,10 @@
 
 #include "base/array.h"
 #include "container/container.h"
+#include "decode/options.h"
 #include "inspect/partial.h"
 #include "job/warnings.h"
+#include "spec/plan.h"
 
 /* A file that does not hold Examples; or ranking lists, if that is what all the files hold. */
 typedef struct exd_other_file {
@@ -27,6 +29,8 @@ typedef struct exd_inspected_file {
     int64_t first_record;
     uint64_t record_count; /* Damaged ones too. */
 } exd_inspected_file;
+
+enum { EXD_MAX_SPARE_PROBES = 32 };
 
 typedef struct exd_inspection {
     exd_account *account;
@@ -54,6 +58,8 @@ typedef struct exd_inspection {
     exd_format_names earlier_format; /* Of the files that have ended. */
     exd_partial partial;             /* Of the file being read. */
     bool is_in_file;                 /* A file has begun, and not ended. */
+    /* A probe costs a step for each key of the plan to make, so each thread leaves its own here. */
+    _Atomic(struct exd_probe *) spare_probes[EXD_MAX_SPARE_PROBES];
 } exd_inspection;
 
 void exd_inspection_init(exd_inspection *inspection, exd_plan *plan, exd_account *account);
@@ -62,10 +68,10 @@ void exd_inspection_init(exd_inspection *inspection, exd_plan *plan, exd_account
  * and is not a failure. `format` is what is known of the file's so far, or NULL. */
 EXD_MUST_CHECK exd_error *exd_inspection_add(exd_inspection *inspection, const exd_records *records,
                                              const exd_file_format *format);
-/* exd_inspection_add() in two steps, for one batch. The first fills an empty partial result. It
- * reads only the inspection's plan and options, so any number of threads may call it at once. */
-EXD_MUST_CHECK exd_error *exd_inspect_batch(const exd_inspection *inspection,
-                                            const exd_records *batch, exd_partial *out);
+/* exd_inspection_add() in two steps, for one batch. The first fills an empty partial result. Any
+ * number of threads may call it at once, and during the second. */
+EXD_MUST_CHECK exd_error *exd_inspect_batch(exd_inspection *inspection, const exd_records *batch,
+                                            exd_partial *out);
 EXD_MUST_CHECK exd_error *exd_inspection_merge(exd_inspection *inspection, const exd_partial *batch,
                                                const exd_file_format *format);
 /* Decides the kind of the records that were added since the last call. */

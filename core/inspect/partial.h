@@ -7,11 +7,11 @@
 
 #include "data/losses.h"
 #include "data/records.h"
-#include "decode/options.h"
 #include "inspect/findings.h"
 #include "inspect/profile.h"
-#include "spec/plan.h"
 #include "wire/kind.h"
+
+struct exd_probe;
 
 enum { EXD_MAX_LISTED_DAMAGE = 100 };
 
@@ -19,9 +19,18 @@ enum { EXD_MAX_LISTED_DAMAGE = 100 };
  * batches end, so files and requests keep to the same rule, and get the same report. */
 enum { EXD_INSPECT_BATCH_RECORDS = 1024, EXD_INSPECT_BATCH_BYTES = 2 << 20 };
 
+/* Every Example is damage if its file proves to hold ranking lists, and that is rare. So a record
+ * that is only of the wrong kind gets its message when it is listed in a report. */
+typedef struct exd_damaged_record {
+    const exd_error *fault; /* Or NULL, and then the rest is set. */
+    exd_location location;
+    exd_record_kind kind, expected;
+} exd_damaged_record;
+
 typedef struct exd_damage {
     exd_losses losses;
-    exd_findings first; /* EXD_MAX_LISTED_DAMAGE of them. */
+    EXD_ARRAY(exd_damaged_record) first; /* EXD_MAX_LISTED_DAMAGE of them. */
+    exd_findings faults;                 /* It owns those of `first`. */
 } exd_damage;
 
 /* Appends the later damage to the list, up to EXD_MAX_LISTED_DAMAGE in all. */
@@ -53,10 +62,9 @@ void exd_partial_init(exd_partial *partial, exd_account *account);
 /* Fills an empty partial result with the records from position `begin` up to `end`. */
 EXD_MUST_CHECK exd_error *exd_partial_fill(exd_partial *partial, exd_profile_options options,
                                            const exd_records *records, size_t begin, size_t end);
-/* Notes how the records break the plan, within the limits of the options. */
-EXD_MUST_CHECK exd_error *exd_partial_check(exd_partial *partial, exd_plan *plan,
-                                            const exd_records *records,
-                                            const exd_decode_options *options);
+/* Notes how the records break the probe's plan. */
+EXD_MUST_CHECK exd_error *exd_partial_check(exd_partial *partial, struct exd_probe *probe,
+                                            const exd_records *records);
 /* Adds the next records of the same file, and copies what it keeps. */
 EXD_MUST_CHECK exd_error *exd_partial_merge(exd_partial *partial, const exd_partial *later);
 const exd_damage *exd_partial_damage(const exd_partial *partial, exd_record_kind file_kind);

@@ -62,12 +62,17 @@ def test_a_limit_names_its_setting_and_leaves_nothing_held(serve, setting, value
 
 
 def test_inspect_keeps_to_the_work_limit(serve):
-    wide = {f"f{i}": {"kind": "VarLenFeature", "dtype": "int64"} for i in range(1000)}
+    """Each of the features checks the one key. A key that a record lacks is no work."""
+    pairs = {"kind": "RaggedFeature", "dtype": "int64", "value_key": "a"}
+    pairs["partitions"] = [{"kind": "RowLengths", "key": "a"}]
+    spec = {"features": {f"f{i}": pairs for i in range(1000)}}
+    record = delimited(1, delimited(1, delimited(1, b"a") + delimited(2, b"\x1a\x03\x0a\x01\x01")))
     with serve("--max-output-bytes", "1MiB") as daemon:
-        few, many = (
-            daemon.post("/v1/inspect", json_request([b""] * count, spec={"features": wide}))
-            for count in (100, 10_000)
+        few, many, empty = (
+            daemon.post("/v1/inspect", json_request(records, spec=spec))
+            for records in ([record] * 100, [record] * 10_000, [b""] * 10_000)
         )
+    assert empty.status == 200
     assert few.status == 200
     assert failure(many) == (413, "limit_exceeded")
     assert "more work than max_output_bytes" in many.error["message"]

@@ -3,6 +3,7 @@
 #include "decode/probe.h"
 #include "support/outcome.h"
 #include "support/random_records.h"
+#include "wire/walk.h"
 
 enum { ROUNDS = 108, MOST_RECORDS = 80 };
 
@@ -114,6 +115,41 @@ static void skipping_equals_decoding_the_good_records_alone(void **state) {
     assert_int_not_equal(seen_by_code[EXD_INVALID_PARTITION], 0);
 }
 
+static exd_error *append_message(void *messages, const exd_error *fault) {
+    assert_true(exd_buffer_append(messages, fault->message, strlen(fault->message) + 1));
+    return NULL;
+}
+
+/* Keeps about one in three entries of an Example, so that it is short for its plan. */
+static exd_span with_few_keys(uint64_t *seed, exd_span record) {
+    exd_span kept = test_field(1, exd_span_of(""));
+    exd_walk walk = exd_walk_of(record, false);
+    for (exd_entry entry; exd_walk_next(&walk, &entry);) {
+        if (entry.value.is_in_pieces || test_random_below(seed, 3) > 0) continue;
+        const exd_span both = test_join(test_field(1, entry.key), test_field(2, entry.value.bytes));
+        kept = test_join(kept, test_field(1 + walk.section, test_field(1, both)));
+    }
+    return kept;
+}
+
+static void records_with_few_keys_have_the_faults_of_the_general_path(void **state) {
+    for (uint64_t round = 0, seed = 5; round < ROUNDS; round++) {
+        exd_plan *plan = plan_for(round);
+        exd_span spans[MOST_RECORDS];
+        const exd_records records = random_batch(&seed, round, true, spans);
+        for (size_t i = 0; message_of(round) != RANKING_LIST && i < records.count; i += 2)
+            spans[i] = with_few_keys(&seed, spans[i]);
+        exd_decode_options options = exd_decode_defaults();
+        exd_buffer messages[2] = {0};
+        for (size_t i = 0; i < 2; i++, options.general_path_only = true)
+            assert_no_error(
+                exd_find_faults(plan, &records, &options, NULL, append_message, &messages[i]));
+        assert_true(exd_span_equal(exd_buffer_span(&messages[0]), exd_buffer_span(&messages[1])));
+        for (size_t i = 0; i < 2; i++) exd_buffer_clear(&messages[i]);
+        exd_plan_free(plan);
+    }
+}
+
 static void nothing_past_a_record_is_read_wherever_it_is_cut(void **state) {
     for (uint64_t round = 0, seed = 4; round < 300; round++) {
         exd_plan *plan = plan_for(round);
@@ -191,6 +227,7 @@ int main(void) {
         cmocka_unit_test(every_path_reports_damage_alike),
         cmocka_unit_test(skipping_equals_decoding_the_good_records_alone),
         cmocka_unit_test(nothing_past_the_last_record_of_a_batch_is_read),
+        cmocka_unit_test(records_with_few_keys_have_the_faults_of_the_general_path),
         cmocka_unit_test(nothing_past_a_record_is_read_wherever_it_is_cut),
         cmocka_unit_test(keys_of_any_length_match_only_when_every_byte_does),
         cmocka_unit_test(keys_that_differ_only_in_the_middle_stay_apart),
