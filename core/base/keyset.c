@@ -14,6 +14,7 @@ typedef struct slot {
 } slot;
 
 static uint64_t random_seeds[2];
+static const uint64_t digits_of_pi[2] = {0x243f6a8885a308d3, 0x13198a2e03707344};
 
 static uint64_t fold_product(uint64_t a, uint64_t b) {
     __extension__ const unsigned __int128 product = (unsigned __int128)a * b;
@@ -28,6 +29,15 @@ __attribute__((constructor)) static void draw_seeds(void) {
     random_seeds[1] = fold_product(random_seeds[0], 0x9e3779b97f4a7c15);
 }
 
+static EXD_INLINE uint64_t absorb(const uint64_t seeds[2], uint64_t hash, const uint8_t *pair) {
+    return fold_product(exd_load64(pair) ^ seeds[1], exd_load64(pair + 8) ^ hash);
+}
+
+static EXD_INLINE uint64_t conclude(const uint64_t seeds[2], uint64_t hash, uint64_t first,
+                                    uint64_t last, size_t size) {
+    return fold_product(fold_product(first ^ seeds[1], last ^ hash), seeds[1] ^ size);
+}
+
 static EXD_INLINE uint64_t hash_with(const uint64_t seeds[2], exd_span bytes) {
     const uint8_t *data = bytes.data;
     const size_t size = bytes.size;
@@ -35,14 +45,13 @@ static EXD_INLINE uint64_t hash_with(const uint64_t seeds[2], exd_span bytes) {
     uint64_t first = 0;
     uint64_t last = 0;
     if (size >= 8) {
-        for (size_t at = 0; size - at > 16; at += 16)
-            hash = fold_product(exd_load64(data + at) ^ seeds[1], exd_load64(data + at + 8) ^ hash);
+        for (size_t at = 0; size - at > 16; at += 16) hash = absorb(seeds, hash, data + at);
         first = exd_load64(data + (size > 16 ? size - 16 : 0));
         last = exd_load64(data + size - 8);
-    } else {
-        for (size_t i = 0; i < size; i++) first = first << 8 | data[i];
+    } else if (size > 0) {
+        first = __builtin_bswap64(exd_load_short(bytes)) >> (64 - 8 * size);
     }
-    return fold_product(fold_product(first ^ seeds[1], last ^ hash), seeds[1] ^ size);
+    return conclude(seeds, hash, first, last, size);
 }
 
 uint64_t exd_hash(exd_span bytes) {
@@ -50,17 +59,48 @@ uint64_t exd_hash(exd_span bytes) {
 }
 
 uint64_t exd_fixed_hash(exd_span bytes) {
-    static const uint64_t digits_of_pi[2] = {0x243f6a8885a308d3, 0x13198a2e03707344};
     return hash_with(digits_of_pi, bytes);
 }
 
+/* Equals hash_with() for up to 16 bytes, but takes no branch on their number. */
+static uint64_t hash_short_value(exd_span value) {
+    const uint8_t *end = value.data + value.size;
+    const uint64_t is_word = -(uint64_t)(value.size >= 8);
+    const uint64_t word = exd_load64(end - exd_size_max(value.size, 8));
+    const uint64_t few = __builtin_bswap64(word) & ~(UINT64_MAX << 8 * value.size % 64);
+    return conclude(digits_of_pi, digits_of_pi[0], (word & is_word) | (few & ~is_word),
+                    exd_load64(end - 8) & is_word, value.size);
+}
+
+/* Each product waits for the one before it, so a long value is hashed in several lanes. */
+static uint64_t hash_long_value(exd_span value) {
+    enum { LANES = 4, STRIDE = 16 * LANES };
+    uint64_t lanes[LANES + 1] = {0};
+    for (size_t i = 0; i < LANES; i++) lanes[i] = digits_of_pi[0] ^ value.size;
+    for (; value.size >= STRIDE; exd_span_advance(&value, STRIDE)) {
+        for (size_t i = 0; i < LANES; i++)
+            lanes[i] = absorb(digits_of_pi, lanes[i], value.data + 16 * i);
+    }
+    lanes[LANES] = exd_fixed_hash(value);
+    return exd_fixed_hash((exd_span){(const uint8_t *)lanes, sizeof lanes});
+}
+
+void exd_hash_values(const exd_span *values, size_t count, uint64_t *hashes) {
+    for (size_t i = 0; i < count; i++) {
+        const exd_span value = values[i];
+        hashes[i] = value.size <= 16       ? hash_short_value(value)
+                    : value.size < EXD_KIB ? exd_fixed_hash(value)
+                                           : hash_long_value(value);
+    }
+}
+
 /* The key's slot, or the free one where it belongs. */
-static slot *probe(const exd_keyset *set, exd_span key, uint64_t hash) {
+static EXD_INLINE slot *probe(const exd_keyset *set, exd_span key, uint64_t hash) {
     slot *slots = (slot *)(void *)set->table.data;
     for (size_t at = hash;; at++) {
         slot *candidate = &slots[at & (set->capacity - 1)];
         if (candidate->ordinal == 0) return candidate;
-        if (candidate->hash == hash && exd_span_equal(candidate->key, key)) return candidate;
+        if (candidate->hash == hash && exd_key_equal(candidate->key, key)) return candidate;
     }
 }
 
@@ -81,7 +121,7 @@ static bool grow(exd_keyset *set) {
 
 size_t exd_keyset_find(const exd_keyset *set, exd_span key) {
     if (set->count == 0) return EXD_NO_KEY;
-    const slot *found = probe(set, key, exd_hash(key));
+    const slot *found = probe(set, key, hash_with(random_seeds, key));
     return found->ordinal > 0 ? found->ordinal - 1 : EXD_NO_KEY;
 }
 

@@ -58,4 +58,14 @@ static inline uint64_t exd_load64(const uint8_t *bytes) {
     return word;
 }
 
+/* Loads 1 to 8 bytes with no loop. The rest of the word is zeros. */
+static inline uint64_t exd_load_short(exd_span bytes) {
+    const uint8_t *data = bytes.data;
+    const size_t size = bytes.size;
+    if (size >= 4)
+        return exd_load32(data) | (uint64_t)exd_load32(data + size - 4) << 8 * (size - 4);
+    return data[0] | (uint64_t)data[size / 2] << 8 * (size / 2) |
+           (uint64_t)data[size - 1] << 8 * (size - 1);
+}
+
 #endif

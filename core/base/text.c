@@ -34,15 +34,13 @@ bool exd_utf8_is_valid(exd_span bytes) {
     return true;
 }
 
+/* No character starts inside another, so only one that starts just before the cut can cross it. */
 size_t exd_utf8_prefix_size(exd_span bytes, size_t most) {
-    size_t size = 0;
-    while (bytes.size > 0) {
-        const size_t length = exd_size_max(exd_utf8_length(bytes), 1);
-        if (size + length > most) break;
-        size += length;
-        exd_span_advance(&bytes, length);
+    if (bytes.size <= most) return bytes.size;
+    for (size_t at = most - exd_size_min(most, 3); at < most; at++) {
+        if (at + exd_utf8_length((exd_span){bytes.data + at, bytes.size - at}) > most) return at;
     }
-    return size;
+    return most;
 }
 
 size_t exd_utf8_encode(uint32_t code, uint8_t out[4]) {

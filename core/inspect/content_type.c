@@ -1,6 +1,5 @@
 #include "inspect/content_type.h"
 
-#include "base/size.h"
 #include "base/text.h"
 #include "image/image.h"
 #include "wire/field.h"
@@ -8,24 +7,19 @@
 /* Fields of tensorflow.TensorProto. */
 enum { TENSOR_DTYPE = 1, TENSOR_SHAPE = 2 };
 
-/* The fast path of is_text(): no byte is below a space or beyond ASCII. */
-static bool is_plain_text(exd_span bytes) {
-    const uint64_t ones = 0x0101010101010101, spaces = ones * ' ', high_bits = ones * 0x80;
-    if (bytes.size < 8) {
-        unsigned odd = 0;
-        for (size_t i = 0; i < bytes.size; i++) odd |= bytes.data[i] | (bytes.data[i] - 0x20U);
-        return odd < 0x80;
-    }
-    for (size_t at = 0; at < bytes.size; at += 8) {
-        const uint64_t word = exd_load64(bytes.data + exd_size_min(at, bytes.size - 8));
-        if ((word | (word - spaces)) & high_bits) return false;
-    }
-    return true;
+/* Returns what follows the words of plain text at the start. */
+static exd_span skip_plain_words(exd_span bytes) {
+    if (bytes.size < 8) return bytes;
+    const uint8_t *last = bytes.data + bytes.size - 8;
+    while (bytes.size > 8 && exd_is_plain_word(exd_load64(bytes.data))) exd_span_advance(&bytes, 8);
+    if (bytes.size <= 8 && exd_is_plain_word(exd_load64(last))) bytes.size = 0;
+    return bytes;
 }
 
 /* Raw arrays of small numbers are valid UTF-8 too, but they are full of controls. */
 static bool is_text(exd_span bytes) {
-    return is_plain_text(bytes) || (!exd_has_controls(bytes) && exd_utf8_is_valid(bytes));
+    const exd_span rest = skip_plain_words(bytes);
+    return rest.size == 0 || (!exd_has_controls(rest) && exd_utf8_is_valid(rest));
 }
 
 /* TensorFlow writes the dtype and the shape first, even for a scalar. */

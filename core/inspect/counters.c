@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/compiler.h"
+#include "stats/number.h"
 #include "wire/tensor_proto.h"
 
 /* ---- Serialized tensors ---- */
@@ -65,12 +66,9 @@ void exd_int_range_add(exd_int_range *range, int64_t number) {
 }
 
 static void add_ints(exd_counters *counters, const int64_t *ints, size_t count) {
-    exd_int_range range = {.count = count, .min = ints[0], .max = ints[0]};
-    for (size_t i = 1; i < count; i++) {
-        range.min = ints[i] < range.min ? ints[i] : range.min;
-        range.max = ints[i] > range.max ? ints[i] : range.max;
-    }
-    exd_int_range_merge(&counters->ints, range);
+    const exd_number_range range = exd_range_of(ints, count);
+    exd_int_range_merge(&counters->ints,
+                        (exd_int_range){.count = count, .min = range.min, .max = range.max});
 }
 
 static void add_floats(exd_counters *counters, const float *floats, size_t count) {
@@ -84,12 +82,23 @@ static void add_floats(exd_counters *counters, const float *floats, size_t count
     merge_float_range(&counters->floats, range);
 }
 
-static void add_string(exd_counters *counters, exd_span string) {
-    exd_int_range_add(&counters->string_sizes, (int64_t)string.size);
-    if (string.size == 0) return;
-    const exd_content_type content_type = exd_content_type_of(string);
-    counters->content_types[content_type]++;
-    if (content_type == EXD_CONTENT_TENSOR) exd_tensor_summary_add(&counters->tensors, string);
+static void add_strings(exd_counters *counters, const exd_span *strings, size_t count) {
+    size_t least = SIZE_MAX, most = 0, texts = 0;
+    for (size_t i = 0; i < count; i++) {
+        const exd_span string = strings[i];
+        least = exd_size_min(least, string.size);
+        most = exd_size_max(most, string.size);
+        const bool is_short_text = exd_is_short_text(string);
+        texts += is_short_text;
+        if (is_short_text || string.size == 0) continue;
+        const exd_content_type content_type = exd_content_type_of(string);
+        counters->content_types[content_type]++;
+        if (content_type == EXD_CONTENT_TENSOR) exd_tensor_summary_add(&counters->tensors, string);
+    }
+    counters->content_types[EXD_CONTENT_TEXT] += texts;
+    exd_int_range_merge(
+        &counters->string_sizes,
+        (exd_int_range){.count = count, .min = (int64_t)least, .max = (int64_t)most});
 }
 
 void exd_counters_add_values(exd_counters *counters, const exd_feature_reader *block) {
@@ -98,7 +107,7 @@ void exd_counters_add_values(exd_counters *counters, const exd_feature_reader *b
     } else if (block->type == EXD_STORED_FLOAT) {
         add_floats(counters, block->floats, block->count);
     } else {
-        for (size_t i = 0; i < block->count; i++) add_string(counters, block->strings[i]);
+        add_strings(counters, block->strings, block->count);
     }
 }
 

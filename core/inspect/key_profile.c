@@ -65,8 +65,7 @@ static bool add_values(exd_key_profile *key, const exd_feature_reader *block, ex
     return !key->stats || exd_stats_add(key->stats, block, arena);
 }
 
-static EXD_INLINE exd_error *add_feature(exd_key_profile *key, const exd_value *feature,
-                                         exd_arena *arena) {
+exd_error *exd_key_profile_add(exd_key_profile *key, const exd_value *feature, exd_arena *arena) {
     exd_feature_reader reader;
     size_t length = 0;
     for (exd_feature_open(&reader, *feature); exd_feature_next(&reader); length += reader.count) {
@@ -79,39 +78,18 @@ static EXD_INLINE exd_error *add_feature(exd_key_profile *key, const exd_value *
     return exd_sample_take(*feature, arena, &key->sample);
 }
 
-EXD_NOINLINE static exd_error *add_feature_list(exd_key_profile *key, const exd_value *list,
-                                                exd_arena *arena) {
-    exd_pieces steps = exd_steps_of(*list);
-    int64_t count = 0;
-    for (exd_value step; exd_next_step(&steps, &step); count++) {
-        exd_error *error = add_feature(key, &step, arena);
-        if (error) return error;
-    }
-    exd_int_range_add(&key->steps, count);
-    if (key->stats) exd_histogram_add_int(&key->stats->steps, count);
-    return NULL;
-}
-
-exd_error *exd_key_profile_add(exd_key_profile *key, const exd_value *value, exd_arena *arena) {
-    key->present++;
-    return key->section == EXD_SECTION_FEATURE_LISTS ? add_feature_list(key, value, arena)
-                                                     : add_feature(key, value, arena);
-}
-
 exd_error *exd_key_profile_add_scalars(exd_key_profile *key, exd_stored_type type,
-                                       const uint64_t *bits, size_t count, exd_arena *arena) {
+                                       const exd_span *features, size_t count, exd_arena *arena) {
     exd_feature_reader block;
-    block.type = type;
-    block.count = count;
-    if (type == EXD_STORED_FLOAT) {
-        for (size_t i = 0; i < count; i++) memcpy(&block.floats[i], &bits[i], sizeof(float));
-    } else {
-        memcpy(block.ints, bits, count * sizeof *bits);
-    }
-    key->present += count;
+    exd_read_scalars(&block, type, features, count);
     exd_counters_add_features(&key->counters, type, 1, count);
     if (key->stats) exd_histogram_add_bin(&key->stats->lengths, 0, 1, count);
     return add_values(key, &block, arena) ? NULL : exd_account_error(arena->account);
+}
+
+void exd_key_profile_add_steps(exd_key_profile *key, int64_t count) {
+    exd_int_range_add(&key->steps, count);
+    if (key->stats) exd_histogram_add_int(&key->stats->steps, count);
 }
 
 exd_error *exd_key_profile_merge(exd_key_profile *key, const exd_key_profile *later,

@@ -12,10 +12,12 @@ enum { EXD_PROFILE_MAX_KEYS = 100000, EXD_PROFILE_MAX_KEY_BYTES = 16 << 20 };
 typedef struct exd_key_slot {
     /* For reading records, as `profile.c` does. */
     struct exd_key_slot *next;   /* The key that last came after it. */
-    uint64_t found_at;           /* Its last position among the keys of all records, from 1. */
-    exd_stored_type scalar_type; /* Of the numbers that `scalars` buffers. */
-    uint32_t scalar_count;
-    uint64_t *scalars;
+    uint64_t holder;             /* The number of the last record or example that had it, from 1. */
+    size_t position;             /* Among the keys of that record. */
+    exd_stored_type scalar_type; /* Of the Features that `scalars` buffers. */
+    uint16_t scalar_count;
+    uint16_t scalar_limit; /* They are counted when there are this many. */
+    exd_span *scalars;
 
     exd_key_profile profile;
     size_t number; /* In order of arrival. */

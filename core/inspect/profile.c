@@ -4,18 +4,19 @@
 
 #include <stdlib.h>
 
+#include "base/random.h"
 #include "base/text.h"
 #include "decode/explain.h"
 
-/* Most Features hold one number. Such scalars are buffered for each key and counted together, which
+/* Most Features hold one value. Such scalars are buffered for each key and counted together, which
  * costs far less. */
 enum { BUFFERED_SCALARS = 64, RARE = 4 };
+enum { RECENT_BITS = 9 };
 
 typedef struct exd_found_key {
     exd_key_slot *slot;
     uint32_t example;            /* A record has fewer examples than bytes. */
-    exd_stored_type scalar_type; /* With `bits`, what exd_read_lone_number() says. */
-    uint64_t bits;
+    exd_stored_type scalar_type; /* What exd_scalar_type() says. */
     exd_value value;
 } found_key;
 
@@ -72,16 +73,11 @@ static exd_key_slot *slot_for(exd_profile *profile, exd_key_section section, exd
 
 /* ---- Finding a record's keys ---- */
 
-static EXD_INLINE exd_wire_fault check_feature(exd_value feature) {
-    exd_feature_reader reader;
-    for (exd_feature_open(&reader, feature); exd_feature_next(&reader);) continue;
-    return reader.fault;
-}
-
 EXD_NOINLINE static exd_wire_fault check_feature_list(exd_value list) {
     exd_pieces steps = exd_steps_of(list);
     for (exd_value step; exd_next_step(&steps, &step);) {
-        const exd_wire_fault fault = check_feature(step);
+        const exd_wire_fault fault =
+            exd_scalar_type(step.bytes) ? EXD_WIRE_OK : exd_feature_check(&step);
         if (fault) return fault;
     }
     return steps.fault;
@@ -96,25 +92,14 @@ EXD_COLD static exd_error *explain_value(const exd_location *record, const exd_w
                         exd_quote(key).text, exd_wire_fault_text(fault));
 }
 
-EXD_NOINLINE static exd_wire_fault check_value(const found_key *found) {
+static exd_wire_fault check_value(const found_key *found) {
     return found->slot->profile.section == EXD_SECTION_FEATURE_LISTS
                ? check_feature_list(found->value)
-               : check_feature(found->value);
+               : exd_feature_check(&found->value);
 }
 
-/* Compares word by word, since keys are too short for memcmp() to be worth a call. */
 static EXD_INLINE bool is_slot_of(const exd_key_slot *slot, exd_key_section section, exd_span key) {
-    if (!slot || slot->profile.section != section || slot->profile.key.size != key.size)
-        return false;
-    const uint8_t *ours = slot->profile.key.data;
-    if (key.size < 8) return memcmp(ours, key.data, key.size) == 0;
-    const size_t last = key.size - 8, second = exd_size_min(8, last);
-    uint64_t difference = (exd_load64(ours) ^ exd_load64(key.data)) |
-                          (exd_load64(ours + second) ^ exd_load64(key.data + second)) |
-                          (exd_load64(ours + last) ^ exd_load64(key.data + last));
-    for (size_t at = 16; at < last; at += 8)
-        difference |= exd_load64(ours + at) ^ exd_load64(key.data + at);
-    return difference == 0;
+    return slot && slot->profile.section == section && exd_key_equal(slot->profile.key, key);
 }
 
 /* Keeps the walk's position in `map`, which can stay in registers. */
@@ -133,89 +118,148 @@ static EXD_INLINE bool next_entry(exd_walk *walk, exd_span *map, exd_span *key, 
     return true;
 }
 
-/* Lists every entry. Most writers keep one order of keys, so the next is guessed before it is
- * hashed. */
-static exd_error *find_keys(exd_profile *profile, exd_walk *walk, const exd_location *location) {
-    exd_key_slot **guess = &profile->first_slot;
-    exd_span map = walk->entries.piece, key;
-    exd_array_set_count(&profile->found, 0);
-    for (exd_value value; next_entry(walk, &map, &key, &value);) {
-        exd_error *error = NULL;
-        exd_key_slot *slot = *guess;
-        if (!is_slot_of(slot, walk->section, key)) {
-            slot = *guess = slot_for(profile, walk->section, key, location, &error);
-            if (!slot) return error;
-        }
-        guess = &slot->next;
-
-        if (!exd_array_reserve(&profile->found, 1)) return refusal(profile);
-        /* The count is not taken here, since that would cost a division for each key. */
-        found_key *found = exd_buffer_end(&profile->found.buffer);
-        profile->found.buffer.size += sizeof *found;
-        *found = (found_key){.slot = slot, .value = value};
-        if (walk->section == EXD_SECTION_EXAMPLES)
-            found->example = (uint32_t)walk->example_count - 1;
-        if (walk->section != EXD_SECTION_FEATURE_LISTS && !value.is_in_pieces)
-            found->scalar_type = exd_read_lone_number(value.bytes, &found->bits);
-        const exd_wire_fault fault = found->scalar_type ? EXD_WIRE_OK : check_value(found);
-        if (fault) return explain_value(location, walk, slot->profile.key, fault);
-    }
-    return NULL;
+/* Hashes a key's size, first byte and last four with no branch. Keys can be chosen to collide, but
+ * then only miss the cache. In a record, at least four bytes come before a key. */
+static size_t quick_hash(exd_span key) {
+    const size_t size = exd_size_max(key.size, 1);
+    const uint8_t *end = key.data + key.size;
+    const uint64_t ending = exd_load32(end - 4) >> (32 - 8 * exd_size_min(size, 4));
+    return ((ending << 8 | *(end - size)) << 8 ^ size) * EXD_GOLDEN_GAMMA >> (64 - RECENT_BITS);
 }
 
-/* Replaces the first entry of each key with its last, and returns how many entries remain.
- * Positions are numbered across all records, so those from earlier records need no reset. */
-static size_t drop_repeats(exd_profile *profile, found_key *found, size_t count) {
-    const uint64_t first = profile->found_count + 1;
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        exd_key_slot *slot = found[i].slot;
-        if (slot->found_at >= first && found[slot->found_at - first].example == found[i].example) {
-            found[slot->found_at - first] = found[i];
-            continue;
+/* Finds or adds the slot, and caches it. Returns NULL after an error. */
+EXD_NOINLINE static exd_key_slot *look_up(exd_profile *profile, exd_key_section section,
+                                          exd_span key, const exd_location *location,
+                                          exd_error **error) {
+    if (!profile->recent_slots && profile->record_count >= RARE) {
+        profile->recent_slots =
+            exd_arena_zeroed(&profile->slots.arena, 1 << RECENT_BITS, sizeof(exd_key_slot *));
+        if (!profile->recent_slots) {
+            *error = refusal(profile);
+            return NULL;
         }
-        if (EXD_UNLIKELY(kept < i)) found[kept] = found[i];
-        slot->found_at = first + kept++;
     }
-    profile->found_count += kept;
-    return kept;
+    exd_key_slot *slot = slot_for(profile, section, key, location, error);
+    if (profile->recent_slots) profile->recent_slots[quick_hash(key)] = slot;
+    return slot;
+}
+
+/* Returns where the key goes in the list: in place of an earlier entry of the same holder, or at
+ * the end. NULL if memory is refused. */
+static EXD_INLINE found_key *place_for(exd_profile *profile, exd_key_slot *slot, uint64_t holder,
+                                       size_t *count) {
+    if (EXD_UNLIKELY(slot->holder == holder)) return &profile->found.items[slot->position];
+    if (EXD_UNLIKELY((*count + 1) * sizeof(found_key) > profile->found.buffer.capacity)) {
+        exd_array_set_count(&profile->found, *count);
+        if (!exd_array_reserve(&profile->found, 1)) return NULL;
+    }
+    slot->holder = holder;
+    slot->position = *count;
+    return &profile->found.items[(*count)++];
+}
+
+/* Checks every entry, and lists the last of each key. Most writers keep one order of keys, so the
+ * next is guessed. Others give each record an order of its own, and their keys are cached. */
+static exd_error *find_keys(exd_profile *profile, exd_walk *walk, const exd_location *location) {
+    exd_key_slot **next = &profile->first_slot;
+    exd_span map = walk->entries.piece, key;
+    size_t count = 0;
+    for (exd_value value; next_entry(walk, &map, &key, &value);) {
+        const exd_key_section section = walk->section;
+        exd_key_slot *slot = *next;
+        if (!is_slot_of(slot, section, key)) {
+            exd_error *error = NULL;
+            slot = profile->recent_slots ? profile->recent_slots[quick_hash(key)] : NULL;
+            if (!is_slot_of(slot, section, key))
+                slot = look_up(profile, section, key, location, &error);
+            if (!slot) return error;
+            *next = slot;
+        }
+        next = &slot->next;
+
+        const size_t example = section == EXD_SECTION_EXAMPLES ? walk->example_count - 1 : 0;
+        found_key *found = place_for(profile, slot, profile->holder_count + 1 + example, &count);
+        if (!found) return refusal(profile);
+        const bool is_feature = section != EXD_SECTION_FEATURE_LISTS && !value.is_in_pieces;
+        const exd_stored_type type = is_feature ? exd_scalar_type(value.bytes) : EXD_NO_KIND;
+        found->slot = slot;
+        found->example = (uint32_t)example;
+        found->scalar_type = type;
+        found->value = value;
+        const exd_wire_fault fault = type ? EXD_WIRE_OK : check_value(found);
+        if (fault) return explain_value(location, walk, slot->profile.key, fault);
+    }
+    exd_array_set_count(&profile->found, count);
+    return NULL;
 }
 
 /* ---- Counting ---- */
 
-static exd_error *flush_scalars(exd_profile *profile, exd_key_slot *slot) {
-    const size_t count = slot->scalar_count;
+/* A buffer of steps ends where the sketches' next block does, so that reports stay what they would
+ * be if each step were counted at once. */
+static void start_buffering(exd_key_slot *slot) {
+    const exd_key_profile *key = &slot->profile;
+    const bool has_blocks = key->stats && key->section == EXD_SECTION_FEATURE_LISTS;
+    const size_t room = has_blocks ? exd_stats_room(key->stats, slot->scalar_type) : SIZE_MAX;
     slot->scalar_count = 0;
-    if (count == 0) return NULL;
-    return exd_key_profile_add_scalars(&slot->profile, slot->scalar_type, slot->scalars, count,
-                                       &profile->slots.arena);
+    slot->scalar_limit = (uint16_t)exd_size_min(room, BUFFERED_SCALARS);
 }
 
-/* Counts one value at once. After a scalar, later ones of its type are buffered, unless the key is
- * rare. */
+static exd_error *flush_scalars(exd_profile *profile, exd_key_slot *slot) {
+    if (slot->scalar_count == 0) return NULL;
+    exd_error *error = exd_key_profile_add_scalars(&slot->profile, slot->scalar_type, slot->scalars,
+                                                   slot->scalar_count, &profile->slots.arena);
+    start_buffering(slot);
+    return error;
+}
+
+static bool is_rare(const exd_counters *counters) {
+    return counters->lengths.count + counters->of_type[EXD_NO_KIND] < RARE;
+}
+
+/* Counts one Feature at once. After a scalar, later ones of its type are buffered, unless the key
+ * is rare. */
 EXD_NOINLINE static exd_error *count_at_once(exd_profile *profile, const found_key *found) {
     exd_key_slot *slot = found->slot;
     exd_arena *arena = &profile->slots.arena;
     exd_error *error = flush_scalars(profile, slot);
     if (!error) error = exd_key_profile_add(&slot->profile, &found->value, arena);
-    if (error || !found->scalar_type || slot->profile.present < RARE) return error;
-    if (!slot->scalars)
-        slot->scalars = exd_arena_alloc(arena, BUFFERED_SCALARS, sizeof *slot->scalars);
-    if (!slot->scalars) return refusal(profile);
-    slot->scalar_type = found->scalar_type;
+    if (!error && found->scalar_type && !is_rare(&slot->profile.counters)) {
+        if (!slot->scalars)
+            slot->scalars = exd_arena_alloc(arena, BUFFERED_SCALARS, sizeof *slot->scalars);
+        if (!slot->scalars) return refusal(profile);
+        slot->scalar_type = found->scalar_type;
+    }
+    start_buffering(slot);
+    return error;
+}
+
+static EXD_INLINE exd_error *count_feature(exd_profile *profile, const found_key *found) {
+    exd_key_slot *slot = found->slot;
+    if (!found->scalar_type || found->scalar_type != slot->scalar_type)
+        return count_at_once(profile, found);
+    slot->scalars[slot->scalar_count++] = found->value.bytes;
+    return slot->scalar_count == slot->scalar_limit ? flush_scalars(profile, slot) : NULL;
+}
+
+EXD_NOINLINE static exd_error *count_steps(exd_profile *profile, const found_key *list) {
+    exd_pieces steps = exd_steps_of(list->value);
+    int64_t count = 0;
+    for (found_key step = {.slot = list->slot}; exd_next_step(&steps, &step.value); count++) {
+        step.scalar_type = exd_scalar_type(step.value.bytes);
+        exd_error *error = count_feature(profile, &step);
+        if (error) return error;
+    }
+    exd_key_profile_add_steps(&list->slot->profile, count);
     return NULL;
 }
 
 static exd_error *count_keys(exd_profile *profile, const found_key *found, size_t count) {
     for (const found_key *each = found; each < found + count; each++) {
-        exd_key_slot *slot = each->slot;
-        exd_error *error = NULL;
-        if (each->scalar_type && each->scalar_type == slot->scalar_type) {
-            slot->scalars[slot->scalar_count++] = each->bits;
-            if (slot->scalar_count == BUFFERED_SCALARS) error = flush_scalars(profile, slot);
-        } else {
-            error = count_at_once(profile, each);
-        }
+        exd_key_profile *key = &each->slot->profile;
+        key->present++;
+        exd_error *error = key->section == EXD_SECTION_FEATURE_LISTS ? count_steps(profile, each)
+                                                                     : count_feature(profile, each);
         if (error) return error;
     }
     return NULL;
@@ -263,15 +307,16 @@ static exd_error *check_record(exd_profile *profile, exd_checked_record *record)
 exd_error *exd_profile_add(exd_profile *profile, exd_span record, exd_location location) {
     exd_walk walk = exd_walk_of(record, profile->is_of_ranking_lists);
     exd_error *error = find_keys(profile, &walk, &location);
+    profile->holder_count += 1 + walk.example_count;
     if (!error && walk.fault) error = exd_explain_walk(location, record, &walk);
     if (error) return error;
 
     profile->record_count++;
     profile->lists.examples += walk.example_count;
     if (walk.is_ranking_list) exd_int_range_add(&profile->lists.sizes, (int64_t)walk.example_count);
-    found_key *found = profile->found.items;
-    const size_t count = drop_repeats(profile, found, exd_array_count(&profile->found));
-    if (count > 0) error = count_keys(profile, found, count);
+    const found_key *found = profile->found.items;
+    const size_t count = exd_array_count(&profile->found);
+    if (count > 0 && !profile->options.only_checks) error = count_keys(profile, found, count);
     if (!error && profile->options.images) error = read_images(profile, count, location);
     if (error || !profile->options.checker) return error;
     return check_record(profile, &(exd_checked_record){.location = location,

@@ -18,6 +18,7 @@ typedef struct exd_profile_options {
     /* For each section, the keys whose numbers are then categories; or NULL. */
     const exd_keyset *categorical_keys;
     const exd_checker *checker; /* Or NULL. It must outlive the profile. */
+    bool only_checks;           /* Keys are found and checked, but nothing is counted. */
 } exd_profile_options;
 
 typedef struct exd_profile {
@@ -35,8 +36,9 @@ typedef struct exd_profile {
     size_t key_count;
 
     exd_key_slots slots;
-    exd_key_slot *first_slot;              /* Of the latest record. */
-    uint64_t found_count;                  /* The keys of all records. */
+    exd_key_slot *first_slot;    /* Of the latest record. */
+    exd_key_slot **recent_slots; /* By a quick hash, once keys have changed their order. */
+    uint64_t holder_count;       /* Of all records and examples, malformed ones too. */
     EXD_ARRAY(struct exd_found_key) found; /* The keys of the record being read. */
     EXD_ARRAY(exd_checked_key) checked;    /* The same, as the checker takes them. */
 } exd_profile;
@@ -44,7 +46,8 @@ typedef struct exd_profile {
 void exd_profile_init(exd_profile *profile, exd_account *account);
 
 /* Adds a record. If any part of it is not valid protobuf, the result is malformed_record at
- * `location`, and the profile stays usable. */
+ * `location`, and the profile stays usable. Unless it only checks, the profile borrows the
+ * record until it is prepared or finished. */
 EXD_MUST_CHECK exd_error *exd_profile_add(exd_profile *profile, exd_span record,
                                           exd_location location);
 /* Call this after the last record, before the profile is merged into another. It does the part of

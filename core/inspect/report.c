@@ -39,15 +39,13 @@ static void put_quantiles(exd_json_writer *json, const exd_value_stats *values) 
     int64_t quantiles[QUANTILE_PARTS + 1];
     exd_quantiles_split(&values->quantiles, QUANTILE_PARTS, quantiles);
     exd_json_member(json, "quantiles");
-    exd_json_begin_array(json);
-    for (size_t i = 0; i <= QUANTILE_PARTS; i++) {
-        if (values->type == EXD_STORED_FLOAT) {
-            exd_json_put_float(json, exd_float_at(quantiles[i]));
-        } else {
-            exd_json_put_integer(json, quantiles[i]);
-        }
+    exd_values list = {.dtype = EXD_INT64, .count = EXD_COUNT_OF(quantiles), .data = quantiles};
+    float floats[EXD_COUNT_OF(quantiles)];
+    if (values->type == EXD_STORED_FLOAT) {
+        for (size_t i = 0; i < list.count; i++) floats[i] = exd_float_at(quantiles[i]);
+        list = (exd_values){.dtype = EXD_FLOAT, .count = list.count, .data = floats};
     }
-    exd_json_end_array(json);
+    exd_json_put_list(json, &list, NULL);
 }
 
 static void put_numbers(exd_json_writer *json, const exd_value_stats *values) {

@@ -1,9 +1,21 @@
 #include "stats/distinct.h"
 
 #include <math.h>
-#include <stddef.h>
+
+#include "base/random.h"
 
 enum { MAX_REGISTER_BYTES = 64 - EXD_DISTINCT_BITS + 1 };
+
+/* All are hashed first, so that no register's address waits for a hash. */
+void exd_distinct_add(exd_distinct *restrict distinct, uint64_t *restrict words, size_t count) {
+    for (size_t i = 0; i < count; i++) words[i] = exd_mix(words[i]);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t rest = words[i] << EXD_DISTINCT_BITS | EXD_DISTINCT_REGISTERS / 2;
+        const uint8_t first_one = (uint8_t)(__builtin_clzll(rest) + 1);
+        uint8_t *greatest = &distinct->registers[words[i] >> (64 - EXD_DISTINCT_BITS)];
+        *greatest = first_one > *greatest ? first_one : *greatest;
+    }
+}
 
 void exd_distinct_merge(exd_distinct *restrict distinct, const exd_distinct *restrict other) {
     for (size_t i = 0; i < EXD_DISTINCT_REGISTERS; i++) {

@@ -26,11 +26,12 @@ typedef struct exd_kept_string {
  * probe is a missed branch, so there are many. */
 typedef uint16_t slot;
 enum { MIN_SLOTS = 64, MAX_SLOTS = 32768, SLOTS_PER_COUNTER = 6 };
-enum { FETCHED = 64, MAX_COUNTERS = EXD_EXACT_VALUES + 1 };
+enum { GROUP = 64, MAX_COUNTERS = EXD_EXACT_VALUES + 1 };
 enum { SAMPLE_SCALE = 6 }; /* A sample has this many times the counters and slots. */
 
 _Static_assert(2 * MAX_COUNTERS <= MAX_SLOTS && SAMPLE_SCALE * MAX_COUNTERS <= UINT16_MAX,
                "the table is large enough");
+_Static_assert(EXD_MAX_SORTED < (int)MAX_COUNTERS, "the first integers cause no drop");
 
 /* Credits stop here, so that the sum of two cannot overflow. */
 static const int64_t max_credit = INT64_C(1) << 61;
@@ -87,15 +88,15 @@ exd_frequency exd_frequencies_at(const exd_frequencies *frequencies, size_t numb
 
 /* ---- The table ---- */
 
-static EXD_INLINE size_t home_of(const exd_frequencies *frequencies, int64_t id) {
-    return exd_mix((uint64_t)id ^ frequencies->salt) & (exd_array_count(&frequencies->table) - 1);
+static EXD_INLINE uint32_t hash_of(const exd_frequencies *frequencies, int64_t id) {
+    return (uint32_t)exd_mix((uint64_t)id ^ frequencies->salt);
 }
 
 /* The id's slot, or the free one where it belongs. */
-static EXD_INLINE slot *probe(const exd_frequencies *frequencies, int64_t id) {
+static EXD_INLINE slot *probe(const exd_frequencies *frequencies, int64_t id, uint32_t hash) {
     slot *slots = frequencies->table.items;
     const size_t mask = exd_array_count(&frequencies->table) - 1;
-    for (size_t at = home_of(frequencies, id);; at++) {
+    for (size_t at = hash;; at++) {
         slot *candidate = &slots[at & mask];
         if (*candidate == 0 || frequencies->counters.items[*candidate - 1].id == id)
             return candidate;
@@ -103,9 +104,14 @@ static EXD_INLINE slot *probe(const exd_frequencies *frequencies, int64_t id) {
 }
 
 static void fill_table(exd_frequencies *frequencies) {
-    memset(frequencies->table.items, 0, frequencies->table.buffer.size);
-    for (size_t i = 0; i < exd_frequencies_size(frequencies); i++)
-        *probe(frequencies, frequencies->counters.items[i].id) = (slot)(i + 1);
+    slot *slots = memset(frequencies->table.items, 0, frequencies->table.buffer.size);
+    const size_t mask = exd_array_count(&frequencies->table) - 1;
+    const size_t count = exd_frequencies_size(frequencies);
+    for (size_t i = 0; i < count; i++) {
+        size_t at = hash_of(frequencies, frequencies->counters.items[i].id) & mask;
+        while (slots[at] != 0) at = (at + 1) & mask;
+        slots[at] = (slot)(i + 1);
+    }
 }
 
 static bool reserve_counters(exd_frequencies *frequencies, size_t count) {
@@ -141,7 +147,7 @@ static int compare_to_counter(const void *id, const void *item) {
 uint64_t exd_frequencies_count_of(const exd_frequencies *frequencies, int64_t id) {
     if (frequencies->total == 0) return 0;
     if (exd_array_count(&frequencies->table) > 0) {
-        const slot found = *probe(frequencies, id);
+        const slot found = *probe(frequencies, id, hash_of(frequencies, id));
         return found ? frequencies->counters.items[found - 1].count : 0;
     }
     const counter *found =
@@ -159,8 +165,13 @@ static bool start_estimating(exd_frequencies *frequencies) {
     exd_distinct *distinct = distinct_of(frequencies);
     if (!distinct) return false;
     memset(distinct, 0, sizeof *distinct);
-    for (size_t i = 0; i < exd_frequencies_size(frequencies); i++)
-        exd_distinct_add(distinct, (uint64_t)frequencies->counters.items[i].id);
+    const size_t count = exd_frequencies_size(frequencies);
+    for (size_t at = 0; at < count; at += GROUP) {
+        uint64_t ids[GROUP];
+        const size_t size = exd_size_min(GROUP, count - at);
+        for (size_t i = 0; i < size; i++) ids[i] = (uint64_t)frequencies->counters.items[at + i].id;
+        exd_distinct_add(distinct, ids, size);
+    }
     return true;
 }
 
@@ -200,10 +211,12 @@ EXD_NOINLINE static bool drop_rare(exd_frequencies *frequencies) {
     const size_t count = max_counters(frequencies);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        counters[i].credit -= median;
-        if (counters[i].credit < 0 || (counters[i].credit == 0 && kept >= EXD_TOP_VALUES)) continue;
-        counters[kept++] = counters[i];
-        if (has_strings) move_string(frequencies, frequencies->strings.items[i]);
+        const int64_t credit = counters[i].credit - median;
+        const bool stays = credit >= (kept >= EXD_TOP_VALUES);
+        counters[kept] =
+            (counter){.id = counters[i].id, .count = counters[i].count, .credit = credit};
+        kept += stays;
+        if (has_strings && stays) move_string(frequencies, frequencies->strings.items[i]);
     }
     exd_array_set_count(&frequencies->counters, kept);
     frequencies->lost_credit += (double)median;
@@ -225,24 +238,76 @@ static bool keep_string(exd_frequencies *frequencies, exd_span start, size_t siz
            exd_array_push(&frequencies->strings, string);
 }
 
-/* The caller has reserved a counter. `string` is NULL for an integer. */
-static EXD_INLINE bool add(exd_frequencies *frequencies, counter added,
-                           const exd_frequency *string) {
-    slot *found = probe(frequencies, added.id);
+/* Up to GROUP values that are added together. */
+typedef struct value_group {
+    size_t count;
+    counter counters[GROUP];
+    const exd_span *starts; /* Of their strings, or NULL if none are to be kept. */
+    size_t sizes[GROUP];
+    uint32_t hashes[GROUP];
+    slot numbers[GROUP]; /* Of the counter in each one's first slot. */
+} value_group;
+
+static EXD_INLINE void increase(counter *known, const counter *added) {
+    const int64_t credit = known->credit + added->credit;
+    known->count += added->count;
+    known->credit = credit < max_credit ? credit : max_credit;
+}
+
+/* The caller has reserved a counter. */
+static EXD_INLINE bool add(exd_frequencies *frequencies, const value_group *group, size_t index) {
+    const counter *added = &group->counters[index];
+    slot *found = probe(frequencies, added->id, group->hashes[index]);
     if (*found) {
-        counter *known = &frequencies->counters.items[*found - 1];
-        const int64_t credit = known->credit + added.credit;
-        known->count += added.count;
-        known->credit = credit < max_credit ? credit : max_credit;
+        increase(&frequencies->counters.items[*found - 1], added);
         return true;
     }
-    if (string && !keep_string(frequencies, string->start, string->size)) return false;
-    if (distinct_of(frequencies)) exd_distinct_add(distinct_of(frequencies), (uint64_t)added.id);
-    *(counter *)exd_buffer_end(&frequencies->counters.buffer) = added;
-    frequencies->counters.buffer.size += sizeof added;
+    if (group->starts && !keep_string(frequencies, group->starts[index], group->sizes[index]))
+        return false;
+    *(counter *)exd_buffer_end(&frequencies->counters.buffer) = *added;
+    frequencies->counters.buffer.size += sizeof *added;
     const size_t size = exd_frequencies_size(frequencies);
     *found = (slot)size;
     return size < max_counters(frequencies) || drop_rare(frequencies);
+}
+
+/* Returns a bit for each value that has a counter in its first slot. No branch depends on the
+ * values, so the cache misses overlap. */
+static uint64_t look_up(const exd_frequencies *frequencies, value_group *group) {
+    const size_t mask = exd_array_count(&frequencies->table) - 1;
+    for (size_t i = 0; i < group->count; i++) {
+        group->hashes[i] = hash_of(frequencies, group->counters[i].id);
+        const slot first = frequencies->table.items[group->hashes[i] & mask];
+        group->numbers[i] = (slot)(first - (first > 0));
+    }
+    if (exd_frequencies_size(frequencies) == 0) return 0;
+    uint64_t known = 0;
+    for (size_t i = group->count; i-- > 0;)
+        known = 2 * known +
+                (frequencies->counters.items[group->numbers[i]].id == group->counters[i].id);
+    return known;
+}
+
+/* Known values are counted first. That changes nothing unless the others cause a drop, so then all
+ * are added in order. The caller has reserved a counter, and so there is a table. */
+static bool add_group(exd_frequencies *frequencies, value_group *group) {
+    uint64_t known = look_up(frequencies, group);
+    if (exd_frequencies_size(frequencies) + group->count >= max_counters(frequencies)) known = 0;
+    uint64_t others = ~known & (UINT64_MAX >> (GROUP - group->count));
+    for (; known != 0; known &= known - 1) {
+        const int i = __builtin_ctzll(known);
+        increase(&frequencies->counters.items[group->numbers[i]], &group->counters[i]);
+    }
+    if (!reserve(frequencies, (size_t)__builtin_popcountll(others))) return false;
+    uint64_t ids[GROUP];
+    size_t count = 0;
+    for (; others != 0; others &= others - 1) {
+        const size_t i = (size_t)__builtin_ctzll(others);
+        ids[count++] = (uint64_t)group->counters[i].id;
+        if (!add(frequencies, group, i)) return false;
+    }
+    if (distinct_of(frequencies)) exd_distinct_add(distinct_of(frequencies), ids, count);
+    return true;
 }
 
 static int64_t sample_credit_of(int64_t id, uint64_t count) {
@@ -259,57 +324,55 @@ static EXD_INLINE counter counter_for(const exd_frequencies *frequencies, int64_
                          frequencies->is_sample ? sample_credit_of(id, count) : (int64_t)count};
 }
 
-/* The first integers need no table, as they are in order. Most summaries get no others. */
-static bool start_with(exd_frequencies *frequencies, const int64_t *ints, size_t count,
-                       size_t distinct) {
-    if (!exd_buffer_set_capacity(&frequencies->counters.buffer, distinct * sizeof(counter)))
-        return false;
-    counter *last = frequencies->counters.items;
-    int64_t repeats = 0;
-    for (size_t i = 0; i < count; i++) {
-        const bool is_new = i > 0 && ints[i] != ints[i - 1];
-        last += is_new;
-        repeats = (repeats & -(int64_t)!is_new) + 1;
-        *last = (counter){.id = ints[i], .count = (uint64_t)repeats, .credit = repeats};
-    }
-    exd_array_set_count(&frequencies->counters, distinct);
-    frequencies->total = count;
-    return true;
+/* Writes a counter for each of `count` runs. `ends[-1]` is where the first one starts. */
+static EXD_INLINE void count_runs(const exd_frequencies *frequencies, const int64_t *ints,
+                                  const uint16_t *ends, size_t count, counter *out) {
+    for (const uint16_t *end = ends; end < ends + count; end++)
+        *out++ = counter_for(frequencies, ints[end[-1]], (uint64_t)(end[0] - end[-1]));
 }
 
 bool exd_frequencies_add_sorted(exd_frequencies *frequencies, const int64_t *ints, size_t count) {
-    if (count == 0) return true;
-    size_t distinct = 1;
-    for (size_t i = 1; i < count; i++) distinct += ints[i] != ints[i - 1];
-    if (frequencies->total == 0 && distinct < MAX_COUNTERS && !frequencies->is_sample)
-        return start_with(frequencies, ints, count, distinct);
-    if (!reserve(frequencies, distinct)) return false;
+    uint16_t bounds[1 + EXD_MAX_SORTED];
+    bounds[0] = 0;
+    const size_t runs = exd_find_runs(ints, count, bounds + 1);
+    const bool is_first = frequencies->total == 0 && !frequencies->is_sample;
     frequencies->total += count;
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        while (end < count && ints[end] == ints[start]) end++;
-        if (!add(frequencies, counter_for(frequencies, ints[start], end - start), NULL))
+    if (is_first) {
+        /* The first integers need no table, as they are in order. Most summaries get no others. */
+        if (!exd_buffer_set_capacity(&frequencies->counters.buffer, runs * sizeof(counter)))
             return false;
+        count_runs(frequencies, ints, bounds + 1, runs, frequencies->counters.items);
+        exd_array_set_count(&frequencies->counters, runs);
+        return true;
+    }
+    if (!reserve(frequencies, runs)) return false;
+    value_group group;
+    group.starts = NULL;
+    for (size_t at = 0; at < runs; at += GROUP) {
+        group.count = exd_size_min(GROUP, runs - at);
+        count_runs(frequencies, ints, bounds + 1 + at, group.count, group.counters);
+        if (!add_group(frequencies, &group)) return false;
     }
     return true;
 }
 
-bool exd_frequencies_add_string(exd_frequencies *frequencies, exd_span string) {
-    const exd_frequency one = {
-        .id = (int64_t)exd_fixed_hash(string), .count = 1, .start = string, .size = string.size};
-    frequencies->total++;
-    return reserve(frequencies, 1) && add(frequencies, counter_for(frequencies, one.id, 1),
-                                          frequencies->is_sample ? NULL : &one);
-}
-
-/* With many keys, the tables leave the cache between batches. Prefetches overlap their cache
- * misses, whereas probes would wait for each in turn. */
-static EXD_INLINE void fetch_ahead(const exd_frequencies *frequencies, const counter *coming,
-                                   size_t count) {
-    const slot *slots = frequencies->table.items;
-    for (size_t i = 0; i < count; i++) {
-        const size_t found = slots[home_of(frequencies, coming[i].id)];
-        __builtin_prefetch(&frequencies->counters.items[found - (found > 0)]);
+bool exd_frequencies_add_strings(exd_frequencies *frequencies, const exd_span *strings,
+                                 size_t count) {
+    frequencies->total += count;
+    if (!reserve(frequencies, 1)) return false;
+    value_group group;
+    for (size_t at = 0; at < count; at += GROUP) {
+        group.count = exd_size_min(GROUP, count - at);
+        group.starts = frequencies->is_sample ? NULL : strings + at;
+        uint64_t ids[GROUP];
+        exd_hash_values(strings + at, group.count, ids);
+        for (size_t i = 0; i < group.count; i++) {
+            group.counters[i] = counter_for(frequencies, (int64_t)ids[i], 1);
+            group.sizes[i] = strings[at + i].size;
+        }
+        if (!add_group(frequencies, &group)) return false;
     }
+    return true;
 }
 
 bool exd_frequencies_merge(exd_frequencies *frequencies, const exd_frequencies *other) {
@@ -324,13 +387,19 @@ bool exd_frequencies_merge(exd_frequencies *frequencies, const exd_frequencies *
     const bool has_strings = exd_array_count(&other->strings) > 0 && !frequencies->is_sample;
     const bool has_like_credits = other->is_sample == frequencies->is_sample;
     const size_t count = exd_frequencies_size(other);
-    for (size_t i = 0; i < count; i++) {
-        if (i % FETCHED == 0)
-            fetch_ahead(frequencies, other->counters.items + i, exd_size_min(FETCHED, count - i));
-        const exd_frequency value = exd_frequencies_at(other, i);
-        const counter added = has_like_credits ? other->counters.items[i]
-                                               : counter_for(frequencies, value.id, value.count);
-        if (!add(frequencies, added, has_strings ? &value : NULL)) return false;
+    exd_span starts[GROUP];
+    value_group group;
+    group.starts = has_strings ? starts : NULL;
+    for (size_t at = 0; at < count; at += GROUP) {
+        group.count = exd_size_min(GROUP, count - at);
+        for (size_t i = 0; i < group.count; i++) {
+            const exd_frequency value = exd_frequencies_at(other, at + i);
+            group.counters[i] = has_like_credits ? other->counters.items[at + i]
+                                                 : counter_for(frequencies, value.id, value.count);
+            starts[i] = value.start;
+            group.sizes[i] = value.size;
+        }
+        if (!add_group(frequencies, &group)) return false;
     }
     return true;
 }

@@ -16,6 +16,7 @@
 #include "base/random.h"
 
 enum { EXD_EXACT_VALUES = 10000, EXD_KEPT_STRING_BYTES = 256 };
+enum { EXD_MAX_SORTED = 4096 };
 enum { EXD_TOP_VALUES = 20 }; /* At least this many counters outlast a drop. */
 
 /* Of integers or of strings. After a false result, exd_account_error() says why. */
@@ -36,9 +37,12 @@ typedef struct exd_frequencies {
 
 void exd_frequencies_init(exd_frequencies *frequencies, exd_account *account);
 void exd_frequencies_init_sample(exd_frequencies *sample, exd_account *account);
+/* Takes 1 to EXD_MAX_SORTED integers. */
 EXD_MUST_CHECK bool exd_frequencies_add_sorted(exd_frequencies *frequencies, const int64_t *ints,
                                                size_t count);
-EXD_MUST_CHECK bool exd_frequencies_add_string(exd_frequencies *frequencies, exd_span string);
+/* Each string has 8 readable bytes in front of it, as in a record. */
+EXD_MUST_CHECK bool exd_frequencies_add_strings(exd_frequencies *frequencies,
+                                                const exd_span *strings, size_t count);
 /* A sample takes another sample, or a summary that is exact. No other summary takes a sample. */
 EXD_MUST_CHECK bool exd_frequencies_merge(exd_frequencies *frequencies,
                                           const exd_frequencies *other);

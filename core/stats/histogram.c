@@ -45,30 +45,56 @@ void exd_histogram_add_bin(exd_histogram *histogram, int exponent, int64_t index
     add_bin(histogram, exponent, index, count);
 }
 
+/* The narrowest bin that starts with a number. */
+typedef struct narrowest_bin {
+    int exponent;
+    int64_t index;
+} narrowest_bin;
+
+static narrowest_bin bin_of_int(int64_t number) {
+    return (narrowest_bin){.index = number};
+}
+
 /* A float is its significand times a power of two, and so starts a bin of that width. */
-static EXD_INLINE void add_float(exd_histogram *histogram, int64_t ordinal, uint64_t count) {
+static narrowest_bin bin_of_float(int64_t ordinal) {
     enum { FRACTION_BITS = FLT_MANT_DIG - 1, MIN_EXPONENT = FLT_MIN_EXP - FLT_MANT_DIG };
     const int64_t magnitude = ordinal < 0 ? -ordinal : ordinal;
     const int64_t field = magnitude >> FRACTION_BITS;
     const int64_t doublings = field > 0 ? field - 1 : 0;
     const int64_t significand = magnitude - (doublings << FRACTION_BITS);
-    add_bin(histogram, MIN_EXPONENT + (int)doublings, ordinal < 0 ? -significand : significand,
-            count);
+    return (narrowest_bin){.exponent = MIN_EXPONENT + (int)doublings,
+                           .index = ordinal < 0 ? -significand : significand};
 }
 
 void exd_histogram_add_float(exd_histogram *histogram, int64_t ordinal, uint64_t count) {
-    add_float(histogram, ordinal, count);
+    const narrowest_bin bin = bin_of_float(ordinal);
+    add_bin(histogram, bin.exponent, bin.index, count);
 }
 
-/* The last number is added first, so that the bins are laid out only once. */
-void exd_histogram_add_ints(exd_histogram *histogram, const int64_t *ints, size_t count) {
-    exd_histogram_add_int(histogram, ints[count - 1]);
-    for (size_t i = 0; i < count - 1; i++) exd_histogram_add_int(histogram, ints[i]);
+/* The least and the greatest number lay out the bins for all. A binary search then finds where each
+ * bin's numbers end. */
+static EXD_INLINE void add_sorted(exd_histogram *histogram, const int64_t *sorted, size_t count,
+                                  narrowest_bin (*narrowest)(int64_t number)) {
+    const narrowest_bin least = narrowest(sorted[0]), greatest = narrowest(sorted[count - 1]);
+    add_bin(histogram, least.exponent, least.index, 0);
+    add_bin(histogram, greatest.exponent, greatest.index, 0);
+    for (size_t start = 0, last = 0; start < count; start = ++last) {
+        const narrowest_bin first = narrowest(sorted[start]);
+        const uint64_t bin = bin_of(histogram, first.exponent, first.index);
+        for (size_t left = count - start; left > 1; left -= left / 2) {
+            const narrowest_bin middle = narrowest(sorted[last + left / 2]);
+            last += bin_of(histogram, middle.exponent, middle.index) == bin ? left / 2 : 0;
+        }
+        histogram->counts[bin] += last + 1 - start;
+    }
 }
 
-void exd_histogram_add_floats(exd_histogram *histogram, const int64_t *ordinals, size_t count) {
-    add_float(histogram, ordinals[count - 1], 1);
-    for (size_t i = 0; i < count - 1; i++) add_float(histogram, ordinals[i], 1);
+void exd_histogram_add_ints(exd_histogram *histogram, const int64_t *sorted, size_t count) {
+    add_sorted(histogram, sorted, count, bin_of_int);
+}
+
+void exd_histogram_add_floats(exd_histogram *histogram, const int64_t *sorted, size_t count) {
+    add_sorted(histogram, sorted, count, bin_of_float);
 }
 
 void exd_histogram_merge(exd_histogram *histogram, const exd_histogram *other) {

@@ -20,9 +20,9 @@ typedef struct exd_histogram {
 /* Adds `count` numbers that lie in the bin which starts at index * 2^exponent. */
 void exd_histogram_add_bin(exd_histogram *histogram, int exponent, int64_t index, uint64_t count);
 void exd_histogram_add_float(exd_histogram *histogram, int64_t ordinal, uint64_t count);
-/* Each takes at least one number, and is quickest if they are sorted. */
-void exd_histogram_add_ints(exd_histogram *histogram, const int64_t *ints, size_t count);
-void exd_histogram_add_floats(exd_histogram *histogram, const int64_t *ordinals, size_t count);
+/* Each takes at least one number. Floats are ordinals. */
+void exd_histogram_add_ints(exd_histogram *histogram, const int64_t *sorted, size_t count);
+void exd_histogram_add_floats(exd_histogram *histogram, const int64_t *sorted, size_t count);
 void exd_histogram_merge(exd_histogram *histogram, const exd_histogram *other);
 
 static inline void exd_histogram_add_int(exd_histogram *histogram, int64_t number) {

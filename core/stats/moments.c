@@ -19,31 +19,38 @@ static double difference(int64_t a, int64_t b) {
     return __builtin_sub_overflow(a, b, &exact) ? (double)a - (double)b : (double)exact;
 }
 
-void exd_moments_add_ints(exd_moments *moments, const int64_t *ints, size_t count) {
-    if (count == 0) return;
-    exd_moments block = {.count = count};
+static uint64_t count_zeros(const int64_t *sorted, size_t count) {
+    return exd_count_at_most(sorted, count, 0) - exd_count_at_most(sorted, count, -1);
+}
+
+/* The high and low halves are summed apart, which a compiler does with vectors. */
+static exd_int128 sum_of(const int64_t *sorted, size_t count) {
+    uint64_t low = 0, high = 0;
     for (size_t i = 0; i < count; i++) {
-        block.int_sum += ints[i];
-        block.zeros += ints[i] == 0;
+        const uint64_t excess = (uint64_t)sorted[i] - (uint64_t)sorted[0];
+        low += excess & UINT32_MAX;
+        high += excess >> 32;
     }
+    return (exd_int128)sorted[0] * count + ((exd_int128)high << 32) + low;
+}
+
+void exd_moments_add_ints(exd_moments *moments, const int64_t *sorted, size_t count) {
+    exd_moments block = {
+        .count = count, .zeros = count_zeros(sorted, count), .int_sum = sum_of(sorted, count)};
     const split_mean mean = mean_of(&block);
     for (size_t i = 0; i < count; i++) {
-        const double distance = difference(ints[i], mean.whole) - mean.rest;
+        const double distance = difference(sorted[i], mean.whole) - mean.rest;
         block.squares += distance * distance;
     }
     exd_moments_merge(moments, &block);
 }
 
-void exd_moments_add_floats(exd_moments *moments, const int64_t *ordinals, size_t count) {
-    if (count == 0) return;
-    exd_moments block = {.count = count};
-    for (size_t i = 0; i < count; i++) {
-        block.float_sum += exd_float_at(ordinals[i]);
-        block.zeros += ordinals[i] == 0;
-    }
+void exd_moments_add_floats(exd_moments *moments, const int64_t *sorted, size_t count) {
+    exd_moments block = {.count = count, .zeros = count_zeros(sorted, count)};
+    for (size_t i = 0; i < count; i++) block.float_sum += exd_float_at(sorted[i]);
     const double mean = mean_of(&block).rest;
     for (size_t i = 0; i < count; i++) {
-        const double distance = exd_float_at(ordinals[i]) - mean;
+        const double distance = exd_float_at(sorted[i]) - mean;
         block.squares += distance * distance;
     }
     exd_moments_merge(moments, &block);

@@ -7,10 +7,10 @@
 
 /* Returns a finite float's rank among all floats. Both zeros have 0. */
 static inline int64_t exd_ordinal_of(float value) {
-    uint32_t bits;
+    int32_t bits;
     memcpy(&bits, &value, sizeof bits);
-    const int64_t magnitude = bits & INT32_MAX;
-    return bits >> 31 ? -magnitude : magnitude;
+    const int32_t sign = bits >> 31;
+    return ((bits & INT32_MAX) ^ sign) - sign;
 }
 
 static inline float exd_float_at(int64_t ordinal) {
@@ -28,6 +28,17 @@ typedef struct exd_number_count {
 typedef EXD_ARRAY(int64_t) exd_number_array;
 typedef EXD_ARRAY(exd_number_count) exd_number_counts;
 
+typedef struct exd_number_range {
+    int64_t min, max;
+} exd_number_range;
+
+/* There is at least one number. */
+exd_number_range exd_range_of(const int64_t *numbers, size_t count);
+/* Returns how many of the sorted numbers are not above `limit`. */
+size_t exd_count_at_most(const int64_t *sorted, size_t count, int64_t limit);
+/* Writes where each run of equal numbers ends, and returns how many runs there are. `count` is from
+ * 1 to UINT16_MAX. */
+size_t exd_find_runs(const int64_t *sorted, size_t count, uint16_t *ends);
 /* `scratch` holds `count` numbers too, and `count` is below 2^32. */
 void exd_sort_numbers(int64_t *numbers, size_t count, int64_t *scratch);
 

@@ -3,21 +3,57 @@
 #include "base/random.h"
 
 enum { MAX_LEVELS = 64 }; /* The count fits a word. */
+enum { GROUP = 8 };
 
-/* Merges from the back, so it works in place and has no branch on the numbers. */
+/* A merge of two sorted lists from the back, so that it works in place. */
+typedef struct merge {
+    const int64_t *ours, *theirs; /* Past the items that are left. */
+    int64_t *out;
+} merge;
+
+static EXD_INLINE int64_t choose(int64_t mask, int64_t if_set, int64_t if_clear) {
+    return if_clear ^ ((if_set ^ if_clear) & mask);
+}
+
+/* Takes GROUP items, of which each list has more. No branch depends on them, and each is loaded a
+ * step before it is compared. */
+static EXD_INLINE void merge_group(merge *self) {
+    int64_t ours = self->ours[-1], theirs = self->theirs[-1];
+    for (size_t i = 0; i < GROUP; i++) {
+        const int64_t is_ours = -(int64_t)(ours > theirs);
+        const int64_t our_next = self->ours[-2], their_next = self->theirs[-2];
+        *--self->out = ours > theirs ? ours : theirs;
+        ours = choose(is_ours, our_next, ours);
+        theirs = choose(is_ours, theirs, their_next);
+        self->ours += is_ours;
+        self->theirs += ~is_ours;
+    }
+}
+
+static EXD_INLINE void move_group(merge *self, const int64_t **from) {
+    int64_t group[GROUP];
+    memcpy(group, *from -= GROUP, sizeof group);
+    memcpy(self->out -= GROUP, group, sizeof group);
+}
+
 static bool merge_into(exd_number_array *level, const int64_t *added, size_t count) {
     if (!exd_array_reserve(level, count)) return false;
     int64_t *items = level->items;
-    size_t kept = exd_array_count(level);
+    const size_t kept = exd_array_count(level);
     exd_array_set_count(level, kept + count);
-    while (kept > 0 && count > 0) {
-        const int64_t ours = items[kept - 1], theirs = added[count - 1];
-        const bool is_ours = ours > theirs;
-        items[kept + count - 1] = is_ours ? ours : theirs;
-        kept -= is_ours;
-        count -= !is_ours;
+    merge at = {.ours = items + kept, .theirs = added + count, .out = items + kept + count};
+    while (at.ours - items > GROUP && at.theirs - added > GROUP) {
+        if (at.ours[-GROUP] >= at.theirs[-1]) {
+            move_group(&at, &at.ours);
+        } else if (at.theirs[-GROUP] >= at.ours[-1]) {
+            move_group(&at, &at.theirs);
+        } else {
+            merge_group(&at);
+        }
     }
-    memcpy(items, added, count * sizeof *added);
+    while (at.ours > items && at.theirs > added)
+        *--at.out = at.ours[-1] > at.theirs[-1] ? *--at.ours : *--at.theirs;
+    memcpy(items, added, (size_t)(at.theirs - added) * sizeof *added);
     return true;
 }
 

@@ -6,7 +6,8 @@
  * pass on than to merge into a level of quantiles. */
 enum { MAX_PENDING = 2048, WORTH_SORTING = 256 };
 
-_Static_assert(EXD_FEATURE_BLOCK <= (int)MAX_PENDING, "the sort's scratch holds a block");
+_Static_assert(EXD_FEATURE_BLOCK <= (int)MAX_PENDING && 2 * MAX_PENDING <= EXD_MAX_SORTED,
+               "the leftover numbers are sorted with one block, or with those of one merge");
 
 static exd_value_stats *values_of(exd_stats *stats, exd_stored_type type, exd_arena *arena) {
     if (EXD_LIKELY(stats->of_type[type])) return stats->of_type[type];
@@ -46,11 +47,11 @@ static bool count_sorted(exd_value_stats *values, const int64_t *numbers, size_t
     return exd_frequencies_add_sorted(&values->frequencies, numbers, count);
 }
 
-static bool sample_strings(exd_value_stats *values, const exd_feature_reader *block) {
-    bool is_added = start_sample(values);
-    for (size_t i = 0; is_added && i < block->count; i++)
-        is_added = exd_frequencies_add_string(&values->sample, block->strings[i]);
-    return is_added;
+static bool count_strings(exd_value_stats *values, const exd_span *strings, size_t count) {
+    if (needs_sample(values, count) &&
+        !(start_sample(values) && exd_frequencies_add_strings(&values->sample, strings, count)))
+        return false;
+    return exd_frequencies_add_strings(&values->frequencies, strings, count);
 }
 
 static bool add_sorted(exd_value_stats *values, const int64_t *numbers, size_t count) {
@@ -65,16 +66,18 @@ static bool add_sorted(exd_value_stats *values, const int64_t *numbers, size_t c
     return exd_quantiles_add_sorted(&values->quantiles, numbers, count);
 }
 
-/* Adds the pending numbers to the sketches, if there are at least `least`. */
-static bool flush(exd_value_stats *values, size_t least) {
+EXD_NOINLINE static bool add_pending(exd_value_stats *values) {
     const size_t count = exd_array_count(&values->pending);
-    if (count < least) return true;
     int64_t *numbers = values->pending.items;
-    /* It holds the leftover numbers and one block, or one merged list. */
-    int64_t scratch[2 * MAX_PENDING];
+    int64_t scratch[EXD_MAX_SORTED];
     exd_sort_numbers(numbers, count, scratch);
     exd_array_set_count(&values->pending, 0);
     return add_sorted(values, numbers, count);
+}
+
+/* Adds the pending numbers to the sketches, if there are at least `least`. */
+static bool flush(exd_value_stats *values, size_t least) {
+    return exd_array_count(&values->pending) < least || add_pending(values);
 }
 
 /* Grows the buffer fourfold, since each batch starts with an empty one. */
@@ -85,33 +88,48 @@ static bool reserve_pending(exd_buffer *pending, size_t count) {
     return exd_buffer_grow(pending, exd_size_max(needed, grown) - pending->size);
 }
 
-static bool add_numbers(exd_value_stats *values, const exd_feature_reader *block) {
-    if (!reserve_pending(&values->pending.buffer, block->count)) return false;
-    int64_t *const start = exd_buffer_end(&values->pending.buffer), *end = start;
-    for (size_t i = 0; i < block->count; i++) {
-        if (block->type == EXD_STORED_INT64) {
-            *end++ = block->ints[i];
-        } else if (EXD_LIKELY(isfinite(block->floats[i]))) {
-            *end++ = exd_ordinal_of(block->floats[i]);
-        } else {
-            values->negative_infinities += block->floats[i] < 0;
-            values->positive_infinities += block->floats[i] > 0;
-        }
+/* Writes the ordinals of the finite floats, and returns how many. The first loop has no branch, so
+ * a compiler gives it vectors. */
+static size_t take_finite(exd_value_stats *values, const float *floats, size_t count,
+                          int64_t *ordinals) {
+    int has_others = 0;
+    for (size_t i = 0; i < count; i++) {
+        ordinals[i] = exd_ordinal_of(floats[i]);
+        has_others |= !isfinite(floats[i]);
     }
-    exd_array_set_count(&values->pending,
-                        exd_array_count(&values->pending) + (size_t)(end - start));
+    if (EXD_LIKELY(!has_others)) return count;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (isfinite(floats[i])) ordinals[kept++] = ordinals[i];
+        values->negative_infinities += floats[i] == -INFINITY;
+        values->positive_infinities += floats[i] == INFINITY;
+    }
+    return kept;
+}
+
+static bool add_numbers(exd_value_stats *values, const exd_feature_reader *block) {
+    size_t count = block->count;
+    if (!reserve_pending(&values->pending.buffer, count)) return false;
+    int64_t *end = exd_buffer_end(&values->pending.buffer);
+    if (block->type == EXD_STORED_INT64) {
+        memcpy(end, block->ints, count * sizeof *end);
+    } else {
+        count = take_finite(values, block->floats, count, end);
+    }
+    exd_array_set_count(&values->pending, exd_array_count(&values->pending) + count);
     return flush(values, MAX_PENDING);
 }
 
 bool exd_stats_add(exd_stats *stats, const exd_feature_reader *block, exd_arena *arena) {
     exd_value_stats *values = values_of(stats, block->type, arena);
     if (!values) return false;
-    if (block->type != EXD_STORED_STRING) return add_numbers(values, block);
-    if (needs_sample(values, block->count) && !sample_strings(values, block)) return false;
-    for (size_t i = 0; i < block->count; i++) {
-        if (!exd_frequencies_add_string(&values->frequencies, block->strings[i])) return false;
-    }
-    return true;
+    return block->type == EXD_STORED_STRING ? count_strings(values, block->strings, block->count)
+                                            : add_numbers(values, block);
+}
+
+size_t exd_stats_room(const exd_stats *stats, exd_stored_type type) {
+    const exd_value_stats *values = stats->of_type[type];
+    return MAX_PENDING - (values ? exd_array_count(&values->pending) : 0);
 }
 
 static bool flush_all(exd_stats *stats, size_t least) {

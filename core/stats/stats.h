@@ -45,6 +45,8 @@ typedef struct exd_stats {
 /* Adds the reader's latest block. */
 EXD_MUST_CHECK bool exd_stats_add(exd_stats *stats, const exd_feature_reader *block,
                                   exd_arena *arena);
+/* Returns how many more numbers of this type will be sorted together. */
+size_t exd_stats_room(const exd_stats *stats, exd_stored_type type);
 /* Does the part of a merge's work that can run on any thread, since merges run on only one. */
 EXD_MUST_CHECK bool exd_stats_prepare(exd_stats *stats);
 EXD_MUST_CHECK bool exd_stats_merge(exd_stats *stats, const exd_stats *other, exd_arena *arena);

@@ -178,6 +178,7 @@ static exd_error *start_search(exd_fault_finder *self) {
     exd_profile_init(&self->examples, options->account);
     exd_profile_init(&self->lists, options->account);
     self->lists.is_of_ranking_lists = true;
+    self->examples.options.only_checks = self->lists.options.only_checks = true;
     self->most_keys = MOST_OTHER_KEYS;
     if (!options->rules) return NULL;
     for (size_t i = 0; i < EXD_SECTION_COUNT; i++)

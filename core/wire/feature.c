@@ -2,40 +2,67 @@
 
 #include "base/size.h"
 
-/* Takes a Feature that is one list in one piece, as exd_segments_of() would. */
-static bool open_canonical(exd_value feature, exd_segments *segments) {
-    if (feature.is_in_pieces || feature.bytes.size == 0) return false;
+/* Returns the type of a Feature that is one list in one piece, or else EXD_NO_KIND. */
+static EXD_INLINE exd_stored_type unwrap_list(exd_value feature, exd_span *list) {
+    if (feature.is_in_pieces || feature.bytes.size == 0) return EXD_NO_KIND;
     const uint8_t tag = feature.bytes.data[0];
-    *segments = (exd_segments){.list = feature.bytes};
-    if (tag == EXD_TAG_1) segments->type = EXD_STORED_STRING;
-    if (tag == EXD_TAG_2) segments->type = EXD_STORED_FLOAT;
-    if (tag == EXD_TAG_3) segments->type = EXD_STORED_INT64;
-    return segments->type != EXD_NO_KIND && exd_unwrap_canonical(&segments->list, tag);
+    *list = feature.bytes;
+    if (!exd_unwrap_canonical(list, tag)) return EXD_NO_KIND;
+    if (tag == EXD_TAG_1) return EXD_STORED_STRING;
+    if (tag == EXD_TAG_2) return EXD_STORED_FLOAT;
+    return tag == EXD_TAG_3 ? EXD_STORED_INT64 : EXD_NO_KIND;
 }
+
+/* ---- Reading ---- */
 
 void exd_feature_open_any(exd_feature_reader *reader, exd_span bytes, bool is_in_pieces) {
     const exd_value feature = {bytes, is_in_pieces};
-    if (!open_canonical(feature, &reader->segments)) reader->segments = exd_segments_of(feature);
+    exd_span list = {0};
+    const exd_stored_type type = unwrap_list(feature, &list);
+    if (type != EXD_NO_KIND || bytes.size == 0) {
+        reader->segments = (exd_segments){.type = type, .list = list};
+        reader->has_segments = list.size > 0;
+    } else {
+        reader->segments = exd_segments_of(feature);
+        reader->has_segments = reader->segments.type != EXD_NO_KIND && !reader->segments.fault;
+    }
     reader->type = reader->segments.type;
     reader->fault = reader->segments.fault;
-    reader->has_segments = reader->type != EXD_NO_KIND && !reader->fault;
     reader->segment = (exd_span){0};
+}
+
+static bool has_more_segments(const exd_segments *segments) {
+    return segments->list.size > 0 || segments->lists.piece.size > 0 ||
+           segments->lists.outer.size > 0;
 }
 
 /* Once this is false, the reader has ended. */
 static bool next_segment(exd_feature_reader *reader) {
     exd_segments *segments = &reader->segments;
-    if (segments->type != EXD_STORED_FLOAT &&
-        exd_take_canonical(&segments->list, EXD_TAG_1, &reader->segment))
+    exd_span rest = segments->list;
+    if (exd_take_canonical(&rest, EXD_TAG_1, &reader->segment) &&
+        (segments->type != EXD_STORED_FLOAT || reader->segment.size % sizeof(float) == 0)) {
+        segments->list = rest;
         return true;
+    }
     reader->has_segments = exd_segments_next(segments, &reader->segment);
     reader->fault = segments->fault;
     return reader->has_segments;
 }
 
+/* The first loop keeps its position in registers. */
 static void read_strings(exd_feature_reader *reader) {
-    while (reader->count < EXD_COUNT_OF(reader->strings) && next_segment(reader))
-        reader->strings[reader->count++] = reader->segment;
+    exd_span list = reader->segments.list;
+    size_t count = 0;
+    while (count < EXD_COUNT_OF(reader->strings) &&
+           exd_take_canonical(&list, EXD_TAG_1, &reader->strings[count]))
+        count++;
+    reader->segments.list = list;
+    while (count < EXD_COUNT_OF(reader->strings) && has_more_segments(&reader->segments) &&
+           next_segment(reader))
+        reader->strings[count++] = reader->segment;
+    reader->segment.size = 0;
+    reader->count = count;
 }
 
 static void read_floats(exd_feature_reader *reader) {
@@ -73,5 +100,60 @@ bool exd_feature_next_any(exd_feature_reader *reader) {
     } else if (find_numbers(reader)) {
         (reader->type == EXD_STORED_FLOAT ? read_floats : read_ints)(reader);
     }
+    if (reader->segment.size == 0 && !has_more_segments(&reader->segments))
+        reader->has_segments = false;
     return reader->count > 0;
+}
+
+void exd_read_scalars(exd_feature_reader *block, exd_stored_type type, const exd_span *features,
+                      size_t count) {
+    enum { HEADER = 4 };
+    block->type = type;
+    block->count = count;
+    for (size_t i = 0; i < count; i++) {
+        const exd_span value = {features[i].data + HEADER, features[i].size - HEADER};
+        if (type == EXD_STORED_INT64) {
+            block->ints[i] = exd_varint_before(value.data + value.size, value.size);
+        } else if (type == EXD_STORED_FLOAT) {
+            memcpy(&block->floats[i], value.data, sizeof(float));
+        } else {
+            block->strings[i] = value;
+        }
+    }
+}
+
+/* ---- Checking ---- */
+
+/* Whether the last varint is whole, and none has more bytes than it may. A compiler gives the loop
+ * vectors. */
+static bool are_varints(exd_span segment) {
+    uint8_t faults = segment.size > 0 ? segment.data[segment.size - 1] : 0;
+    for (size_t at = 0; at + EXD_MAX_VARINT_SIZE <= segment.size; at++) {
+        uint8_t run = UINT8_MAX;
+        for (size_t i = 0; i < EXD_MAX_VARINT_SIZE; i++) run &= segment.data[at + i];
+        faults |= run;
+    }
+    return faults < 0x80;
+}
+
+/* The fast path of exd_feature_check(), which reads no value. */
+static bool is_canonical(exd_value feature) {
+    exd_span list, segment;
+    const exd_stored_type type = unwrap_list(feature, &list);
+    if (type == EXD_NO_KIND) return feature.bytes.size == 0;
+    while (exd_take_canonical(&list, EXD_TAG_1, &segment)) {
+        if (type == EXD_STORED_FLOAT && segment.size % sizeof(float) != 0) return false;
+        if (type == EXD_STORED_INT64 && !are_varints(segment)) return false;
+    }
+    return list.size == 0;
+}
+
+EXD_NOINLINE static exd_wire_fault read_to_end(exd_value feature) {
+    exd_feature_reader reader;
+    for (exd_feature_open(&reader, feature); exd_feature_next(&reader);) continue;
+    return reader.fault;
+}
+
+exd_wire_fault exd_feature_check(const exd_value *feature) {
+    return is_canonical(*feature) ? EXD_WIRE_OK : read_to_end(*feature);
 }

@@ -71,6 +71,9 @@ static EXD_INLINE bool exd_feature_next(exd_feature_reader *reader) {
     return true;
 }
 
+/* Returns the fault that a reader would end with. */
+exd_wire_fault exd_feature_check(const exd_value *feature);
+
 /* exd_steps_next(), with a fast path. */
 static EXD_INLINE bool exd_next_step(exd_pieces *steps, exd_value *step) {
     step->is_in_pieces = false;
@@ -78,20 +81,23 @@ static EXD_INLINE bool exd_next_step(exd_pieces *steps, exd_value *step) {
            exd_steps_next(steps, step);
 }
 
-/* The type of a Feature that is one float, or one integer of up to 8 bytes; else EXD_NO_KIND.
- * `*bits` gets the integer, or the float's bits. It takes no branch on which of the two it is. */
-static EXD_INLINE exd_stored_type exd_read_lone_number(exd_span feature, uint64_t *bits) {
+/* Returns the type of a Feature that is one float, one integer of up to 8 bytes or one string of up
+ * to 125; else EXD_NO_KIND. It takes no branch on which of them it is. */
+static EXD_INLINE exd_stored_type exd_scalar_type(exd_span feature) {
     const size_t size = feature.size - 4;
-    if (size - 1 >= 8) return EXD_NO_KIND;
-    const uint32_t header = exd_load32(feature.data);
-    const uint64_t word = exd_load64(feature.data + feature.size - 8) >> (64 - 8 * size);
-    const uint64_t continued = EXD_HIGH_BITS >> (64 - 8 * size) >> 8;
-    const unsigned is_float = (unsigned)(header == EXD_SEGMENT_HEADER(EXD_TAG_2, size)) &
-                              (unsigned)(size == sizeof(float));
-    const unsigned is_int = (unsigned)(header == EXD_SEGMENT_HEADER(EXD_TAG_3, size)) &
-                            (unsigned)((word & EXD_HIGH_BITS) == continued);
-    *bits = (word & -(uint64_t)is_float) | (exd_join_septets(word) & -(uint64_t)is_int);
-    return (exd_stored_type)(is_float * EXD_STORED_FLOAT | is_int * EXD_STORED_INT64);
+    if (size >= 126) return EXD_NO_KIND;
+    const uint32_t tag = exd_load32(feature.data) - EXD_SEGMENT_HEADER(0, (uint32_t)size);
+    const size_t spare_bits = (64 - 8 * size) % 64;
+    const uint64_t continued = exd_load64(feature.data + feature.size - 8) & EXD_HIGH_BITS;
+    const unsigned is_int = (unsigned)(tag == EXD_TAG_3) & (size - 1 < 8) &
+                            ((continued ^ EXD_HIGH_BITS >> 8) >> spare_bits == 0);
+    const unsigned is_float = (unsigned)(tag == EXD_TAG_2) & (size == sizeof(float));
+    return (exd_stored_type)(is_int * EXD_STORED_INT64 | is_float * EXD_STORED_FLOAT |
+                             (unsigned)(tag == EXD_TAG_1) * EXD_STORED_STRING);
 }
+
+/* Fills a block with the values of 1 to EXD_FEATURE_BLOCK / 2 such Features, all of one type. */
+void exd_read_scalars(exd_feature_reader *block, exd_stored_type type, const exd_span *features,
+                      size_t count);
 
 #endif

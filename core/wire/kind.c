@@ -38,15 +38,15 @@ static bool is_feature_list(exd_value list) {
 /* Whether this is a map entry. Some writers leave an empty value out, so a key alone counts. A
  * ranking list has a whole entry where the key would be, and its tags are control characters. */
 static bool is_entry(exd_span entry, exd_map map) {
-    bool has_name = false;
+    exd_span name = {0};
+    while (exd_take_canonical(&entry, EXD_TAG_1, &name)) continue;
     for (exd_field field; entry.size > 0 && !exd_take_field(&entry, &field);) {
-        if (exd_field_is_delimited(&field, KEY))
-            has_name = field.bytes.size > 0 && !exd_has_controls(field.bytes);
+        if (exd_field_is_delimited(&field, KEY)) name = field.bytes;
         if (!exd_field_is_delimited(&field, VALUE)) continue;
         const exd_value value = {.bytes = field.bytes};
         return map == EXD_FEATURES ? is_feature(value) : is_feature_list(value);
     }
-    return has_name && entry.size == 0;
+    return entry.size == 0 && name.size > 0 && !exd_has_controls(name);
 }
 
 static bool has_entry(exd_span entries, exd_map map) {
@@ -75,9 +75,9 @@ static bool has_canonical_key(exd_span record) {
     exd_span map, entry, key;
     if (!exd_take_canonical(&record, EXD_TAG_1, &map) ||
         !exd_take_canonical(&map, EXD_TAG_1, &entry) ||
-        !exd_take_canonical(&entry, EXD_TAG_1, &key) || !exd_unwrap_canonical(&entry, EXD_TAG_2) ||
-        entry.size == 0)
+        !exd_take_canonical(&entry, EXD_TAG_1, &key) || !exd_unwrap_canonical(&entry, EXD_TAG_2))
         return false;
+    if (entry.size == 0) return true;
     const uint8_t list = entry.data[0];
     return (list == EXD_TAG_1 || list == EXD_TAG_2 || list == EXD_TAG_3) &&
            exd_unwrap_canonical(&entry, list);
@@ -104,7 +104,7 @@ static bool is_empty_example(exd_span record) {
 }
 
 static bool is_example(exd_span record) {
-    return has_key(record) || is_empty_example(record);
+    return has_canonical_key(record) || has_key(record) || is_empty_example(record);
 }
 
 /* Whether the record looks like an Example or a ranking list whose first field is truncated. */

@@ -18,11 +18,21 @@ const char *exd_section_name(exd_key_section section) {
     return names[section];
 }
 
-/* Most messages start with their features, which a walk then enters at once. */
+/* Most messages start with their features, which a walk then enters at once. Often only the feature
+ * lists follow, and those need not be searched for more features. */
 static EXD_INLINE exd_pieces features_of(exd_span message) {
     exd_span features = {0};
     exd_take_canonical(&message, EXD_TAG_1, &features);
+    exd_span lists = message;
+    if (exd_unwrap_canonical(&lists, EXD_TAG_2)) message.size = 0;
     return (exd_pieces){.outer = message, .piece = features, .number = EXD_FEATURES};
+}
+
+static exd_pieces feature_lists_of(exd_span message) {
+    exd_span features, lists = {0};
+    exd_take_canonical(&message, EXD_TAG_1, &features);
+    exd_take_canonical(&message, EXD_TAG_2, &lists);
+    return (exd_pieces){.outer = message, .piece = lists, .number = EXD_FEATURE_LISTS};
 }
 
 exd_walk exd_walk_of(exd_span record, bool is_ranking_list) {
@@ -33,7 +43,7 @@ exd_walk exd_walk_of(exd_span record, bool is_ranking_list) {
 static bool enter_feature_lists(exd_walk *walk) {
     if (walk->section == EXD_SECTION_FEATURE_LISTS) return false;
     walk->section = EXD_SECTION_FEATURE_LISTS;
-    walk->entries = exd_entries_of(features_of(walk->message).outer, EXD_FEATURE_LISTS);
+    walk->entries = feature_lists_of(walk->message);
     return true;
 }
 
@@ -55,6 +65,7 @@ bool exd_walk_next_any(exd_walk *walk, exd_entry *entry) {
         if (walk->fault) return false;
         if (!(walk->is_ranking_list ? enter_next_part(walk) : enter_feature_lists(walk)))
             return false;
+        if (exd_walk_next_canonical(walk, entry)) break;
     }
     return true;
 }

@@ -36,15 +36,18 @@ typedef struct exd_walk {
 
 exd_walk exd_walk_of(exd_span record, bool is_ranking_list);
 
-/* The general path of exd_walk_next(). */
+/* The fast path and the general path of exd_walk_next(). */
+static EXD_INLINE bool exd_walk_next_canonical(exd_walk *walk, exd_entry *entry) {
+    entry->value.is_in_pieces = false;
+    return exd_take_canonical_entry(&walk->entries.piece, &entry->key, &entry->value.bytes);
+}
+
 bool exd_walk_next_any(exd_walk *walk, exd_entry *entry);
 
 /* The value is a FeatureList in that section, and otherwise a Feature. Of the entries with one key
  * in one section or example, the last counts. False at the end or at damage. */
 static EXD_INLINE bool exd_walk_next(exd_walk *walk, exd_entry *entry) {
-    entry->value.is_in_pieces = false;
-    return exd_take_canonical_entry(&walk->entries.piece, &entry->key, &entry->value.bytes) ||
-           exd_walk_next_any(walk, entry);
+    return exd_walk_next_canonical(walk, entry) || exd_walk_next_any(walk, entry);
 }
 
 #endif

@@ -46,11 +46,13 @@ static bool feature_agrees(exd_value feature) {
         }
     }
     if (next_value(&general, &beyond) || fast.fault != general.runs.fault) return false;
-    uint64_t bits = 0;
-    const exd_stored_type lone =
-        feature.is_in_pieces ? EXD_NO_KIND : exd_read_lone_number(feature.bytes, &bits);
-    return fast.type == general.runs.type &&
-           (!lone || (lone == fast.type && count == 1 && !fast.fault && bits == value.bits));
+    if (exd_feature_check(&feature) != fast.fault || fast.type != general.runs.type) return false;
+    const exd_stored_type type =
+        feature.is_in_pieces ? EXD_NO_KIND : exd_scalar_type(feature.bytes);
+    if (type == EXD_NO_KIND) return true;
+    if (type != fast.type || count != 1 || fast.fault) return false;
+    exd_read_scalars(&fast, type, &feature.bytes, 1);
+    return is_in_block(&fast, 0, value);
 }
 
 static bool is_same(exd_value a, exd_value b) {

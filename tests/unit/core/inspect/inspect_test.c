@@ -212,13 +212,40 @@ static void the_fast_paths_agree_with_the_general_one(void **state) {
 static void text_is_told_by_every_byte(void **state) {
     for (size_t size = 1; size < 20; size++) {
         for (size_t change = 0; change < size * 256; change++) {
-            uint8_t text[20];
+            uint8_t record[8 + 20] = {0}, *text = record + 8;
             memset(text, ' ', size);
             const uint8_t byte = text[change / 256] = (uint8_t)change;
             assert_int_equal(exd_content_type_of((exd_span){text, size}) == EXD_CONTENT_TEXT,
                              (byte >= ' ' && byte < 0x80) || exd_is_one_of(byte, "\t\n\r"));
+            assert_int_equal(exd_is_short_text((exd_span){text, size}),
+                             size <= 16 && byte >= ' ' && byte < 0x80);
         }
     }
+}
+
+/* Every tenth record is damaged. Each of the others has one of the seven keys. */
+static void every_missing_key_is_counted_in_every_batch(void **state) {
+    enum { KEYS = 7, RECORDS = 70, BATCHES = 3 };
+    exd_plan *plan = test_plan("{'dense_keys': ['0', '1', '2', '3', '4', '5', '6'], 'dense_types': "
+                               "['int64', 'int64', 'int64', 'int64', 'int64', 'int64', 'int64']}");
+    exd_span spans[RECORDS];
+    for (size_t i = 0; i < RECORDS; i++) {
+        char features[32];
+        snprintf(features, sizeof features, "{'%zu': [1]}", i % KEYS);
+        spans[i] = i % 10 == 9 ? SPAN("\x0a") : test_example(features);
+    }
+    exd_inspection inspection;
+    exd_inspection_init(&inspection, plan, NULL);
+    for (size_t i = 0; i < BATCHES; i++)
+        assert_no_error(exd_inspection_add(&inspection,
+                                           &(exd_records){.spans = spans, .count = RECORDS}, NULL));
+    assert_no_error(exd_inspection_finish(&inspection));
+    assert_int_equal(inspection.violating_count, BATCHES * 63);
+    assert_int_equal(exd_array_count(&inspection.violations.list), KEYS);
+    for (size_t i = 0; i < KEYS; i++)
+        assert_int_equal(inspection.violations.list.items[i].count, BATCHES * (63 - 9));
+    exd_inspection_clear(&inspection);
+    exd_plan_free(plan);
 }
 
 /* Under a budget of `limit`, all of which must come back. */
@@ -253,6 +280,7 @@ static void any_budget_gives_a_report_or_a_refusal(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bytes_are_told_apart),
+        cmocka_unit_test(every_missing_key_is_counted_in_every_batch),
         profile_test(only_the_last_entry_of_a_key_counts),
         profile_test(a_malformed_record_leaves_no_trace),
         profile_test(the_sample_is_the_start_of_the_first_values),

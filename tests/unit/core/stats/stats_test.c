@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/keyset.h"
 #include "stats/distinct.h"
 #include "stats/stats.h"
 #include "support/testing.h"
@@ -18,6 +19,7 @@ typedef enum shape {
     FEW,
     SKEWED,
     EXTREME,
+    PADDED,
     CLUSTERED
 } shape;
 
@@ -32,6 +34,7 @@ static int64_t number_of(shape of, size_t index, uint64_t *seed) {
     case FEW: return (int64_t)(random % 300) - 100;
     case SKEWED: return (int64_t)(random >> 40 >> test_random_below(seed, 24));
     case EXTREME: return random % 3 ? INT64_MAX - (int64_t)(random % 5) : INT64_MIN;
+    case PADDED: return index % 100 < 30 ? (int64_t)(random % 50000) : index % 300 < 100 ? 5 : -1;
     case CLUSTERED: break;
     }
     return (INT64_C(1) << 62) + (int64_t)(random % 1000);
@@ -197,7 +200,7 @@ static void distinct_words_are_estimated_at_every_scale(void **state) {
     static exd_distinct distinct;
     assert_true(exd_distinct_estimate(&distinct) == 0);
     for (uint64_t count = 1, next = 1000; count < 20000000; count++) {
-        exd_distinct_add(&distinct, count << 20);
+        exd_distinct_add(&distinct, &(uint64_t){count << 20}, 1);
         if (count < next) continue;
         assert_true(fabs(exd_distinct_estimate(&distinct) / (double)count - 1) < 0.015);
         next += next / 3;
@@ -219,6 +222,7 @@ static void float_histograms_are_the_same_in_any_order(void **state) {
         }
         for (size_t end = EXD_COUNT_OF(ordinals); end > 0; end -= 5) {
             exd_histogram part = {0};
+            qsort(ordinals + end - 5, 5, sizeof *ordinals, compare);
             exd_histogram_add_floats(&part, ordinals + end - 5, 5);
             exd_histogram_merge(&merged, &part);
         }
@@ -237,12 +241,14 @@ static void float_histograms_are_the_same_in_any_order(void **state) {
 
 /* A long string and an empty one, which recur among strings that come once. */
 static bool add_strings(exd_frequencies *frequencies, size_t first, size_t count) {
-    char text[600];
+    enum { ROOM = 600 };
+    char record[8 + ROOM] = {0}, *text = record + 8;
     for (size_t i = first; i < first + count; i++) {
-        const int size = i % 10 == 0   ? snprintf(text, sizeof text, "%0500d", 1)
+        const int size = i % 10 == 0   ? snprintf(text, ROOM, "%0500d", 1)
                          : i % 20 == 1 ? 0
-                                       : snprintf(text, sizeof text, "id-%zu", i);
-        if (!exd_frequencies_add_string(frequencies, (exd_span){(uint8_t *)text, (size_t)size}))
+                                       : snprintf(text, ROOM, "id-%zu", i);
+        if (!exd_frequencies_add_strings(frequencies, &(exd_span){(uint8_t *)text, (size_t)size},
+                                         1))
             return false;
     }
     return true;
@@ -265,6 +271,21 @@ static void frequent_strings_outlast_a_flood(void **state) {
     exd_frequencies_clear(&later);
 }
 
+static void each_byte_of_a_value_changes_its_hash(void **state) {
+    static uint8_t record[8 + 1200];
+    for (size_t size = 0; size < 1200; size += size < 40 ? 1 : 61) {
+        const exd_span value = {record + 8, size};
+        uint64_t hash, changed;
+        exd_hash_values(&value, 1, &hash);
+        if (size < EXD_KIB) assert_int_equal(hash, exd_fixed_hash(value));
+        for (size_t at = 0; at < 8 + size; record[at++] = 0) {
+            record[at] = 1;
+            exd_hash_values(&value, 1, &changed);
+            assert_int_equal(changed != hash, at >= 8);
+        }
+    }
+}
+
 /* Whether that many distinct integers and strings fit the budget, all of which must come back. */
 static bool fits(size_t count, size_t limit) {
     exd_budget *budget = exd_budget_new(limit, 0);
@@ -275,7 +296,8 @@ static bool fits(size_t count, size_t limit) {
     bool is_added = true;
     for (size_t at = 0; is_added && at < count; at++) {
         ints.ints[at % ints.count] = (int64_t)at;
-        string.strings[0] = (exd_span){(const uint8_t *)&at, sizeof at};
+        const size_t record[] = {0, at};
+        string.strings[0] = (exd_span){(const uint8_t *)&record[1], sizeof at};
         is_added = exd_stats_add(&stats, &string, &arena) &&
                    ((at + 1) % ints.count > 0 || exd_stats_add(&stats, &ints, &arena));
     }
@@ -303,6 +325,7 @@ int main(void) {
         cmocka_unit_test(distinct_words_are_estimated_at_every_scale),
         cmocka_unit_test(float_histograms_are_the_same_in_any_order),
         cmocka_unit_test(frequent_strings_outlast_a_flood),
+        cmocka_unit_test(each_byte_of_a_value_changes_its_hash),
         cmocka_unit_test(memory_is_bounded_and_charged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
