@@ -33,27 +33,30 @@ static bool fill_row(const exd_slot *slot, exd_column *column, const exd_column_
  * its first chunk, each time by the general path. */
 EXD_NOINLINE static void expect_rows(const exd_slot *slot, exd_column *column,
                                      const exd_column_slice *slice) {
-    /* An integer of two bytes takes eight, and a string of four bytes has an offset of eight. */
-    enum { INT_GROWTH = 4, OFFSET_GROWTH = 2, MOST_SIZE = 256 * 1024 };
-    size_t size = 0;
-    for (exd_row_set rows = slice->found; rows; rows = exd_later_rows(rows))
-        size += exd_cell_value(slice->cells[exd_first_row(rows)]).bytes.size;
-    size = exd_size_min(size, MOST_SIZE);
+    /* An integer of two bytes takes eight, and a short string has an offset of eight. A large cell
+     * is more likely to hold a few long strings than many short ones. */
+    enum { INT_GROWTH = 4, OFFSET_GROWTH = 2, LARGE_CELL = 1024, MOST_SIZE = 256 * 1024 };
+    size_t size = 0, offsets_size = 0;
+    for (exd_row_set rows = slice->found; rows; rows = exd_later_rows(rows)) {
+        const size_t cell_size = exd_cell_value(slice->cells[exd_first_row(rows)]).bytes.size;
+        size = exd_size_min(size + cell_size, MOST_SIZE);
+        offsets_size += OFFSET_GROWTH * exd_size_min(cell_size, LARGE_CELL);
+    }
     const bool is_string = slot->type == EXD_STORED_STRING;
     const bool is_fixed = slot->layout == EXD_LAYOUT_FIXED;
     if (is_string || !is_fixed) {
         exd_buffer_expect(&column->data, size * (slot->type == EXD_STORED_INT64 ? INT_GROWTH : 1) +
                                              EXD_COLUMN_SLACK);
     }
-    if (is_string && !is_fixed) exd_buffer_expect(&column->string_offsets, size * OFFSET_GROWTH);
-    if (slot->layout == EXD_LAYOUT_STEPS) exd_buffer_expect(&column->step_offsets, size);
+    if (is_string && !is_fixed) exd_buffer_expect(&column->string_offsets, offsets_size);
+    if (slot->layout == EXD_LAYOUT_STEPS) exd_buffer_expect(&column->step_offsets, offsets_size);
     if (slot->layout == EXD_LAYOUT_SPARSE)
         exd_buffer_expect(&column->listed_rows,
                           exd_row_count(slice->found) * sizeof(exd_listed_row));
 }
 
 static bool fill_stored(const exd_slot *slot, exd_column *column, exd_column_slice *slice) {
-    if (slice->row == 0) expect_rows(slot, column, slice);
+    if (slice->row == 0 && slice->count > 1) expect_rows(slot, column, slice);
     do {
         if (!advance(slice, exd_fill_scalars(slot, column, slice))) break;
         if (exd_joining_pays(slot, slice) &&
