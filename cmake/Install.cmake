@@ -9,7 +9,8 @@ install(FILES LICENSE TYPE DOC)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/exampled)
 install(EXPORT exampled FILE exampled-config.cmake NAMESPACE exampled:: DESTINATION ${package_dir})
-write_basic_package_version_file(exampled-config-version.cmake COMPATIBILITY SameMajorVersion)
+# Every release has had the same ABI, so this one serves a project that asks for any older one.
+write_basic_package_version_file(exampled-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/exampled-config-version.cmake DESTINATION ${package_dir})
 
 file(RELATIVE_PATH includedir_from_libdir

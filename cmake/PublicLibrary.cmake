@@ -1,3 +1,6 @@
+# The number in the sonames. It changes only if the ABI breaks, whatever the release's version is.
+set(abi_version 1)
+
 # add_public_library(NAME FROM ARCHIVE HEADERS HEADER...) makes libNAME, the target NAME_library
 # and its alias exampled::NAME. The linker takes from the archive what the headers' functions need.
 function(add_public_library name)
@@ -7,7 +10,7 @@ function(add_public_library name)
     add_library(exampled::${name} ALIAS ${target})
     set_target_properties(${target} PROPERTIES
         OUTPUT_NAME ${name} EXPORT_NAME ${name} LINKER_LANGUAGE C
-        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+        VERSION ${abi_version}.${PROJECT_VERSION} SOVERSION ${abi_version}
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
     target_link_libraries(${target} PRIVATE ${arg_FROM})
 

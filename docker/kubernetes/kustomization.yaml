@@ -13,7 +13,7 @@ resources:
 images:
   - name: exampled
     newName: exampled # Where you pushed the image.
-    newTag: 1.1.0
+    newTag: 2.0.0
 configMapGenerator:
   # Its name ends in a hash of the files, so a change is a rollout, which a bad spec cannot pass.
   - name: exampled

@@ -1,6 +1,7 @@
 """What `cmake --install` gives, and the three ways in which a C program can use the library."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -35,7 +36,7 @@ def test_nothing_installed_refers_to_the_checkout(prefix):
 
 
 def test_library_exports_the_saved_symbols_and_no_others(prefix):
-    """A line may be added to the list. Removing one takes a new major version."""
+    """A line may be added to the list. Removing one takes a new soname."""
     saved = set((HERE / "exported-symbols.txt").read_text().split())
     header = (prefix / "include/exampled/exampled.h").read_text()
     exported = run("nm", "-D", "--defined-only", "-j", prefix / "lib/libexampled.so")
@@ -46,6 +47,7 @@ def test_library_exports_the_saved_symbols_and_no_others(prefix):
 def test_library_has_a_soname_and_needs_little(prefix):
     library = prefix / "lib/libexampled.so"
     assert dynamic_entries(library, "SONAME") == ["libexampled.so.1"]
+    assert dynamic_entries(prefix / "lib/libexampled-io.so", "SONAME") == ["libexampled-io.so.1"]
     needed = {name.split(".")[0] for name in dynamic_entries(library, "NEEDED")}
     assert {name for name in needed if not name.startswith("ld-")} - {"libm"} == {
         "libc",
@@ -97,6 +99,18 @@ def build_consumer(folder, *options):
 
 def test_find_package(prefix, tmp_path):
     assert run(build_consumer(tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")) == "age 41\n"
+
+
+@pytest.mark.parametrize(("wanted", "is_met"), [("1.0", True), ("2.0", True), ("99", False)])
+def test_a_request_for_any_release_so_far_is_met(prefix, tmp_path, wanted, is_met):
+    search = {"PKG_CONFIG_LIBDIR": f"{prefix}/lib/pkgconfig"}
+    asked = subprocess.run(["pkg-config", f"exampled >= {wanted}"], env=os.environ | search)
+    assert (asked.returncode == 0) == is_met
+
+    project = f"project(app NONE)\nfind_package(exampled {wanted} REQUIRED)\n"
+    (tmp_path / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.22)\n" + project)
+    configure = "cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}"
+    assert (subprocess.run(configure).returncode == 0) == is_met
 
 
 def test_the_cmake_lines_in_the_manual(prefix, tmp_path):

@@ -48,6 +48,12 @@ def assert_parses_the_demo(name, prefix):
     assert [json.loads(row)["score"] for row in rows] == [0.5, 0.25, 0.9]
 
 
+def assert_serves_the_demo(client):
+    for spec in "demo", "demo-op":
+        reply = client.post(f"/v1/specs/{spec}/parse", (ROOT / "config/demo.tfrecord").read_bytes())
+        assert reply.json()["outputs"]["age"]["values"] == DEMO_AGES
+
+
 def test_deb_brings_all_that_it_needs(packages):
     address = f"127.0.0.1:{free_port()}"
     mount, listen = f"--volume={packages}:/packages:ro", f"--env=EXAMPLED_LISTEN={address}"
@@ -60,10 +66,7 @@ def test_deb_brings_all_that_it_needs(packages):
         with running(*shell(name, f"$(sed -n 's/^ExecStart=//p' {unit})")):
             client = Client(address)
             wait_until(client.is_ready, "the unit's command to serve")
-            reply = client.post(
-                "/v1/specs/demo/parse", (ROOT / "config/demo.tfrecord").read_bytes()
-            )
-            assert reply.json()["outputs"]["age"]["values"] == DEMO_AGES
+            assert_serves_the_demo(client)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -122,6 +125,7 @@ def test_the_compiled_wheel_needs_no_compiler_and_none_of_our_libraries(packages
         serve = f"exampled serve --config /config/exampled.json --listen {client.address}"
         with running(*shell(name, serve)):
             wait_until(client.is_ready, "the wheel's command to serve")
+            assert_serves_the_demo(client)
 
 
 def test_pip_builds_the_compiled_package_from_git(tmp_path):
@@ -139,6 +143,13 @@ def test_pip_builds_the_compiled_package_from_git(tmp_path):
     )
     demo = ROOT / "config/demo.tfrecord"
     assert run(sys.executable, "-c", IN_PROCESS_PROGRAM, demo, cwd=tmp_path) == "0.5\n"
+    with Daemon(
+        tmp_path / "bin/exampled",
+        "--config",
+        ROOT / "config/exampled.json",
+        env={"PYTHONPATH": str(tmp_path)},
+    ) as daemon:
+        assert_serves_the_demo(daemon)
 
 
 def assert_dev_run_serves_the_demo(name):
