@@ -165,6 +165,7 @@ exd_error *exd_epoch_order_new(const exd_loader *loader, exd_checkpoint from,
     };
     exd_error *error = self->sources ? NULL : exd_error_out_of_memory();
     if (!error && !from.is_restored) error = exd_loader_order(loader, &self->order);
+    if (!error && self->order.is_scanned) self->mixture = &loader->scanned;
     if (!error) error = start(self, loader, from);
     if (error) {
         exd_epoch_order_free(self);
@@ -368,5 +369,11 @@ exd_error *exd_epoch_order_fetch(const exd_epoch_order *order, exd_choice *choic
     if (order->delivery == COPIED) exd_record_batch_finish(batch);
     if (order->delivery != FETCHED_LATER) return NULL;
     if (exd_is_mix(order->mixture)) return fetch_mix(order, choice, batch);
-    return fetch_source(order, 0, choice->indices.items, exd_array_count(&choice->indices), batch);
+    int64_t *indices = choice->indices.items;
+    const size_t count = exd_array_count(&choice->indices);
+    exd_error *error = fetch_source(order, 0, indices, count, batch);
+    /* The caller knows the whole dataset, and not the view of its scanned records. */
+    if (order->order.is_scanned)
+        exd_dataset_locate(order->mixture->sources->dataset, indices, count);
+    return error;
 }

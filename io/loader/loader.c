@@ -90,6 +90,7 @@ void exd_loader_free(exd_loader *loader) {
     exd_array_clear(&loader->crops);
     exd_budget_free(loader->decoder.budget);
     exd_plan_free(loader->decoder.plan);
+    exd_mixture_clear(&loader->scanned);
     exd_mixture_clear(&loader->mixture);
     free(loader);
 }

@@ -29,6 +29,9 @@ struct exd_loader {
     /* An epoch that was restored ends in the order that it began in, whatever the options are. */
     exd_order restored_order;
     bool is_restored; /* `position` is in that order. */
+    /* A state of version 1 counts a damaged region as one record, even where the dataset has
+     * declared counts. Loading one fills this with a view of the records that it counted. */
+    exd_mixture scanned;
 
     char text[1024]; /* The state or the warning that was last asked for. */
 };

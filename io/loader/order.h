@@ -25,6 +25,7 @@ typedef struct exd_order {
     uint64_t interleave;
     uint64_t buffer_records, buffer_bytes;
     bool keeps_tfds_whole; /* A shard of a TFDS folder is one stripe, and needs no index. */
+    bool is_scanned;       /* It is an order of the loader's `scanned` records. */
 } exd_order;
 
 enum { EXD_MOST_INTERLEAVE = 1024, EXD_PERMUTATION_ROUNDS = 8 };

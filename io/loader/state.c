@@ -124,6 +124,22 @@ static exd_error *current_state(const exd_loader *loader, state *out) {
     return error || !out->has[FINGERPRINT] ? error : add_fingerprint(&loader->mixture, out);
 }
 
+/* Replaces the declared counts of the loader's one dataset by those that scanning finds. */
+static exd_error *use_scanned_counts(exd_loader *loader, state *out) {
+    exd_dataset *whole = loader->mixture.sources->dataset, *view = NULL;
+    exd_error *error = loader->scanned.count > 0 ? NULL : exd_dataset_select_scanned(whole, &view);
+    if (view) error = exd_mixture_of_one(view, &loader->scanned);
+    exd_dataset_free(view);
+    if (error) return error;
+    const exd_shard_set *set = exd_dataset_shards(whole);
+    number_array counts = {0};
+    for (size_t i = 0; !error && i < set->files.count; i++)
+        if (!exd_array_push(&counts, set->shards[i].scan->total)) error = exd_error_out_of_memory();
+    out->of[FILE_COUNTS] = exd_crc32c(exd_buffer_span(&counts.buffer));
+    exd_array_clear(&counts);
+    return error ? error : exd_mixture_total(&loader->scanned, &out->of[RECORDS]);
+}
+
 static void add_order(const exd_loader *loader, exd_order order, state *out) {
     if (order.has_ranges) out->of[WORLD_SIZE] = exd_loader_value(loader, EXD_LOADER_WORLD_SIZE);
     if (order.has_ranges && order.shuffles) {
@@ -142,6 +158,7 @@ exd_error *exd_loader_save(exd_loader *loader, exd_span *out) {
     exd_error *error = current_state(loader, &now);
     exd_order order = loader->restored_order;
     if (!error && !loader->is_restored) error = exd_loader_order(loader, &order);
+    if (!error && order.is_scanned) error = use_scanned_counts(loader, &now);
     if (error) return error;
     add_order(loader, order, &now);
     now.has[FILE_SIZES] = !now.has[FINGERPRINT];
@@ -206,6 +223,15 @@ static void migrate(state *saved) {
     if (saved->of[VERSION] > 1) return;
     saved->of[INTERLEAVE] = saved->of[COMPRESSED] = 1;
     saved->of[SHUFFLE_BUFFER_BYTES] = INT64_MAX;
+}
+
+/* Whether the state may have counted the same files, and found fewer records than they declare.
+ * Finding out downloads them, so a state of version 2 must also have their sizes. */
+static bool may_be_scanned(const state *saved, const state *now) {
+    const bool has_declared_counts = !now->has[FINGERPRINT];
+    return has_declared_counts && now->of[VIEW] == 0 && saved->of[WORLD_SIZE] == 0 &&
+           saved->of[RECORDS] < now->of[RECORDS] &&
+           (saved->of[VERSION] == 1 || saved->of[FILE_SIZES] == now->of[FILE_SIZES]);
 }
 
 static exd_error *check_same(const state *saved, const state *now, member which, const char *why) {
@@ -302,9 +328,12 @@ exd_error *exd_loader_restore(exd_loader *loader, exd_span json) {
     exd_error *error = exd_error_wrap(read_state(json, &saved), "this is not a loader's state");
     migrate(&saved);
     if (!error) error = current_state(loader, &now);
+    const bool is_scanned = !error && may_be_scanned(&saved, &now);
+    if (is_scanned) error = use_scanned_counts(loader, &now);
     if (!error) error = check_fit(&saved, &now);
     if (!error) error = choose_order(loader, &saved, &now, &order);
     if (error) return error;
+    order.is_scanned = is_scanned;
     const exd_checkpoint checkpoint = {
         .epoch = saved.of[EPOCH], .position = saved.of[POSITION], .is_restored = true};
     exd_loader_resume(loader, checkpoint, order, saved.of[ENDED] != 0, now.of[RECORDS]);

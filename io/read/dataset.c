@@ -131,6 +131,24 @@ exd_error *exd_dataset_select_ranges(exd_dataset *dataset, const exd_index_range
     return new_view(dataset, &selection, error, out);
 }
 
+exd_error *exd_dataset_select_scanned(exd_dataset *whole, exd_dataset **out) {
+    *out = NULL;
+    exd_shard_set *set = whole->shards;
+    exd_record_map map;
+    exd_error *error = exd_shard_set_scan_all(set);
+    if (!error) error = exd_shard_set_map(set, &map);
+    if (error) return error;
+    exd_index_range *ranges = calloc(map.shard_count + 1, sizeof *ranges);
+    if (!ranges) return exd_error_out_of_memory();
+    for (size_t i = 0; i < map.shard_count; i++) {
+        ranges[i] = (exd_index_range){
+            .start = (int64_t)map.firsts[i], .step = 1, .count = set->shards[i].scan->total};
+    }
+    error = exd_dataset_select_ranges(whole, ranges, map.shard_count, out);
+    free(ranges);
+    return error;
+}
+
 exd_error *exd_dataset_select_range(exd_dataset *dataset, int64_t start, int64_t step, size_t count,
                                     exd_dataset **out) {
     const exd_index_range range = {.start = start, .step = step, .count = count};

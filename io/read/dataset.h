@@ -28,6 +28,9 @@ bool exd_dataset_may_stall(const exd_dataset *dataset);
 EXD_MUST_CHECK exd_error *exd_dataset_select_ranges(exd_dataset *dataset,
                                                     const exd_index_range *ranges, size_t count,
                                                     exd_dataset **out);
+/* A view of the records that scanning finds in a dataset that is no view. It lacks those that
+ * declared counts include, but damage has taken. */
+EXD_MUST_CHECK exd_error *exd_dataset_select_scanned(exd_dataset *whole, exd_dataset **out);
 /* What a view selects of the dataset that it was made of; NULL for a dataset that is no view. */
 const exd_selection *exd_dataset_selection(const exd_dataset *dataset);
 /* Tells one view of a shard set from another. It is 0 for a dataset that is no view. */

@@ -8,6 +8,7 @@ import itertools
 import shutil
 import zlib
 
+import fsspec
 import pytest
 from replay import STORED, read_cases
 
@@ -115,6 +116,32 @@ def test_state_keeps_its_members(folder, case):
         batches = loader if case["state"].get("ended") else itertools.islice(loader, case["steps"])
         assert len(list(batches)) == case["steps"]
         assert loader.state_dict().items() >= expected.items()
+
+
+@stored("remote-states.jsonl")
+def test_state_of_a_damaged_remote_tfds_folder_resumes(folder, case, tmp_path):
+    """The state counts three damaged records as one, and dataset_info.json counts them all."""
+    url = f"memory://{tmp_path}"
+    for path in (folder / "damaged-tfds").iterdir():
+        fsspec.filesystem("memory").pipe(f"{url}/{path.name}", path.read_bytes())
+
+    def resume(state, rank):
+        data = exampled.open(url, SPEC, on_error="skip")
+        loader = data.batches(**case["options"], rank=rank)
+        loader.load_state_dict(state)
+        return data, loader
+
+    for rank, expected in enumerate(case["ranks"]):
+        data, loader = resume(case["state"], rank)
+        first = next(iter(loader))
+        assert ids([first]) == expected[0] == ids([data[first.records]])
+        _, loader = resume(loader.state_dict(), rank)
+        assert batches_of([loader]) == [expected[1:]]
+        fresh = data.batches(**case["options"], rank=rank)
+        fresh.set_epoch(case["state"]["epoch"] + 1)
+        assert batches_of([loader]) == batches_of([fresh])
+    with pytest.raises(exampled.Error, match="records=20"):
+        resume(case["state"] | {"records": 20}, 0)
 
 
 def test_indexes_are_read_and_written_alike(binary, tmp_path):
