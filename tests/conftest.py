@@ -29,6 +29,12 @@ def pytest_configure():
             signal.signal(number, signal.default_int_handler if is_interrupt else lambda *_: None)
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Keeps binary data out of a test's name. Every worker must find the same names, and gzip's
+    header holds the time."""
+    return argname if isinstance(val, bytes) and not val.isascii() else None
+
+
 @pytest.fixture(scope="session")
 def binary():
     """The program under test: EXAMPLED_BINARY, or the one that `./dev build` makes."""
