@@ -7,9 +7,6 @@
 #include "server/routes/run_headers.h"
 #include "server/routes/stream.h"
 
-/* Proxies often refuse a response whose head passes 4 KiB. */
-enum { MAX_LISTED_BYTES = 2048 };
-
 typedef struct parse_stream {
     exd_request *request;
     exd_pipeline pipeline;
@@ -18,7 +15,7 @@ typedef struct parse_stream {
     int64_t decode_ns, write_ns;
 
     /* The first skipped records, as a JSON list, for a format that has no place for them. */
-    char listed[MAX_LISTED_BYTES];
+    char listed[EXD_MAX_LIST_HEADER_BYTES];
     size_t listed_size;
     bool is_list_full;
 } parse_stream;

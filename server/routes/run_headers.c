@@ -6,12 +6,8 @@
 #include "codec/integer_text.h"
 #include "spec/plan.h"
 
-/* Proxies often refuse a response whose head passes 4 KiB. */
-enum {
-    MAX_STATE_BYTES = 1024,
-    MAX_STATE_TEXT = (MAX_STATE_BYTES + 2) / 3 * 4,
-    MAX_WARNINGS_TEXT = 2048,
-};
+/* The state and the warnings together must fit in a head that a proxy accepts. */
+enum { MAX_STATE_BYTES = 1024, MAX_STATE_TEXT = (MAX_STATE_BYTES + 2) / 3 * 4 };
 
 /* The state of a run that has had no records. No base64 has this length. */
 static const char start[] = "start";
@@ -62,7 +58,7 @@ static exd_error *write_warnings(const exd_coverage *coverage, exd_buffer *out) 
         exd_json_put_warnings(&(exd_json_writer){.rope = &rope, .is_ascii = true}, &warnings);
         error = exd_rope_to_buffer(&rope, out);
         exd_rope_clear(&rope);
-        if (error || out->size - before <= MAX_WARNINGS_TEXT) break;
+        if (error || out->size - before <= EXD_MAX_LIST_HEADER_BYTES) break;
         if (most_keys > 0) {
             most_keys /= 2;
             exd_warnings_clear(&warnings);

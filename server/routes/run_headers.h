@@ -8,6 +8,10 @@
 #include "job/coverage.h"
 #include "server/routes/request.h"
 
+/* The longest value of a header that holds a list. Proxies often refuse a response whose head
+ * passes 4 KiB. */
+enum { EXD_MAX_LIST_HEADER_BYTES = 2048 };
+
 /* These are for a request with Exampled-Coverage. The first loads that header into a new coverage,
  * and the second makes the response's values once the request's records are in the coverage. */
 EXD_MUST_CHECK exd_error *exd_resume_run(const exd_request *request, exd_coverage *coverage);

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.command import ids
 from support.records import example, ints, strings
 from support.tfrecord import frame, header, tfrecord, zstd_frame
 
@@ -16,10 +17,6 @@ BY_ROW_IDS = {"kind": "RaggedFeature", "dtype": "int64"} | {
 
 def numbered(numbers):
     return tfrecord(example(id=ints(n)) for n in numbers)
-
-
-def ids(outcome):
-    return [row["id"] for row in outcome.json_lines()]
 
 
 def save_spec(**features):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support.command import ids
 from support.records import example, ints
 from support.tfrecord import tfrecord
 
@@ -39,10 +40,6 @@ def put_in_order(*paths):
     """Each holds one record, whose id is its place."""
     for number, path in reversed(list(enumerate(paths))):
         put(path, numbered(number))
-
-
-def ids(outcome):
-    return [row["id"] for row in outcome.json_lines()]
 
 
 @pytest.mark.parametrize("name", ["d", "d/", "d/*", "d/**", "[d]", "*/"])

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.client import TIMEOUT_SECONDS
+from support.command import ids
 from support.conformance import REAL_FILES, assert_matches_tensorflow, real_spec
 from support.records import NO_KIND, example, floats, ints, sequence_example, steps, strings
 from support.tfrecord import HEADER_SIZE, frame, tfrecord
@@ -20,10 +21,6 @@ ARROW_END = b"\xff\xff\xff\xff\0\0\0\0"
 
 def numbered(numbers, bad=()):
     return tfrecord(WRONG_TYPE if n in bad else example(id=ints(n)) for n in numbers)
-
-
-def ids(outcome):
-    return [row["id"] for row in outcome.json_lines()]
 
 
 def test_files_and_standard_input_come_out_in_order(exampled, id_spec):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support.command import ids
 from support.records import example, ints
 from support.tfrecord import tfrecord
 
@@ -38,10 +39,6 @@ def prepare(folder, **members):
     put(f"{folder}/_toy-train.tfrecord-00001-of-00002", 2)
     put(f"{folder}/_toy-test.tfrecord-00000-of-00001", 3)
     Path(folder, "LICENSE").write_text("Free for all.\n")
-
-
-def ids(outcome):
-    return [row["id"] for row in outcome.json_lines()]
 
 
 @pytest.mark.parametrize("name", ["toy/small/1.0.0", "toy/small/", "toy", "toy/*/1.*"])

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "codec/float16.h"
 #include "codec/float_text.h"
 
 enum { MAX_POWER = 64, MAX_FAULTS = 20 };
@@ -30,16 +31,11 @@ typedef struct interval {
     double high;
 } interval;
 
-static float float_of(uint32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 static interval interval_of(uint32_t bits) {
-    float value = float_of(bits);
-    double above = value == FLT_MAX ? 0x1p128 : float_of(bits + 1);
-    return (interval){value, ((double)float_of(bits - 1) + value) / 2, (value + above) / 2};
+    float value = exd_float_of_bits(bits);
+    double above = value == FLT_MAX ? 0x1p128 : exd_float_of_bits(bits + 1);
+    return (interval){value, ((double)exd_float_of_bits(bits - 1) + value) / 2,
+                      (value + above) / 2};
 }
 
 static double approximate(decimal number) {
@@ -116,7 +112,7 @@ static const char *fault_of_finite(uint32_t bits, const char *text) {
 
 /* `bits` has no sign. */
 static const char *fault_of(uint32_t bits, const char *text, const char *negative) {
-    float value = float_of(bits);
+    float value = exd_float_of_bits(bits);
     if (isnan(value)) return !strcmp(text, "NaN") && !strcmp(negative, "NaN") ? NULL : "is not NaN";
     if (negative[0] != '-' || strcmp(negative + 1, text) != 0) return "differs when negative";
     if (isinf(value)) return !strcmp(text, "Infinity") ? NULL : "is not Infinity";
@@ -127,8 +123,8 @@ static const char *fault_of(uint32_t bits, const char *text, const char *negativ
 static bool check(uint32_t bits) {
     char text[EXD_FLOAT_TEXT_CAPACITY];
     char negative[EXD_FLOAT_TEXT_CAPACITY];
-    *exd_float_text(text, float_of(bits)) = '\0';
-    *exd_float_text(negative, float_of(bits | UINT32_C(1) << 31)) = '\0';
+    *exd_float_text(text, exd_float_of_bits(bits)) = '\0';
+    *exd_float_text(negative, exd_float_of_bits(bits | UINT32_C(1) << 31)) = '\0';
     const char *fault = fault_of(bits, text, negative);
     if (fault) printf("0x%08" PRIx32 ": %s %s\n", bits, text, fault);
     return !fault;

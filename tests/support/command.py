@@ -22,6 +22,11 @@ class Outcome:
         return [strict_json(line) for line in self.stdout.splitlines()]
 
 
+def ids(outcome: Outcome) -> list[int]:
+    """The "id" of each row that a command has printed."""
+    return [row["id"] for row in outcome.json_lines()]
+
+
 def run_command(binary: Path, *arguments: object, status: int = 0, **options: Any) -> Outcome:
     """Requires this exit status. Other keywords go to subprocess.run()."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
