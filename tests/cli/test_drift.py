@@ -23,8 +23,11 @@ def divergence(p, q):
 
 
 def category_counts(a, b):
+    """How often each value occurs on each side. Each side is counted first, which is faster."""
+    (a, a_counts), (b, b_counts) = (np.unique(side, return_counts=True) for side in (a, b))
     values, numbers = np.unique(np.concatenate([a, b]), return_inverse=True)
-    return [np.bincount(side, minlength=len(values)) for side in np.split(numbers, [len(a)])]
+    sides = zip(np.split(numbers, [len(a)]), (a_counts, b_counts), strict=True)
+    return [np.bincount(side, counts, len(values)) for side, counts in sides]
 
 
 def value_divergence(a, b):
