@@ -143,12 +143,8 @@ def test_pip_builds_the_compiled_package_from_git(tmp_path):
     )
     demo = ROOT / "config/demo.tfrecord"
     assert run(sys.executable, "-c", IN_PROCESS_PROGRAM, demo, cwd=tmp_path) == "0.5\n"
-    with Daemon(
-        tmp_path / "bin/exampled",
-        "--config",
-        ROOT / "config/exampled.json",
-        env={"PYTHONPATH": str(tmp_path)},
-    ) as daemon:
+    serve = tmp_path / "bin/exampled", "--config", ROOT / "config/exampled.json"
+    with Daemon(*serve, env={"PYTHONPATH": str(tmp_path)}) as daemon:
         assert_serves_the_demo(daemon)
 
 
