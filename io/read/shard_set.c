@@ -117,7 +117,6 @@ exd_error *exd_shard_lost_record(const exd_shard *shard, uint64_t record) {
 typedef struct set_fingerprint {
     const exd_shard_set *set;
     exd_fingerprint *shards;
-    uint64_t hash; /* Of the shards that are finished. */
 } set_fingerprint;
 
 static exd_error *fingerprint_item(void *context, size_t number) {
@@ -128,11 +127,6 @@ static exd_error *fingerprint_item(void *context, size_t number) {
     if (self->set->unseekable) return NULL;
     return exd_fingerprint_of_index(shard->file, shard->format.container, &scan->index,
                                     self->set->io.cancel, &self->shards[number]);
-}
-
-static void append_item(void *context, size_t number) {
-    set_fingerprint *self = context;
-    self->hash = exd_fingerprint_append(self->hash, &self->shards[number]);
 }
 
 exd_error *exd_shard_set_fingerprint(exd_shard_set *set, uint64_t *out) {
@@ -149,11 +143,12 @@ exd_error *exd_shard_set_fingerprint(exd_shard_set *set, uint64_t *out) {
             set->unseekable ? 1 : exd_count_threads(set->files.files, set->index_files, count),
         .context = &print,
         .run = fingerprint_item,
-        .finish = append_item,
         .cancel = set->io.cancel,
     });
+    for (size_t i = 0; !error && i < count; i++)
+        *out = exd_fingerprint_append(*out, &print.shards[i]);
     free(print.shards);
-    if (!error) set->fingerprint = *out = print.hash;
+    if (!error) set->fingerprint = *out;
     return error;
 }
 

@@ -54,7 +54,9 @@ static void *run_worker(void *argument) {
         if (error) fail_at(shared, self.item, error);
         shared->is_done[self.item] = !error;
         pthread_mutex_unlock(&shared->lock);
-        pthread_cond_signal(&shared->has_progress);
+        /* Waking the caller takes longer than a small item, so it is left asleep if it can be. */
+        if (shared->loop.finish || shared->next >= shared->end)
+            pthread_cond_signal(&shared->has_progress);
     }
     exd_cancel_set_for_thread((exd_cancel){0});
     return NULL;
