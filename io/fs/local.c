@@ -14,6 +14,7 @@
 #include "base/size.h"
 #include "io/fs/path.h"
 #include "io/sys/descriptor.h"
+#include "io/sys/machine.h"
 
 /* ---- Paths and folders ---- */
 
@@ -119,9 +120,19 @@ static void watch_forks(void) {
     if (pthread_atfork(NULL, NULL, start_generation) == 0) start_generation();
 }
 
+/* A handle that is odd holds a descriptor. An even one points to a copy of the file, or is 0. */
+static uint64_t tag_descriptor(int descriptor) {
+    return (uint64_t)generation << 32 | (uint32_t)descriptor << 1 | 1;
+}
+
 /* -1 unless this process has kept it. */
 static int own_descriptor(uint64_t kept) {
-    return kept != 0 && kept >> 32 == generation ? (int)(uint32_t)kept : -1;
+    return kept % 2 == 1 && kept >> 32 == generation ? (int)((uint32_t)kept >> 1) : -1;
+}
+
+static struct file_copy *copy_in(uint64_t kept) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the handle was made of a pointer. */
+    return kept % 2 == 0 ? (struct file_copy *)(uintptr_t)kept : NULL;
 }
 
 /* A new descriptor has the lowest free number, which shows how many are open, inherited or not. */
@@ -139,9 +150,10 @@ static int borrow_descriptor(const exd_byte_range *range) {
     uint64_t kept = range->handle ? *range->handle : 0;
     if (own_descriptor(kept) >= 0) return own_descriptor(kept);
     const int descriptor = open_descriptor(range->file);
-    if (descriptor < 0 || !range->handle || !may_keep(descriptor)) return descriptor;
-    const uint64_t tagged = (uint64_t)generation << 32 | (uint32_t)descriptor;
-    if (atomic_compare_exchange_strong(range->handle, &kept, tagged)) kept_count++;
+    if (descriptor < 0 || !range->handle || copy_in(kept) || !may_keep(descriptor))
+        return descriptor;
+    if (atomic_compare_exchange_strong(range->handle, &kept, tag_descriptor(descriptor)))
+        kept_count++;
     return descriptor;
 }
 
@@ -150,10 +162,82 @@ static void return_descriptor(const exd_byte_range *range, int descriptor) {
         close(descriptor);
 }
 
+/* ---- Copies of small files ---- */
+
+/* A dataset may have far more files than can stay open, and opening one takes several times as long
+ * as reading a record. So a small file that cannot stay open is kept in memory instead. */
+#define LARGEST_COPY (64 * EXD_KIB)
+#define MOST_COPIED_BYTES (256 * EXD_MIB)
+/* A copy has the right bytes whatever happens to its file. A change is still reported, this late at
+ * most. */
+static const int64_t copy_check_interval = EXD_NS_PER_SECOND;
+
+typedef struct file_copy {
+    atomic_int_least64_t next_check;
+    size_t size;
+    uint8_t bytes[];
+} file_copy;
+
+static atomic_size_t copied_bytes; /* Over all handles. */
+
+static size_t copied_bytes_limit(void) {
+    static atomic_size_t limit;
+    if (limit == 0) limit = exd_size_min(exd_machine_memory() / 32, MOST_COPIED_BYTES);
+    return limit;
+}
+
+static void free_copy(file_copy *copy) {
+    copied_bytes -= copy->size;
+    free(copy);
+}
+
+/* Gives the range's handle a copy, if it holds nothing and the file is small and unchanged. */
+static void try_to_copy(const exd_byte_range *range, int descriptor) {
+    uint64_t kept = *range->handle;
+    size_t size = range->file->status.size;
+    if (copy_in(kept) || own_descriptor(kept) >= 0 || size > LARGEST_COPY ||
+        copied_bytes + size > copied_bytes_limit())
+        return;
+    file_copy *copy = malloc(sizeof *copy + size);
+    if (!copy) return;
+    copied_bytes += copy->size = size;
+    atomic_init(&copy->next_check, exd_now() + copy_check_interval);
+    exd_change change;
+    const bool is_true = exd_descriptor_read_at(descriptor, 0, copy->bytes, &size) &&
+                         size == copy->size && find_change(range->file, descriptor, &change) &&
+                         !change;
+    if (!is_true || !atomic_compare_exchange_strong(range->handle, &kept, (uintptr_t)copy))
+        free_copy(copy);
+}
+
+static bool is_current(file_copy *copy, const exd_file *file) {
+    const int64_t now = exd_now();
+    if (now < copy->next_check) return true;
+    exd_file_status status;
+    exd_error_free(stat_path(file->fs->self, file->path, &status));
+    if (status.kind != EXD_REGULAR_FILE || exd_file_change(file, status)) return false;
+    copy->next_check = now + copy_check_interval;
+    return true;
+}
+
+/* For ranges of one file. False if it has no copy, or must be read to tell what has happened to it.
+ */
+static bool read_from_copy(exd_byte_range *ranges, size_t count) {
+    file_copy *copy = ranges->handle ? copy_in(*ranges->handle) : NULL;
+    if (!copy || !is_current(copy, ranges->file)) return false;
+    for (exd_byte_range *range = ranges; range < ranges + count; range++) {
+        const size_t start = exd_size_min(range->offset, copy->size);
+        range->size = exd_size_min(range->size, copy->size - start);
+        memcpy(range->bytes, copy->bytes + start, range->size);
+    }
+    return true;
+}
+
 static void release(exd_file_handle *handle) {
-    const int descriptor = own_descriptor(atomic_exchange(handle, 0));
-    if (descriptor < 0) return;
-    close(descriptor);
+    const uint64_t kept = atomic_exchange(handle, 0);
+    if (copy_in(kept)) free_copy(copy_in(kept));
+    if (own_descriptor(kept) < 0) return;
+    close(own_descriptor(kept));
     kept_count--;
 }
 
@@ -166,16 +250,26 @@ static size_t count_same_file(const exd_byte_range *ranges, size_t count) {
     return same;
 }
 
-/* False, with errno set, if it fails. */
-static bool read_ranges_of_file(exd_byte_range *ranges, size_t count) {
-    const int descriptor = borrow_descriptor(ranges);
-    bool is_read = descriptor >= 0;
-    for (size_t i = 0; is_read && i < count; i++)
-        is_read =
-            exd_descriptor_read_at(descriptor, ranges[i].offset, ranges[i].bytes, &ranges[i].size);
+/* These two return false, with errno set, if they fail. */
+
+static bool read_from_descriptor(int descriptor, exd_byte_range *ranges, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!exd_descriptor_read_at(descriptor, ranges[i].offset, ranges[i].bytes, &ranges[i].size))
+            return false;
+    }
     exd_change change = EXD_UNCHANGED;
-    if (is_read && ranges->checks_change) is_read = find_change(ranges->file, descriptor, &change);
+    if (ranges->checks_change && !find_change(ranges->file, descriptor, &change)) return false;
     for (size_t i = 0; change && i < count; i++) ranges[i].change = change;
+    return true;
+}
+
+static bool read_ranges_of_file(exd_byte_range *ranges, size_t count) {
+    if (read_from_copy(ranges, count)) return true;
+    const int descriptor = borrow_descriptor(ranges);
+    if (descriptor < 0) return false;
+    if (ranges->handle && ranges->checks_change) try_to_copy(ranges, descriptor);
+    const bool is_read =
+        read_from_copy(ranges, count) || read_from_descriptor(descriptor, ranges, count);
     return_descriptor(ranges, descriptor);
     return is_read;
 }
@@ -190,9 +284,13 @@ static exd_error *read_ranges(void *self, exd_byte_range *ranges, size_t count) 
     return NULL;
 }
 
+static bool has_copy(const exd_byte_range *range) {
+    return range->handle && copy_in(*range->handle);
+}
+
 /* Of a range that another follows. The kernel reads ahead of consecutive ones by itself. */
 static bool is_cold_and_scattered(const exd_byte_range *range) {
-    if (range[1].offset == range->offset + range->size) return false;
+    if (range[1].offset == range->offset + range->size || has_copy(range)) return false;
     const int descriptor = borrow_descriptor(range);
     const bool is_cold = descriptor >= 0 && exd_descriptor_would_block(descriptor, range->offset);
     return_descriptor(range, descriptor);
@@ -209,7 +307,7 @@ static void prefetch(const exd_byte_range *ranges, size_t count) {
     if (first + FEWEST_RANGES > count) return;
     for (size_t same; first < count; first += same) {
         same = count_same_file(ranges + first, count - first);
-        const int descriptor = borrow_descriptor(&ranges[first]);
+        const int descriptor = has_copy(&ranges[first]) ? -1 : borrow_descriptor(&ranges[first]);
         for (size_t i = first; descriptor >= 0 && i < first + same; i++)
             exd_descriptor_prefetch(descriptor, ranges[i].offset, ranges[i].size);
         return_descriptor(&ranges[first], descriptor);

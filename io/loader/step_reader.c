@@ -12,7 +12,7 @@ enum {
     POLL_MS = 50,
     LEAST_GROUP_BYTES = 256 << 10,
     STEPS_PER_GROUP = 32,
-    STEPS_PER_REMOTE_GROUP = 512,
+    STEPS_PER_LARGE_GROUP = 512,
 };
 
 /* A task's result. */
@@ -129,17 +129,28 @@ static void clear_group(void *result) {
 
 /* ---- Starting ---- */
 
-/* A group is as large as the file systems like their reads to be. */
-static void size_groups(exd_step_reader *self) {
+/* Visiting a shard costs more than reading a small record of it. So a shuffled group has two
+ * records of each shard on average, and the cost of a record does not grow with the shards. */
+static size_t bytes_to_share_visits(const exd_shard_set *set) {
+    const size_t record_bytes = exd_shard_set_mean_record_bytes(set);
+    if (record_bytes > EXD_KIB) return 0;
+    return exd_size_min(2 * set->files.count * record_bytes, 16 * EXD_MIB);
+}
+
+/* A group is at least as large as the file systems like their reads to be. */
+static void size_groups(exd_step_reader *self, bool shuffles) {
     size_t bytes = LEAST_GROUP_BYTES;
     self->most_steps = STEPS_PER_GROUP;
     for (size_t i = 0; i < self->mixture->count; i++) {
         exd_shard_set *set = exd_dataset_shards(self->mixture->sources[i].dataset);
         bytes = exd_size_max(bytes, exd_shard_set_block_bytes(set));
-        if (!exd_shard_set_has_cheap_reads(set)) self->most_steps = STEPS_PER_REMOTE_GROUP;
+        if (!exd_shard_set_has_cheap_reads(set)) self->most_steps = STEPS_PER_LARGE_GROUP;
         if (exd_epoch_order_reads(self->order)) continue;
         self->mean_record_bytes =
             exd_size_max(self->mean_record_bytes, exd_shard_set_mean_record_bytes(set));
+        if (!shuffles || bytes_to_share_visits(set) <= bytes) continue;
+        bytes = bytes_to_share_visits(set);
+        self->most_steps = STEPS_PER_LARGE_GROUP;
     }
     self->group_limits = (exd_batch_limits){
         .records = exd_job_records_within(self->decoder.plan, true, bytes), .bytes = bytes};
@@ -177,7 +188,7 @@ static exd_error *start_reading(exd_step_reader *self, const exd_loader *loader,
     if (!error) error = exd_epoch_order_new(loader, start, self->prefetcher, &self->order);
     if (error) return error;
     plan_steps(self, loader, start.position);
-    size_groups(self);
+    size_groups(self, exd_loader_value(loader, EXD_LOADER_SHUFFLE) != 0);
     const exd_read_stages stages = {.context = self,
                                     .take = take_group,
                                     .work = work_on_group,

@@ -224,6 +224,24 @@ def test_many_more_shards_than_descriptors(tmp_path):
     assert run_python(program, tmp_path).split() == ["True", "99", "256"]
 
 
+def test_a_shard_that_cannot_stay_open_is_read_as_it_was_until_its_change_is_seen(tmp_path):
+    program = """
+        import resource, time
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+        data = exampled.open(sys.argv[1], SPEC)
+        assert ids([data[:]]) == [*range(60)]
+        with open(data.files[-1], "r+b") as file:
+            file.write(open(data.files[-2], "rb").read() * 2)
+        try:
+            for _ in range(1000):
+                assert data[-1]["id"] == 59
+                time.sleep(0.02)
+        except exampled.Error as error:
+            print(error.path == data.files[-1], ids([data[:57]]) == [*range(57)])
+    """
+    assert run_python(program, write_shards(tmp_path, *[3] * 20)) == "True True"
+
+
 def test_a_child_trusts_no_descriptor_of_its_parent(tmp_path):
     """A fork can catch a number in memory that is not in the table. Closing all has that effect."""
     program = """
