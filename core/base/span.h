@@ -6,6 +6,8 @@
 
 #include <exampled/exampled.h>
 
+#include "base/compiler.h"
+
 /* Initializes a span from a literal, which may hold NULs. */
 #define EXD_BYTES(literal)                                                                         \
     { (const uint8_t *)(literal), sizeof(literal) - 1 }
@@ -66,6 +68,14 @@ static inline uint64_t exd_load_short(exd_span bytes) {
         return exd_load32(data) | (uint64_t)exd_load32(data + size - 4) << 8 * (size - 4);
     return data[0] | (uint64_t)data[size / 2] << 8 * (size / 2) |
            (uint64_t)data[size - 1] << 8 * (size - 1);
+}
+
+/* Asks the processor to bring the first `most` bytes into its cache. GCC drops the call of a
+ * function that does nothing else, so such a function must be inlined. */
+static EXD_INLINE void exd_span_prefetch(exd_span span, size_t most) {
+    enum { CACHE_LINE = 64 };
+    for (size_t at = 0; at < span.size && at < most; at += CACHE_LINE)
+        __builtin_prefetch(span.data + at);
 }
 
 #endif

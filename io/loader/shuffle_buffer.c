@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { CACHE_LINE = 64, MOST_PREFETCHED_BYTES = 8 << 10 };
+enum { MOST_PREFETCHED_BYTES = 8 << 10 };
 
 struct exd_held_frame {
     exd_frame frame;
@@ -56,13 +56,13 @@ exd_error *exd_shuffle_buffer_add(exd_shuffle_buffer *buffer, exd_arrival arriva
 }
 
 /* The buffer is far larger than the cache. While it stays full, the next draws can be foreseen. */
-static void prefetch_next(const exd_shuffle_buffer *buffer, size_t count) {
+static EXD_INLINE void prefetch_next(const exd_shuffle_buffer *buffer, size_t count) {
     exd_prng prng = buffer->prng;
     const exd_buffered_record *next = &buffer->records.items[exd_prng_below(&prng, count)];
     __builtin_prefetch(&buffer->records.items[exd_prng_below(&prng, count)]);
-    const size_t size = exd_size_min(sizeof *next->held + next->size, MOST_PREFETCHED_BYTES);
-    for (size_t at = 0; next->held && at < size; at += CACHE_LINE)
-        __builtin_prefetch((const uint8_t *)next->held + at);
+    if (!next->held) return;
+    const exd_span held = {(const uint8_t *)next->held, sizeof *next->held + next->size};
+    exd_span_prefetch(held, MOST_PREFETCHED_BYTES);
 }
 
 int64_t exd_shuffle_buffer_draw(exd_shuffle_buffer *buffer, exd_frame *frame) {

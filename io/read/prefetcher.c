@@ -368,10 +368,22 @@ EXD_NOINLINE static exd_error *next_batch(exd_frame_queue *queue) {
     return NULL;
 }
 
+/* The processor does not foresee the reads of many queues that take turns, and another core may
+ * have written their batches. */
+static EXD_INLINE void warm_next(const exd_frame_iterator *frames) {
+    enum { MOST_BYTES = 2 << 10, ENTRIES_AHEAD = 4 };
+    const exd_records *records = &frames->records;
+    if (frames->position + ENTRIES_AHEAD >= records->count) return;
+    __builtin_prefetch(&records->spans[frames->position + ENTRIES_AHEAD]);
+    __builtin_prefetch(&records->origins[frames->position + ENTRIES_AHEAD]);
+    exd_span_prefetch(records->spans[frames->position], MOST_BYTES);
+}
+
 exd_error *exd_frame_queue_next(exd_frame_queue *queue, exd_frame *frame, bool *has_frame) {
     *has_frame = queue->frames.position < queue->frames.records.count;
     if (EXD_UNLIKELY(!*has_frame)) return next_batch(queue);
     *frame = exd_next_frame(&queue->frames);
+    warm_next(&queue->frames);
     return NULL;
 }
 
