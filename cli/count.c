@@ -29,7 +29,8 @@ static void print_damage(const exd_record_count *count) {
     if (!count->first_damage) return;
     exd_error *damage = exd_error_in_file(exd_error_copy(count->first_damage));
     const uint64_t total = exd_losses_total(&count->damaged);
-    if (total > 1) damage = exd_error_wrap(damage, "the first of %" PRIu64 " in its file", total);
+    if (total > 1)
+        damage = exd_error_wrap(damage, "the first of %" PRIu64 " faults in its file", total);
     (void)exd_report(damage);
 }
 

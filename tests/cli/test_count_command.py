@@ -63,7 +63,7 @@ def test_damage_is_named_and_left_out(exampled, pack):
     Path("in").write_bytes(pack(SMALL + DAMAGED + SMALL * 2 + SMALL[:-3]))
     outcome = exampled("count", "in", status=1)
     assert outcome.stdout == b"3\n"
-    assert '"in", offset 22: record 1' in outcome.stderr
+    assert 'the first of 2 faults in its file: "in", offset 22: record 1' in outcome.stderr
     assert "leaves out 1 damaged record, and an unknown number in 1 lost tail" in outcome.stderr
 
 
