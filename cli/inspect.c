@@ -225,7 +225,8 @@ const exd_command exd_inspect_command = {
     .name = "inspect",
     .operands = "FILE...",
     .summary = "Describe the keys of record files, and check them against a spec",
-    .details = "The exit status is 1 if a record is damaged, if a file holds neither Examples nor "
+    .details = "Several files get one combined report.\n"
+               "The exit status is 1 if a record is damaged, if a file holds neither Examples nor "
                "ranking\n"
                "lists, or if a check by --spec or --images fails.\n" EXD_FILE_HELP,
     .flags =

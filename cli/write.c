@@ -230,7 +230,8 @@ const exd_command exd_write_command = {
     .summary = "Write TFRecord files from JSON Lines",
     .details = "ROWS is a file with a JSON object on each line, such as parse or show prints, or "
                "\"-\" for\n"
-               "standard input.\n" EXD_OUT_HELP,
+               "standard input. If parse read SequenceExamples or ranking lists, give the same "
+               "spec.\n" EXD_OUT_HELP,
     .flags =
         (const exd_flag[]){
             EXD_RECORD_OUTPUT_FLAG,
