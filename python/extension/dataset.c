@@ -134,6 +134,11 @@ static PyObject *count(PyObject *module, PyObject *capsule) {
     return count_records(capsule, &total) ? PyLong_FromLongLong(total) : NULL;
 }
 
+static void refuse_index(PyObject *number, int64_t total) {
+    PyErr_Format(PyExc_IndexError, "there is no record %S in a dataset of %lld", number,
+                 (long long)total);
+}
+
 /* As for a list, an index is any integer, and a negative one counts from the end. */
 static bool find_position(PyObject *capsule, PyObject *index, int64_t *out) {
     PyObject *number = PyNumber_Index(index);
@@ -143,10 +148,7 @@ static bool find_position(PyObject *capsule, PyObject *index, int64_t *out) {
         *out = PyNumber_AsSsize_t(number, NULL); /* It saturates. */
         if (*out < 0) *out += total;
         is_found = *out >= 0 && *out < total;
-        if (!is_found) {
-            PyErr_Format(PyExc_IndexError, "there is no record %S in a dataset of %lld", number,
-                         (long long)total);
-        }
+        if (!is_found) refuse_index(number, total);
     }
     Py_XDECREF(number);
     return is_found;
@@ -158,6 +160,29 @@ static PyObject *position(PyObject *module, PyObject *const *arguments, Py_ssize
     if (!exd_py_check_count(count, 2) || !find_position(arguments[0], arguments[1], &index))
         return NULL;
     return PyLong_FromLongLong(index);
+}
+
+/* Replaces each index in an array of int64 by its position. */
+static PyObject *wrap_indices(PyObject *module, PyObject *arguments) {
+    (void)module;
+    PyObject *capsule;
+    Py_buffer array;
+    if (!PyArg_ParseTuple(arguments, "Ow*", &capsule, &array)) return NULL;
+    int64_t *indices = array.buf, total, least = 0, most = -1;
+    const size_t count = (size_t)array.len / sizeof *indices;
+    const bool is_counted = count_records(capsule, &total);
+    for (size_t i = 0; is_counted && i < count; i++) {
+        if (i == 0 || indices[i] < least) least = indices[i];
+        if (i == 0 || indices[i] > most) most = indices[i];
+        if (indices[i] < 0) indices[i] += total;
+    }
+    PyBuffer_Release(&array);
+    if (!is_counted) return NULL;
+    if (least >= -total && most < total) return Py_NewRef(Py_None);
+    PyObject *stray = PyLong_FromLongLong(least < -total || least >= total ? least : most);
+    if (stray) refuse_index(stray, total);
+    Py_XDECREF(stray);
+    return NULL;
 }
 
 static PyObject *read_raw(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
@@ -316,6 +341,7 @@ PyMethodDef exd_py_dataset_functions[] = {
     {.ml_name = "infer_spec", .ml_meth = infer_spec, .ml_flags = METH_VARARGS},
     {.ml_name = "count", .ml_meth = count, .ml_flags = METH_O},
     EXD_PY_FAST_FUNCTION(position),
+    {.ml_name = "wrap_indices", .ml_meth = wrap_indices, .ml_flags = METH_VARARGS},
     EXD_PY_FAST_FUNCTION(read_raw),
     EXD_PY_FAST_FUNCTION(read_row),
     {.ml_name = "read_batch", .ml_meth = read_batch, .ml_flags = METH_VARARGS},

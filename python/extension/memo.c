@@ -83,15 +83,22 @@ static bool add_new_value(snapshot *self, PyObject *value, unsigned depth) {
     return is_added;
 }
 
+EXD_NOINLINE static bool add_new_item(snapshot *self, PyObject *key, PyObject *value,
+                                      unsigned depth) {
+    Py_INCREF(value);
+    const bool is_added = add_value(self, key, depth) && add_value(self, value, depth);
+    Py_DECREF(value);
+    return is_added;
+}
+
 static bool add_dictionary(snapshot *self, PyObject *dictionary, unsigned depth) {
     const Py_ssize_t size = PyDict_Size(dictionary);
     bool is_added = add_token(self, &PyDict_Type, size);
     for (Py_ssize_t i = 0, cursor = 0; is_added && i < size; i++) {
         PyObject *key, *value;
         if (!PyDict_Next(dictionary, &cursor, &key, &value)) return false;
-        Py_INCREF(value);
-        is_added = add_value(self, key, depth) && add_value(self, value, depth);
-        Py_DECREF(value);
+        is_added = keep_token(self, key, LEAF) ? add_value(self, value, depth)
+                                               : add_new_item(self, key, value, depth);
     }
     return is_added;
 }
@@ -179,10 +186,24 @@ static bool are_equal(const snapshot *a, const snapshot *b) {
     return true;
 }
 
+/* Equal snapshots have equal hashes. It spares a search from comparing many that are alike. */
+static uint64_t hash_of(const snapshot *self) {
+    uint64_t hash = 0;
+    for (const token *each = self->tokens.items; each < self->tokens.items + self->next; each++) {
+        PyObject *object = each->object;
+        const bool is_nan = PyFloat_CheckExact(object) && isnan(PyFloat_AsDouble(object));
+        const uint64_t part =
+            is_plain_leaf(object) ? (uint64_t)PyObject_Hash(object) : (uintptr_t)object;
+        if (!is_nan) hash = hash * 31 + part;
+    }
+    return hash;
+}
+
 /* ---- The results ---- */
 
 typedef struct entry {
     snapshot call;
+    uint64_t hash; /* Of that. Only a remembered entry has it. */
     PyObject *result;
 } entry;
 
@@ -205,8 +226,9 @@ static void put_first(entry first, size_t index) {
 }
 
 static PyObject *recall(const snapshot *call) {
+    const uint64_t hash = hash_of(call);
     for (size_t i = 0; i < MOST_ENTRIES && entries[i].result; i++) {
-        if (!are_equal(&entries[i].call, call)) continue;
+        if (entries[i].hash != hash || !are_equal(&entries[i].call, call)) continue;
         put_first(entries[i], i);
         return Py_NewRef(entries[0].result);
     }
@@ -217,7 +239,7 @@ static PyObject *recall(const snapshot *call) {
  * thread has changed the spec meanwhile. */
 static bool remember(const snapshot *before, PyObject *const *arguments, Py_ssize_t count,
                      PyObject *result) {
-    entry made = {.result = Py_NewRef(result)};
+    entry made = {.hash = hash_of(before), .result = Py_NewRef(result)};
     const bool is_same =
         take_snapshot(&made.call, arguments, count) && are_equal(before, &made.call);
     entry dropped = is_same ? entries[MOST_ENTRIES - 1] : made;

@@ -246,10 +246,10 @@ class Dataset(Source):
             raise TypeError(f"indices must be a list of integers, not {found}{advice}")
         if given.dtype == object:  # NumPy would cut off the fraction of a float among them.
             given = np.array([self._position(index) for index in given])
-        if given.size:
-            self._position(given.min()), self._position(given.max())
+        if given.size and given.dtype.kind == "u":  # It may not fit in int64.
+            self._position(given.max())
         positions = given.astype(np.int64)
-        positions[positions < 0] += len(self)
+        native.wrap_indices(self._handle, positions)
         return positions
 
 

@@ -1,4 +1,4 @@
-"""Compiles specs to the extension's decoders, and caches both."""
+"""Turns specs into JSON and decoders, both of which the extension remembers."""
 
 from __future__ import annotations
 
@@ -61,6 +61,10 @@ def json_of(
             "or give the path of TFDS features"
         )
         raise Error(message, "invalid_request")
+    return json_of_dictionary(spec)
+
+
+def json_of_dictionary(spec: Mapping[str, Any]) -> bytes:
     return native.memoized(_encoded, spec) if IS_COMPILED else _encoded(spec)
 
 

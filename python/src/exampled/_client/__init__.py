@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
-from exampled import _arrow, _errors, _spec
+from exampled import _arrow, _errors
 from exampled._arguments import (
     DEFAULT_MAX_ERRORS,
     OnError,
@@ -24,6 +24,7 @@ from exampled._arguments import (
 from exampled._client import _upload
 from exampled._client._coverage import Coverage
 from exampled._client._request import Records
+from exampled._decoder import json_of_dictionary
 from exampled._errors import Allowance, DataError, Error, Unresumable
 from exampled._extension import IS_COMPILED
 from exampled._fs import RecordFile, resolve
@@ -244,7 +245,7 @@ class _Call:
     """The state that the requests of one call share."""
 
     def __init__(self, spec: Spec, on_error: OnError, max_errors: int, **options: str) -> None:
-        self.spec_json = None if isinstance(spec, str) else _spec.to_json(spec)
+        self.spec_json = None if isinstance(spec, str) else json_of_dictionary(spec).decode()
         route = f"/v1/specs/{quote(spec, safe='')}/parse" if isinstance(spec, str) else "/v1/parse"
         self._target = f"{route}?{urlencode(options | {'on_error': on_error})}"
         self.skips = on_error == "skip"
