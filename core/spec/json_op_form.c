@@ -38,9 +38,18 @@ static bool is_given(const json_t *root, const char *member) {
     return member && exd_json_optional(root, member);
 }
 
+/* ParseExample has no dense_types argument, so a spec that is copied from a call often lacks it. */
+static exd_error *check_types(const json_t *root, const key_group *group) {
+    if (is_given(root, group->types) || json_array_size(json_object_get(root, group->keys)) == 0)
+        return check_list(root, group->types, group->keys);
+    return exd_error_new(EXD_INVALID_SPEC,
+                         "%s is missing; add it, with int64, float or string for each of %s",
+                         group->types, group->keys);
+}
+
 static exd_error *check_group(const json_t *root, const key_group *group) {
     exd_error *error = check_list(root, group->keys, group->keys);
-    if (!error) error = check_list(root, group->types, group->keys);
+    if (!error) error = check_types(root, group);
     if (!error && is_given(root, group->casts)) error = check_list(root, group->casts, group->keys);
     for (size_t i = 0; !error && i < EXD_COUNT_OF(group->optional_lists); i++) {
         const char *list = group->optional_lists[i];

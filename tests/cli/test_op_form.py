@@ -110,3 +110,16 @@ def test_only_examples_have_an_op_form(exampled, spec, words):
 def test_bad_casts(exampled, dtype, casts, words):
     spec = save({"ragged_keys": ["a"], "ragged_value_types": [dtype], "ragged_casts": casts})
     assert words in exampled("spec", spec, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("keys", "types"),
+    [
+        ("dense_keys", "dense_types"),
+        ("sparse_keys", "sparse_types"),
+        ("ragged_keys", "ragged_value_types"),
+    ],
+)
+def test_forgotten_types_are_asked_for(exampled, keys, types):
+    words = f"{types} is missing; add it, with int64, float or string for each of {keys}"
+    assert words in exampled("spec", save({keys: ["a"]}), status=2).stderr
