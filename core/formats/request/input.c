@@ -16,14 +16,15 @@ static exd_error *read_undeclared(exd_input *input, exd_buffer *body,
     if (exd_looks_like_json(bytes)) return exd_read_json_request(input, body, limits);
     const char *format_hint = exd_body_looks_like(bytes);
     if (format_hint) {
-        return exd_error_new(EXD_UNSUPPORTED_MEDIA_TYPE,
-                             "the body is neither a TFRecord file nor JSON: it looks like %s",
-                             format_hint);
+        return exd_error_new(
+            EXD_UNSUPPORTED_MEDIA_TYPE,
+            "the body is neither a TFRecord file nor a JSON object: it looks like %s", format_hint);
     }
-    return exd_error_new(EXD_UNSUPPORTED_MEDIA_TYPE,
-                         "the body is neither a TFRecord file nor JSON; set Content-Type to %s "
-                         "(and with curl use --data-binary, since -d drops bytes)",
-                         SUPPORTED_TYPES);
+    return exd_error_new(
+        EXD_UNSUPPORTED_MEDIA_TYPE,
+        "the body is neither a TFRecord file nor a JSON object; set Content-Type to %s "
+        "(and with curl use --data-binary, since -d drops bytes)",
+        SUPPORTED_TYPES);
 }
 
 #define UNDECLARED .read = read_undeclared, .find = exd_find_tfrecord_record, .has_offsets = true
