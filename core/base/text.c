@@ -6,6 +6,7 @@
 #include "base/c_locale.h"
 #include "base/compiler.h"
 #include "base/size.h"
+#include "base/vector.h"
 
 /* Table 3-7 of the Unicode standard: the second byte rules out overlong forms and surrogates. */
 size_t exd_utf8_length(exd_span bytes) {
@@ -20,18 +21,68 @@ size_t exd_utf8_length(exd_span bytes) {
     const unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
     if (bytes.data[1] < low || bytes.data[1] > high) return 0;
     for (size_t i = 2; i < length; i++)
-        if ((bytes.data[i] & 0xc0) != 0x80) return 0;
+        if (!exd_utf8_continues(bytes.data[i])) return 0;
     return length;
 }
 
-bool exd_utf8_is_valid(exd_span bytes) {
-    while (bytes.size > 0) {
-        const bool ascii = bytes.size >= 8 && !(exd_load64(bytes.data) & 0x8080808080808080);
-        const size_t length = ascii ? 8 : exd_utf8_length(bytes);
-        if (length == 0) return false;
-        exd_span_advance(&bytes, length);
+static exd_mask match_non_ascii(exd_vector bytes) {
+    return (exd_mask)bytes < 0;
+}
+
+/* Whether any of 16 bytes breaks the same table, given the three bytes before it. */
+static bool has_utf8_fault(const uint8_t *at) {
+    const exd_vector byte = exd_vector_load(at), lead = exd_vector_load(at - 1);
+    const exd_mask must_continue =
+        (lead >= 0xc0) | (exd_vector_load(at - 2) >= 0xe0) | (exd_vector_load(at - 3) >= 0xf0);
+    const exd_mask continues = (byte & 0xc0) == 0x80;
+    const exd_mask below_a0 = (byte & 0x20) == 0, below_90 = (byte & 0x30) == 0;
+    return exd_mask_any((must_continue ^ continues) | ((lead & 0xfe) == 0xc0) | (lead >= 0xf5) |
+                        ((lead == 0xe0) & below_a0) | ((lead == 0xed) & ~below_a0) |
+                        ((lead == 0xf0) & below_90) | ((lead == 0xf4) & ~below_90));
+}
+
+/* The fast path. The bytes before `at` are valid, and at least three. Returns the start of a
+ * character before which all are valid. */
+static size_t skip_valid_vectors(exd_span bytes, size_t at) {
+    for (; bytes.size - at >= EXD_VECTOR_SIZE; at += EXD_VECTOR_SIZE) {
+        const uint8_t *next = bytes.data + at;
+        const exd_vector near = exd_vector_load(next - 3) | exd_vector_load(next);
+        if (exd_mask_any(match_non_ascii(near)) && has_utf8_fault(next)) break;
     }
-    return true;
+    do at--;
+    while (exd_utf8_continues(bytes.data[at]));
+    return at;
+}
+
+/* Returns the start of the first character at or after `goal`, or of a fault before that. */
+static size_t skip_characters(exd_span bytes, size_t at, size_t goal) {
+    for (size_t length = 1; at < goal && length > 0; at += length)
+        length = exd_utf8_length((exd_span){bytes.data + at, bytes.size - at});
+    return at;
+}
+
+size_t exd_utf8_valid_size(exd_span bytes) {
+    size_t at = exd_span_find(bytes, match_non_ascii);
+    if (bytes.size - at >= EXD_VECTOR_SIZE) {
+        at = skip_characters(bytes, at, 3);
+        if (at >= 3) at = skip_valid_vectors(bytes, at);
+    }
+    return skip_characters(bytes, at, bytes.size);
+}
+
+size_t exd_utf8_count(exd_span text) {
+    size_t count = 0;
+    while (text.size > 0) { /* Counting in a byte makes the best vector code. */
+        const exd_span part = exd_span_take(&text, exd_size_min(text.size, 15 * EXD_VECTOR_SIZE));
+        uint8_t starts = 0;
+        for (size_t i = 0; i < part.size; i++) starts += (uint8_t)!exd_utf8_continues(part.data[i]);
+        count += starts;
+    }
+    return count;
+}
+
+bool exd_utf8_is_valid(exd_span bytes) {
+    return exd_utf8_valid_size(bytes) == bytes.size;
 }
 
 /* No character starts inside another, so only one that starts just before the cut can cross it. */
@@ -93,22 +144,28 @@ static bool is_printable(const uint8_t *character, size_t length) {
     return length == 4;
 }
 
-/* Whether every character is printable, ignoring the ASCII below `least`. */
-static bool is_printable_from(uint8_t least, exd_span bytes) {
+bool exd_is_printable(exd_span bytes) {
     while (bytes.size > 0) {
         const size_t length = exd_utf8_length(bytes);
-        if (bytes.data[0] >= least && !is_printable(bytes.data, length)) return false;
+        if (!is_printable(bytes.data, length)) return false;
         exd_span_advance(&bytes, length);
     }
     return true;
 }
 
-bool exd_is_printable(exd_span bytes) {
-    return is_printable_from(0, bytes);
+/* Above the ASCII controls, only these bytes start a character that is not printable. */
+static exd_mask match_suspect(exd_vector bytes) {
+    return (bytes == 0x7f) | (bytes == 0xc2) | (bytes == 0xe2) | (bytes == 0xef);
 }
 
 bool exd_has_unsafe_character(exd_span bytes) {
-    return !is_printable_from(' ', bytes);
+    if (!exd_utf8_is_valid(bytes)) return true;
+    for (size_t at; (at = exd_span_find(bytes, match_suspect)) < bytes.size;) {
+        exd_span_advance(&bytes, at);
+        const exd_span character = exd_span_take(&bytes, exd_utf8_length(bytes));
+        if (!is_printable(character.data, character.size)) return true;
+    }
+    return false;
 }
 
 exd_short_text exd_quote(exd_span bytes) {

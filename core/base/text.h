@@ -6,7 +6,14 @@
 
 /* The length of the valid UTF-8 character that starts `bytes`, or 0. */
 size_t exd_utf8_length(exd_span bytes);
+/* The size of the longest start that is valid. */
+size_t exd_utf8_valid_size(exd_span bytes);
 bool exd_utf8_is_valid(exd_span bytes);
+/* The number of characters in valid text. */
+size_t exd_utf8_count(exd_span text);
+static inline bool exd_utf8_continues(uint8_t byte) {
+    return (byte & 0xc0) == 0x80;
+}
 /* The size of the longest start, of `most` bytes or fewer, that cuts no character. */
 size_t exd_utf8_prefix_size(exd_span bytes, size_t most);
 /* Writes a character and returns its length, which is 0 for a surrogate or a code too large. */

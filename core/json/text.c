@@ -4,30 +4,18 @@
 #include "base/size.h"
 #include "base/text.h"
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+enum { DELETE = 0x7f }; /* The only control character that JSON allows unescaped. */
 
-static bool is_plain(uint8_t byte) {
-    return byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\';
-}
-
-/* Sets the top bit of the first byte that is not plain, and perhaps of later ones. A subtraction
- * borrows from a byte only if one before it is marked already. */
-static uint64_t mark_special(uint64_t word) {
-    uint64_t controls = word - EACH_BYTE(' ');
-    uint64_t quotes = (word ^ EACH_BYTE('"')) - EACH_BYTE(1);
-    uint64_t backslashes = (word ^ EACH_BYTE('\\')) - EACH_BYTE(1);
-    return (word | controls | quotes | backslashes) & EACH_BYTE(0x80);
+static EXD_INLINE exd_mask match_escaped(exd_vector bytes) {
+    return (bytes < ' ') | (bytes == '"') | (bytes == '\\');
 }
 
 size_t exd_json_plain_length(exd_span text) {
-    size_t length = 0;
-    for (; length + 8 <= text.size; length += 8) {
-        uint64_t marks = mark_special(exd_load64(text.data + length));
-        if (marks) return length + (size_t)__builtin_ctzll(marks) / 8;
-    }
-    if (length > 0 && !mark_special(exd_load64(text.data + text.size - 8))) return text.size;
-    while (length < text.size && is_plain(text.data[length])) length++;
-    return length;
+    return exd_span_find(text, exd_json_match_special);
+}
+
+size_t exd_json_unescaped_length(exd_span text) {
+    return exd_span_find(text, match_escaped);
 }
 
 static char *write_hex(char *out, uint8_t byte) {
@@ -38,14 +26,12 @@ static char *write_hex(char *out, uint8_t byte) {
 }
 
 static char *escape_ascii(char *out, uint8_t byte) {
-    switch (byte) {
-    case '"': return stpcpy(out, "\\\"");
-    case '\\': return stpcpy(out, "\\\\");
-    case '\n': return stpcpy(out, "\\n");
-    case '\r': return stpcpy(out, "\\r");
-    case '\t': return stpcpy(out, "\\t");
-    default: return write_hex(stpcpy(out, "\\u00"), byte);
-    }
+    static const char letters[0x80] = {
+        ['"'] = '"', ['\\'] = '\\', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
+    if (!letters[byte]) return write_hex(stpcpy(out, "\\u00"), byte);
+    out[0] = '\\';
+    out[1] = letters[byte];
+    return out + 2;
 }
 
 static char *escape_unit(char *out, uint32_t unit) {
@@ -63,28 +49,40 @@ EXD_COLD static char *escape_wide(char *out, exd_span character) {
     return escape_unit(escape_unit(out, 0xd800 | code >> 10), 0xdc00 | (code & 0x3ff));
 }
 
-/* DEL is the only control character that JSON allows unescaped. */
-static size_t ascii_kept(exd_span text, bool escapes_delete) {
-    if (!escapes_delete) return exd_json_plain_length(text);
-    return is_plain(text.data[0]) && text.data[0] != EXD_DELETE;
+static EXD_INLINE char *escape_character(char *out, exd_span *text, exd_escaping escaping) {
+    const uint8_t first = text->data[0];
+    if (first < 0x80 || escaping == EXD_ESCAPE_UTF8) {
+        exd_span_advance(text, 1);
+        if (first < ' ' || first == '"' || first == '\\' ||
+            (first == DELETE && escaping == EXD_ESCAPE_TO_ASCII))
+            return escape_ascii(out, first);
+        *out = (char)first;
+        return out + 1;
+    }
+    const size_t length = exd_utf8_length(*text);
+    const exd_span character = exd_span_take(text, exd_size_max(length, 1));
+    if (length == 0) return write_hex(stpcpy(out, "\\\\x"), first);
+    return escaping == EXD_ESCAPE_TO_ASCII ? escape_wide(out, character)
+                                           : mempcpy(out, character.data, length);
 }
 
-char *exd_json_escape(char *out, size_t capacity, exd_span *text, bool is_ascii) {
+char *exd_json_escape(char *out, size_t capacity, exd_span *text, exd_escaping escaping) {
     const char *end = out + capacity;
-    const unsigned least_escaped = is_ascii ? 0x80 : 0x100;
     exd_span rest = *text;
     while (rest.size > 0 && end - out >= EXD_JSON_MAX_ESCAPE_SIZE) {
-        uint8_t first = rest.data[0];
-        exd_span fitting = {rest.data, exd_size_min(rest.size, (size_t)(end - out))};
-        size_t kept = first < 0x80 ? ascii_kept(fitting, is_ascii) : exd_utf8_length(rest);
-        if (kept == 0) {
-            out = first < 0x80 ? escape_ascii(out, first) : write_hex(stpcpy(out, "\\\\x"), first);
-        } else if (first >= least_escaped) {
-            out = escape_wide(out, (exd_span){rest.data, kept});
-        } else {
-            out = mempcpy(out, rest.data, kept);
+        if (rest.size >= EXD_VECTOR_SIZE &&
+            end - out >= EXD_VECTOR_SIZE + EXD_JSON_MAX_ESCAPE_SIZE) {
+            const exd_vector bytes = exd_vector_load(rest.data);
+            const exd_mask found =
+                escaping == EXD_ESCAPE_UTF8 ? match_escaped(bytes) : exd_json_match_special(bytes);
+            memcpy(out, &bytes, sizeof bytes);
+            if (!exd_mask_any(found)) {
+                out += exd_span_take(&rest, EXD_VECTOR_SIZE).size;
+                continue;
+            }
+            out += exd_span_take(&rest, exd_mask_first(found)).size;
         }
-        exd_span_advance(&rest, exd_size_max(kept, 1));
+        out = escape_character(out, &rest, escaping);
     }
     *text = rest;
     return out;

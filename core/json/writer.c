@@ -7,22 +7,24 @@
 
 /* ---- Strings ---- */
 
-EXD_NOINLINE static void put_escaped(exd_json_writer *json, exd_span text) {
+EXD_NOINLINE static void put_escaped(exd_json_writer *json, exd_span text, bool is_utf8) {
+    const exd_escaping escaping = json->is_ascii ? EXD_ESCAPE_TO_ASCII
+                                  : is_utf8      ? EXD_ESCAPE_UTF8
+                                                 : EXD_ESCAPE_BYTES;
     exd_rope *rope = json->rope;
     exd_json_put_raw(json, "\"");
     while (text.size > 0) {
         char *out = exd_rope_reserve(rope, EXD_JSON_MAX_ESCAPE_SIZE);
         if (!out) return;
-        exd_rope_commit(rope, exd_json_escape(out, rope->available, &text, json->is_ascii));
+        exd_rope_commit(rope, exd_json_escape(out, rope->available, &text, escaping));
     }
     exd_rope_text(rope, "\"");
 }
 
 /* Writes the string, and returns its end, where a colon and a space fit; NULL after a failure. */
 static EXD_INLINE char *put_string(exd_json_writer *json, exd_span text) {
-    if (text.size == 0 || text.size > EXD_KIB || exd_json_plain_length(text) < text.size ||
-        (json->is_ascii && memchr(text.data, EXD_DELETE, text.size))) {
-        put_escaped(json, text);
+    if (text.size == 0 || text.size > EXD_KIB || exd_json_plain_length(text) < text.size) {
+        put_escaped(json, text, exd_utf8_is_valid(text));
         return exd_rope_reserve(json->rope, 2);
     }
     char *out = exd_json_reserve(json, text.size + 4);
@@ -74,10 +76,14 @@ void exd_json_put_base64(exd_json_writer *json, exd_span bytes) {
 
 void exd_json_put_bytes(exd_json_writer *json, exd_span bytes) {
     if (exd_utf8_is_valid(bytes)) {
-        put_escaped(json, bytes);
+        put_escaped(json, bytes, true);
     } else {
         exd_json_put_base64(json, bytes);
     }
+}
+
+void exd_json_put_utf8(exd_json_writer *json, exd_span text) {
+    put_escaped(json, text, true);
 }
 
 /* ---- Other values ---- */

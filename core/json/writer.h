@@ -98,6 +98,8 @@ void exd_json_put_text(exd_json_writer *json, const char *text);
 void exd_json_put_base64(exd_json_writer *json, exd_span bytes);
 /* Bytes that must read back: a string if they are UTF-8, and otherwise base64. */
 void exd_json_put_bytes(exd_json_writer *json, exd_span bytes);
+/* The same for text that is known to be UTF-8. */
+void exd_json_put_utf8(exd_json_writer *json, exd_span text);
 
 void exd_json_put_integer(exd_json_writer *json, int64_t value);
 /* NaN and the infinities, for which JSON has no number, are strings. */

@@ -74,8 +74,39 @@ static void an_error_shows_that_a_long_key_was_cut(void **state) {
     exd_error_free(error);
 }
 
+/* Each pair of bytes that matters, with continuations, stands at each place in a vector. */
+static void long_text_is_valid_as_its_characters_are(void **state) {
+    static const uint8_t edges[] = {'a',  0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc1,
+                                    0xc2, 0xdf, 0xe0, 0xe1, 0xed, 0xef, 0xf0, 0xf4, 0xf5, 0xff};
+    enum { EDGES = EXD_COUNT_OF(edges), SIZE = 40 };
+    for (size_t kind = 0; kind < 4 * EDGES * EDGES; kind++) {
+        for (size_t at = 0; at + 5 <= SIZE; at++) {
+            uint8_t bytes[SIZE] = {0xc3, 0xa9};
+            bytes[at] = edges[kind % EDGES];
+            bytes[at + 1] = edges[kind / EDGES % EDGES];
+            memset(bytes + at + 2, 0x80, kind / EDGES / EDGES);
+            size_t size = 0, count = 0;
+            for (size_t length; (length = exd_utf8_length((exd_span){bytes + size, SIZE - size}));
+                 size += length)
+                count++;
+            assert_int_equal(exd_utf8_valid_size((exd_span){bytes, SIZE}), size);
+            assert_int_equal(exd_utf8_count((exd_span){bytes, size}), count);
+        }
+    }
+}
+
+static void every_unprintable_character_is_unsafe(void **state) {
+    for (uint32_t code = ' '; code < 0x11000; code++) {
+        uint8_t bytes[4];
+        const exd_span character = {bytes, exd_utf8_encode(code, bytes)};
+        assert_int_equal(exd_has_unsafe_character(character), !exd_is_printable(character));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(long_text_is_valid_as_its_characters_are),
+        cmocka_unit_test(every_unprintable_character_is_unsafe),
         cmocka_unit_test(quoting_keeps_text_and_defuses_the_rest),
         cmocka_unit_test(long_text_is_cut_between_characters),
         cmocka_unit_test(only_shortest_scalar_values_are_utf8),
