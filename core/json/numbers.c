@@ -60,7 +60,7 @@ static inline char *put_int64(char *out, const void *numbers, size_t index) {
 }
 
 char *exd_json_int64s(char *out, const void *numbers, size_t count) {
-    return put_each(out, numbers, count, put_int64);
+    return count == 1 ? put_int64(out, numbers, 0) : exd_integer_list_text(out, numbers, count);
 }
 
 static EXD_INLINE char *put_quoted(char *out, const void *numbers, size_t index,
@@ -119,13 +119,8 @@ char *exd_json_quoted_uint64s(char *out, const void *numbers, size_t count) {
     return put_each(out, numbers, count, put_quoted_uint64);
 }
 
-/* JSON has no number for NaN and the infinities. */
-static EXD_INLINE char *put_float_value(char *out, float value) {
-    if (EXD_LIKELY(isfinite(value))) return exd_float_text(out, value);
-    *out = '"';
-    out = exd_float_text(out + 1, value);
-    *out = '"';
-    return out + 1;
+static char *put_float_value(char *out, float value) {
+    return exd_float_list_text(out, &value, 1);
 }
 
 static char *put_float16(char *out, const void *numbers, size_t index) {
@@ -136,12 +131,8 @@ char *exd_json_float16s(char *out, const void *numbers, size_t count) {
     return put_each(out, numbers, count, put_float16);
 }
 
-static char *put_float(char *out, const void *numbers, size_t index) {
-    return put_float_value(out, ((const float *)numbers)[index]);
-}
-
 char *exd_json_floats(char *out, const void *numbers, size_t count) {
-    return put_each(out, numbers, count, put_float);
+    return exd_float_list_text(out, numbers, count);
 }
 
 static char *put_float64(char *out, const void *numbers, size_t index) {
