@@ -1,31 +1,42 @@
 /* exampled show: records as they are, one line of JSON each. */
-#include "show/show.h"
+#include <stdlib.h>
+
 #include "cli/commands.h"
 #include "cli/record_walk.h"
 #include "cli/sink.h"
 #include "cli/skips.h"
 #include "cli/spec_flags.h"
+#include "show/show.h"
 
 #define BYTES_PER_WRITE (64 * EXD_KIB)
+#define STORAGE_BYTES (16 * EXD_MIB) /* Only as much is touched as the longest line needs. */
 
-static exd_error *write_lines(exd_sink *sink, exd_rope *lines) {
-    exd_error *error =
-        lines->failure ? NULL : exd_sink_write(sink, lines->pieces, lines->piece_count);
+/* Leaves the rope empty, and in `storage` again. */
+static exd_error *write_lines(exd_sink *sink, exd_rope *lines, char *storage) {
+    exd_error *error = exd_rope_finish(lines);
+    if (!error) error = exd_sink_write(sink, lines->pieces, lines->piece_count);
     exd_rope_clear(lines);
+    exd_rope_start_in(lines, storage, STORAGE_BYTES);
     return error;
 }
 
 /* After bad data, every record before it has been written. */
 static exd_error *show_records(exd_record_walk *walk, exd_sink *sink) {
     const size_t bytes_per_write = exd_sink_is_terminal(sink) ? 1 : BYTES_PER_WRITE;
+    char *storage = malloc(STORAGE_BYTES);
+    if (!storage) return exd_error_out_of_memory();
     exd_rope lines;
     exd_rope_init(&lines, NULL, SIZE_MAX);
+    exd_rope_start_in(&lines, storage, STORAGE_BYTES);
     exd_error *error = NULL;
     for (exd_span record; !error && exd_record_walk_next(walk, &record, &error);) {
-        error = exd_show_record(record, &walk->options.write, &lines);
-        if (!error && lines.size >= bytes_per_write) error = write_lines(sink, &lines);
+        exd_show_record(record, &walk->options.write, &lines);
+        if (lines.failure || exd_rope_written(&lines) >= bytes_per_write)
+            error = write_lines(sink, &lines, storage);
     }
-    return exd_error_first(error, write_lines(sink, &lines));
+    error = exd_error_first(error, write_lines(sink, &lines, storage));
+    free(storage);
+    return error;
 }
 
 /* `first` is SIZE_MAX if none was asked for. */

@@ -284,8 +284,7 @@ static void put_content(exd_json_writer *json, exd_span record, bool is_brief) {
     if (has_keys || self.has_left_out) return;
 
     exd_json_member(json, "message");
-    exd_rope_fail(json->rope, exd_show_record(record, &(exd_write_options){.int64_as_string = true},
-                                              json->rope));
+    exd_show_record(record, &(exd_write_options){.int64_as_string = true}, json->rope);
     json->comma_size = 1;
 }
 

@@ -5,9 +5,8 @@
 #include "base/rope.h"
 #include "formats/response/write_options.h"
 
-/* Appends the line, and finishes the rope. Any bytes can be shown, so only the rope can fail. Of
- * the options, `int64_as_string` and `always_base64` count. */
-EXD_MUST_CHECK exd_error *exd_show_record(exd_span record, const exd_write_options *options,
-                                          exd_rope *out);
+/* Appends the line. Any bytes can be shown, so only the rope can fail. Of the options,
+ * `int64_as_string` and `always_base64` count. */
+void exd_show_record(exd_span record, const exd_write_options *options, exd_rope *out);
 
 #endif

@@ -29,6 +29,27 @@ static EXD_INLINE bool exd_take_canonical(exd_span *message, uint8_t tag, exd_sp
     return true;
 }
 
+/* exd_take_field(), with a fast path for a length-delimited field whose tag is one byte. Unlike the
+ * other functions here, it goes on to the general path. False at the end or at a fault. */
+static EXD_INLINE bool exd_next_field(exd_span *message, exd_field *field) {
+    if (message->size == 0) return false;
+    const uint8_t tag = message->data[0];
+    exd_span rest = *message, payload;
+    if ((tag & 0x87) == EXD_WIRE_DELIMITED && tag >> 3 > 0 &&
+        exd_take_canonical(&rest, tag, &payload)) {
+        *field = (exd_field){.number = tag >> 3, .type = EXD_WIRE_DELIMITED, .bytes = payload};
+        *message = rest;
+        return true;
+    }
+    /* The general path gets copies, so that the caller's variables can stay in registers. */
+    exd_span general_rest = *message;
+    exd_field general_field;
+    if (exd_take_field(&general_rest, &general_field)) return false;
+    *field = general_field;
+    *message = general_rest;
+    return true;
+}
+
 /* Replaces a message that is just one such field with its payload. */
 static EXD_INLINE bool exd_unwrap_canonical(exd_span *message, uint8_t tag) {
     exd_span rest = *message;

@@ -124,26 +124,14 @@ void exd_read_scalars(exd_feature_reader *block, exd_stored_type type, const exd
 
 /* ---- Checking ---- */
 
-/* Whether the last varint is whole, and none has more bytes than it may. A compiler gives the loop
- * vectors. */
-static bool are_varints(exd_span segment) {
-    uint8_t faults = segment.size > 0 ? segment.data[segment.size - 1] : 0;
-    for (size_t at = 0; at + EXD_MAX_VARINT_SIZE <= segment.size; at++) {
-        uint8_t run = UINT8_MAX;
-        for (size_t i = 0; i < EXD_MAX_VARINT_SIZE; i++) run &= segment.data[at + i];
-        faults |= run;
-    }
-    return faults < 0x80;
-}
-
-/* The fast path of exd_feature_check(), which reads no value. */
-static bool is_canonical(exd_value feature) {
+bool exd_feature_is_canonical(exd_span bytes) {
+    const exd_value feature = {.bytes = bytes};
     exd_span list, segment;
     const exd_stored_type type = unwrap_list(feature, &list);
     if (type == EXD_NO_KIND) return feature.bytes.size == 0;
     while (exd_take_canonical(&list, EXD_TAG_1, &segment)) {
         if (type == EXD_STORED_FLOAT && segment.size % sizeof(float) != 0) return false;
-        if (type == EXD_STORED_INT64 && !are_varints(segment)) return false;
+        if (type == EXD_STORED_INT64 && !exd_are_varints(segment)) return false;
     }
     return list.size == 0;
 }
@@ -155,5 +143,6 @@ EXD_NOINLINE static exd_wire_fault read_to_end(exd_value feature) {
 }
 
 exd_wire_fault exd_feature_check(const exd_value *feature) {
-    return is_canonical(*feature) ? EXD_WIRE_OK : read_to_end(*feature);
+    const bool is_canonical = !feature->is_in_pieces && exd_feature_is_canonical(feature->bytes);
+    return is_canonical ? EXD_WIRE_OK : read_to_end(*feature);
 }

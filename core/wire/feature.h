@@ -71,6 +71,9 @@ static EXD_INLINE bool exd_feature_next(exd_feature_reader *reader) {
     return true;
 }
 
+/* The fast path for checking a Feature, which reads no value. It declines all but a valid one in
+ * the canonical encoding. */
+bool exd_feature_is_canonical(exd_span bytes);
 /* Returns the fault that a reader would end with. */
 exd_wire_fault exd_feature_check(const exd_value *feature);
 

@@ -1,6 +1,6 @@
 #include "wire/strict.h"
 
-#include "wire/field.h"
+#include "wire/feature.h"
 
 typedef enum node {
     UNKNOWN,
@@ -40,11 +40,17 @@ static const node fields_of[BYTES][MOST_FIELDS] = {
     [INT64_LIST] = {VARINTS},
 };
 
-static bool are_varints(exd_span bytes) {
-    for (uint64_t value; bytes.size > 0;) {
-        if (exd_take_varint(&bytes, &value)) return false;
+/* Returns what follows the valid, canonical fields at the front of a message. */
+static exd_span skip_canonical(node message, exd_span bytes) {
+    exd_span rest = bytes, key, feature;
+    if (message == FEATURES) {
+        while (exd_take_canonical_entry(&rest, &key, &feature) && exd_feature_is_canonical(feature))
+            bytes = rest;
+    } else if (message == FEATURE_LIST) {
+        while (exd_take_canonical(&rest, EXD_TAG_1, &feature) && exd_feature_is_canonical(feature))
+            bytes = rest;
     }
-    return true;
+    return bytes;
 }
 
 static bool may_come_as(node held, exd_wire_type type) {
@@ -56,9 +62,10 @@ static bool may_come_as(node held, exd_wire_type type) {
 static bool is_strict(node message, exd_span bytes) {
     if (message == BYTES) return true;
     if (message == FLOATS) return bytes.size % sizeof(float) == 0;
-    if (message == VARINTS) return are_varints(bytes);
+    if (message == VARINTS) return exd_are_varints(bytes);
+    bytes = skip_canonical(message, bytes);
     for (exd_field field; bytes.size > 0;) {
-        if (exd_take_field(&bytes, &field) || field.number > MOST_FIELDS) return false;
+        if (!exd_next_field(&bytes, &field) || field.number > MOST_FIELDS) return false;
         const node held = fields_of[message][field.number - 1];
         if (!may_come_as(held, field.type) || !is_strict(held, field.bytes)) return false;
     }

@@ -1,6 +1,7 @@
 #include "wire/varints.h"
 
 #include "base/compiler.h"
+#include "base/vector.h"
 
 size_t exd_count_varints(exd_span segment) {
     size_t count = 0;
@@ -8,6 +9,27 @@ size_t exd_count_varints(exd_span segment) {
         count += ((~exd_load64(segment.data) & EXD_HIGH_BITS) >> 7) * 0x0101010101010101 >> 56;
     for (size_t i = 0; i < segment.size; i++) count += segment.data[i] < 0x80;
     return count;
+}
+
+/* Sets the top bit of each byte that starts a run of ten with that bit. */
+static EXD_INLINE exd_vector mark_overlong(const uint8_t *bytes) {
+    exd_vector run = exd_vector_load(bytes);
+    for (size_t i = 1; i < EXD_MAX_VARINT_SIZE; i++) run &= exd_vector_load(bytes + i);
+    return run;
+}
+
+bool exd_has_overlong_varint(exd_span segment) {
+    enum { WINDOW = EXD_VECTOR_SIZE + EXD_MAX_VARINT_SIZE - 1 };
+    if (segment.size < WINDOW) {
+        size_t run = 0;
+        for (size_t at = 0; at < segment.size && run < EXD_MAX_VARINT_SIZE; at++)
+            run = (run + 1) * (segment.data[at] >> 7);
+        return run == EXD_MAX_VARINT_SIZE;
+    }
+    exd_vector marks = mark_overlong(segment.data + segment.size - WINDOW);
+    for (size_t at = 0; at + WINDOW < segment.size; at += EXD_VECTOR_SIZE)
+        marks |= mark_overlong(segment.data + at);
+    return exd_mask_any((exd_mask)marks < 0);
 }
 
 /* The size of a varint whose first 8 bytes all continue; 0 if it is cut or too long. */

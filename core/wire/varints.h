@@ -39,6 +39,15 @@ enum { EXD_MOST_COUNTED_BYTES = 16384 };
 void exd_count_varints_before(const uint8_t *bytes, const size_t *positions, size_t count,
                               size_t *out);
 
+/* Whether a segment of more than EXD_MAX_VARINT_SIZE bytes has a varint longer than that. */
+bool exd_has_overlong_varint(exd_span segment);
+
+/* Whether the last varint is whole, and none has more bytes than it may. */
+static inline bool exd_are_varints(exd_span segment) {
+    if (segment.size > 0 && segment.data[segment.size - 1] >= 0x80) return false;
+    return segment.size <= EXD_MAX_VARINT_SIZE || !exd_has_overlong_varint(segment);
+}
+
 /* Joins the low seven bits of each byte. */
 static inline uint64_t exd_join_septets(uint64_t word) {
     word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
