@@ -25,11 +25,10 @@ exd_error *exd_write_error(const char *path) {
 
 /* Standard output may have a name, such as /dev/stdout. Replacing that file would undo the shell's
  * ">>". */
-static bool is_standard_output(const char *path) {
-    struct stat named, standard;
-    if (!path || exd_path_is_standard(path)) return true;
-    return stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-           named.st_dev == standard.st_dev && named.st_ino == standard.st_ino;
+static bool is_standard_output(const struct stat *named) {
+    struct stat standard;
+    return fstat(STDOUT_FILENO, &standard) == 0 && named->st_dev == standard.st_dev &&
+           named->st_ino == standard.st_ino;
 }
 
 /* The absolute path of `name` in the folder that holds `path`; or NULL, with errno set. */
@@ -37,6 +36,13 @@ static const char *beside(exd_arena *arena, const char *path, const char *name) 
     char given[PATH_MAX], folder[PATH_MAX];
     exd_path_beside(path, ".", given);
     return realpath(given, folder) ? exd_path_join(arena, folder, name) : NULL;
+}
+
+/* The same for a path whose folder is resolved already. */
+static const char *beside_resolved(exd_arena *arena, const char *path, const char *name) {
+    char folder[PATH_MAX];
+    exd_path_beside(path, "", folder);
+    return exd_path_join(arena, folder, name);
 }
 
 /* Where a chain of symbolic links ends, whether or not a file is there yet. stat() has found that
@@ -50,10 +56,21 @@ static const char *follow_links(exd_arena *arena, const char *path) {
     return path;
 }
 
+/* Resolving a folder takes a system call for each of its parts, so the shards share that. */
+static const char *locate(const char *path, const exd_output_file *previous, exd_arena *arena) {
+    const char *name = exd_path_last_part(path);
+    const size_t size = (size_t)(name - path);
+    if (!previous || !previous->location ||
+        exd_path_last_part(previous->path) != previous->path + size ||
+        memcmp(previous->path, path, size) != 0)
+        return beside(arena, path, name);
+    return beside_resolved(arena, previous->location, name);
+}
+
 /* The temporary file is beside the target, since only there is renaming atomic; and hidden, so that
  * patterns and folders leave it out. */
-static bool choose_names(exd_output_file *file, exd_arena *arena) {
-    file->location = beside(arena, file->path, exd_path_last_part(file->path));
+static bool choose_names(exd_output_file *file, const exd_output_file *previous, exd_arena *arena) {
+    file->location = locate(file->path, previous, arena);
     file->target = follow_links(arena, file->location); /* A symbolic link stays one. */
     /* A link of /proc may lead to a file that has no name. */
     if (file->target && file->replaces && access(file->target, F_OK) != 0) return false;
@@ -61,40 +78,48 @@ static bool choose_names(exd_output_file *file, exd_arena *arena) {
     if (!file->target || getentropy(&random, sizeof random) != 0) return false;
     char name[32];
     snprintf(name, sizeof name, ".exampled-%016" PRIx64, random);
-    file->temporary = beside(arena, file->target, name);
+    file->temporary =
+        (file->target == file->location ? beside_resolved : beside)(arena, file->target, name);
     return file->temporary != NULL;
 }
 
-static exd_error *plan_named(exd_output_file *file, const exd_inputs *inputs, exd_arena *arena) {
-    struct stat status;
-    if (stat(file->path, &status) == 0) {
-        if (!S_ISREG(status.st_mode)) return NULL;
-        exd_error *error = exd_inputs_refuse_overwrite(inputs, &status);
-        if (error) return error;
-        if (access(file->path, W_OK) != 0) return exd_write_error(file->path);
-        file->replaces = true;
-        file->mode = status.st_mode & ACCESSPERMS;
-        file->group = status.st_gid;
-    } else if (errno != ENOENT || file->path[0] == '\0') {
-        return exd_write_error(file->path);
-    } else if (exd_path_is_url(file->path)) {
-        return exd_error_new(EXD_INVALID_REQUEST,
-                             "%s is a URL, but only local files are written; upload it afterwards",
-                             exd_path_text(file->path).text);
-    }
-    return choose_names(file, arena) ? NULL : exd_write_error(file->path);
+static exd_error *plan_replacing(exd_output_file *file, const struct stat *status,
+                                 const exd_inputs *inputs) {
+    exd_error *error = exd_inputs_refuse_overwrite(inputs, status);
+    if (error) return error;
+    if (access(file->path, W_OK) != 0) return exd_write_error(file->path);
+    file->replaces = true;
+    file->mode = status->st_mode & ACCESSPERMS;
+    file->group = status->st_gid;
+    return NULL;
 }
 
-exd_error *exd_output_file_plan(exd_output_file *file, const char *path, const exd_inputs *inputs,
+/* errno says why the path has no status. */
+static exd_error *check_creatable(const char *path) {
+    if (errno != ENOENT || path[0] == '\0') return exd_write_error(path);
+    if (!exd_path_is_url(path)) return NULL;
+    return exd_error_new(EXD_INVALID_REQUEST,
+                         "%s is a URL, but only local files are written; upload it afterwards",
+                         exd_path_text(path).text);
+}
+
+exd_error *exd_output_file_plan(exd_output_file *file, const char *path,
+                                const exd_output_file *previous, const exd_inputs *inputs,
                                 exd_arena *arena) {
     *file = (exd_output_file){.descriptor = -1};
-    if (is_standard_output(path)) {
-        struct stat status;
+    struct stat status;
+    if (!path || exd_path_is_standard(path)) {
         return fstat(STDOUT_FILENO, &status) == 0 ? exd_inputs_refuse_overwrite(inputs, &status)
                                                   : exd_write_error(NULL);
     }
-    file->path = exd_path_join(arena, "", path);
-    return file->path ? plan_named(file, inputs, arena) : exd_error_out_of_memory();
+    const char *copy = exd_path_join(arena, "", path);
+    if (!copy) return exd_error_out_of_memory();
+    const bool exists = stat(path, &status) == 0;
+    if (exists && is_standard_output(&status)) return exd_inputs_refuse_overwrite(inputs, &status);
+    file->path = copy;
+    if (exists && !S_ISREG(status.st_mode)) return NULL;
+    exd_error *error = exists ? plan_replacing(file, &status, inputs) : check_creatable(path);
+    return error || choose_names(file, previous, arena) ? error : exd_write_error(path);
 }
 
 /* ---- Bytes ---- */
@@ -157,9 +182,8 @@ static exd_error *write_all(exd_output_file *file, struct iovec *vectors, size_t
 
 /* The disk writes in the background, so the final sync has little left to do. That sync reports any
  * failure. */
-static void start_writing_back(exd_output_file *file) {
-    const uint64_t end = file->size - file->size % WRITE_BACK_BYTES;
-    if (!file->temporary || end == file->size_sent_to_disk) return;
+static void start_writing_back(exd_output_file *file, uint64_t end) {
+    if (!file->temporary || end <= file->size_sent_to_disk) return;
     exd_descriptor_start_writeback(file->descriptor, file->size_sent_to_disk,
                                    end - file->size_sent_to_disk);
     file->size_sent_to_disk = end;
@@ -177,8 +201,12 @@ exd_error *exd_output_file_write(exd_output_file *file, const exd_span *pieces, 
             is_open(file) ? write_all(file, vectors, used) : exd_write_error(file->path);
         if (error) return error;
     }
-    start_writing_back(file);
+    start_writing_back(file, file->size - file->size % WRITE_BACK_BYTES);
     return NULL;
+}
+
+void exd_output_file_begin_sync(exd_output_file *file) {
+    if (file->descriptor >= 0) start_writing_back(file, file->size);
 }
 
 /* EINVAL is from a file system that has nothing to sync. */

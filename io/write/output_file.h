@@ -16,6 +16,7 @@ typedef struct exd_output_file {
     const char *target;    /* Where that leads. */
     const char *temporary; /* Beside the target. */
     bool replaces;
+    bool has_backup; /* Publishing has moved the former file aside. */
     /* Of the file that is replaced. */
     mode_t mode;
     gid_t group;
@@ -24,8 +25,9 @@ typedef struct exd_output_file {
 } exd_output_file;
 
 /* Chooses the names, which live in the arena, and touches nothing. NULL and "-" are standard
- * output. */
+ * output. `previous` is the file that was planned before this one, or NULL. */
 EXD_MUST_CHECK exd_error *exd_output_file_plan(exd_output_file *file, const char *path,
+                                               const exd_output_file *previous,
                                                const exd_inputs *inputs, exd_arena *arena);
 EXD_MUST_CHECK exd_error *exd_output_file_create(exd_output_file *file, exd_cancel cancel);
 
@@ -33,6 +35,8 @@ EXD_MUST_CHECK exd_error *exd_output_file_create(exd_output_file *file, exd_canc
 EXD_MUST_CHECK exd_error *exd_output_file_write(exd_output_file *file, const exd_span *pieces,
                                                 size_t count);
 EXD_MUST_CHECK exd_error *exd_output_file_sync(exd_output_file *file);
+/* Has the disk start on the rest of an open file, and does not wait for it. */
+void exd_output_file_begin_sync(exd_output_file *file);
 EXD_MUST_CHECK exd_error *exd_output_file_close(exd_output_file *file);
 
 /* "cannot write PATH: " and the text of errno. NULL is standard output. */

@@ -27,7 +27,9 @@ exd_error *exd_outputs_open(exd_outputs *outputs, const char *const *paths, size
     outputs->files = calloc(count, sizeof *outputs->files);
     exd_error *error = outputs->files ? NULL : exd_error_out_of_memory();
     for (size_t i = 0; !error && i < count; i++, outputs->count++)
-        error = exd_output_file_plan(&outputs->files[i], paths[i], inputs, &outputs->arena);
+        error =
+            exd_output_file_plan(&outputs->files[i], paths[i],
+                                 i > 0 ? &outputs->files[i - 1] : NULL, inputs, &outputs->arena);
     for (size_t i = 0; !error && i < count; i++) {
         outputs->unpublished_count++;
         error = exd_output_file_create(&outputs->files[i], outputs->cancel);
@@ -40,6 +42,15 @@ exd_error *exd_outputs_write(exd_outputs *outputs, size_t index, const exd_span 
                              size_t count) {
     exd_error *error = exd_output_file_write(&outputs->files[index], pieces, count);
     return error ? error : spare_descriptor(outputs, index);
+}
+
+/* Syncing shards one by one would wait for the disk, and for its journal, once for each. */
+exd_error *exd_outputs_write_last(exd_outputs *outputs, size_t index, exd_span piece) {
+    exd_output_file *file = &outputs->files[index];
+    exd_error *error = exd_output_file_write(file, &piece, piece.size > 0);
+    if (error) return error;
+    exd_output_file_begin_sync(file);
+    return spare_descriptor(outputs, index);
 }
 
 bool exd_outputs_have_stream(const exd_outputs *outputs) {
@@ -126,35 +137,36 @@ static backup backup_of(const exd_output_file *file) {
 }
 
 /* Another job may have made the target since this one started, so `replaces` does not tell. */
-static bool back_up(const exd_output_file *file) {
+static bool back_up(exd_output_file *file) {
     struct stat status;
     if (lstat(file->target, &status) != 0 || !S_ISREG(status.st_mode)) return true;
-    return rename(file->target, backup_of(file).path) == 0;
+    file->has_backup = rename(file->target, backup_of(file).path) == 0;
+    return file->has_backup;
 }
 
-static bool put_in_place(const exd_output_file *file) {
+static bool put_in_place(exd_output_file *file) {
     return rename(file->temporary, file->target) == 0;
 }
 
-static bool withdraw(const exd_output_file *file) {
+static bool withdraw(exd_output_file *file) {
     unlink(file->target);
     return true;
 }
 
-static bool restore_backup(const exd_output_file *file) {
-    (void)rename(backup_of(file).path, file->target);
+static bool restore_backup(exd_output_file *file) {
+    if (file->has_backup) (void)rename(backup_of(file).path, file->target);
     return true;
 }
 
-static bool remove_backup(const exd_output_file *file) {
-    unlink(backup_of(file).path);
+static bool remove_backup(exd_output_file *file) {
+    if (file->has_backup) unlink(backup_of(file).path);
     return true;
 }
 
 /* Takes the step for the first `count` files, except streams. Returns the index of the file at
  * which it failed, or `count`. */
 static size_t for_each_file(const exd_outputs *outputs, size_t count,
-                            bool (*step)(const exd_output_file *)) {
+                            bool (*step)(exd_output_file *)) {
     size_t i = 0;
     while (i < count && (!outputs->files[i].temporary || step(&outputs->files[i]))) i++;
     return i;

@@ -24,6 +24,9 @@ EXD_MUST_CHECK exd_error *exd_outputs_open(exd_outputs *outputs, const char *con
                                            size_t count, const exd_inputs *inputs);
 EXD_MUST_CHECK exd_error *exd_outputs_write(exd_outputs *outputs, size_t index,
                                             const exd_span *pieces, size_t count);
+/* The same for the end of a file, which may be empty. */
+EXD_MUST_CHECK exd_error *exd_outputs_write_last(exd_outputs *outputs, size_t index,
+                                                 exd_span piece);
 
 /* Whether any is a stream, which cannot take back what it was given. */
 bool exd_outputs_have_stream(const exd_outputs *outputs);

@@ -47,14 +47,29 @@ static exd_error *visit_indexes_of(const char *file, index_visitor *visit,
     return error;
 }
 
-static exd_error *visit_old_indexes(const exd_outputs *outputs, index_visitor *visit,
+static exd_error *visit_old_indexes(const exd_output_file *file, index_visitor *visit,
                                     const exd_inputs *inputs) {
+    exd_error *error = visit_indexes_of(file->location, visit, inputs);
+    return error || file->target == file->location ? error
+                                                   : visit_indexes_of(file->target, visit, inputs);
+}
+
+static exd_error *check_old_indexes(const exd_outputs *outputs, const exd_inputs *inputs) {
     exd_error *error = NULL;
     for (size_t i = 0; !error && i < outputs->count; i++) {
         const exd_output_file *file = &outputs->files[i];
-        if (!file->target || access(file->target, F_OK) != 0) continue;
-        error = visit_indexes_of(file->location, visit, inputs);
-        if (!error) error = visit_indexes_of(file->target, visit, inputs);
+        if (file->replaces) error = visit_old_indexes(file, check_not_input, inputs);
+    }
+    return error;
+}
+
+/* Another job may have made a target since this one started, so `replaces` does not tell. */
+static exd_error *remove_old_indexes(const exd_outputs *outputs) {
+    exd_error *error = NULL;
+    for (size_t i = 0; !error && i < outputs->count; i++) {
+        const exd_output_file *file = &outputs->files[i];
+        if (file->target && access(file->target, F_OK) == 0)
+            error = visit_old_indexes(file, remove_index, NULL);
     }
     return error;
 }
@@ -96,7 +111,7 @@ exd_error *exd_record_writer_open(exd_record_writer *writer, const char *name,
     exd_error *error = exd_output_names_of(name, &arena, &names);
     if (!error) error = make_buffers(writer, &names);
     if (!error) error = exd_outputs_open(&writer->outputs, names.paths, names.count, inputs);
-    if (!error) error = visit_old_indexes(&writer->outputs, check_not_input, inputs);
+    if (!error) error = check_old_indexes(&writer->outputs, inputs);
     if (!error && names.are_shards) error = remember_sharded_name(writer, name);
     exd_arena_clear(&arena);
     return remember_failure(writer, error);
@@ -106,8 +121,9 @@ static exd_error *emit(exd_record_writer *writer, size_t shard, exd_span piece, 
     exd_deflate_stream *stream = &writer->shards[shard].stream;
     exd_error *error =
         writer->deflater ? exd_deflate(writer->deflater, stream, piece, is_last, &piece) : NULL;
-    if (error || piece.size == 0) return error;
-    return exd_outputs_write(&writer->outputs, shard, &piece, 1);
+    if (error) return error;
+    if (is_last) return exd_outputs_write_last(&writer->outputs, shard, piece);
+    return piece.size > 0 ? exd_outputs_write(&writer->outputs, shard, &piece, 1) : NULL;
 }
 
 static exd_error *flush(exd_record_writer *writer, size_t shard, bool is_last) {
@@ -184,7 +200,7 @@ static exd_error *prepare_folder(void *context) {
     const exd_record_writer *writer = context;
     exd_error *error =
         writer->sharded_name ? exd_check_no_other_shard_count(writer->sharded_name) : NULL;
-    return error ? error : visit_old_indexes(&writer->outputs, remove_index, NULL);
+    return error ? error : remove_old_indexes(&writer->outputs);
 }
 
 exd_error *exd_record_writer_finish(exd_record_writer *writer) {
