@@ -12,6 +12,7 @@
 #include "cli/skips.h"
 #include "cli/spec_flags.h"
 #include "encode/json_lines.h"
+#include "encode/read_back.h"
 #include "encode/type_inference.h"
 #include "io/fs/lines.h"
 #include "io/fs/path.h"
@@ -27,8 +28,10 @@ typedef struct writing {
     char spool_folder[PATH_MAX];
     exd_encoder encoder;
     exd_type_inference inference;
+    exd_read_back_queue queue; /* It holds rows of only one file, by their lines' numbers. */
     exd_record_writer writer;
 
+    const exd_lines *lines; /* The file that is being read. */
     exd_progress progress;
     uint64_t bytes_done; /* In this pass, of the files before this one. */
     uint64_t row_count;  /* In this pass, bad ones included. */
@@ -90,23 +93,27 @@ static exd_error *list_inputs(const exd_arguments *arguments, writing *self,
 
 /* ---- A pass over the rows ---- */
 
-typedef exd_error *row_visitor(writing *self, const exd_lines *lines, exd_span line);
+typedef exd_error *row_visitor(writing *self, exd_span line);
 
 static exd_error *visit_file(writing *self, exd_lines *lines, row_visitor *visit) {
+    self->lines = lines;
     exd_span line;
     exd_error *error = exd_lines_head(lines, EXD_SNIFF_SIZE, &line);
     if (!error) error = exd_error_set_file(exd_check_json_lines(line), lines->file.path);
     for (uint64_t shown = 0;
          !error && !self->is_pass_done && exd_lines_next(lines, &line, &error);) {
-        if (exd_is_blank_line(line)) continue;
-        self->is_pass_done = ++self->row_count == self->limit;
-        error = visit(self, lines, line);
+        if (!exd_is_blank_line(line)) {
+            self->is_pass_done = ++self->row_count == self->limit;
+            error = visit(self, line);
+        }
+        /* A bad row is reported without waiting for more input. */
+        if (!error && exd_lines_may_wait(lines)) error = exd_read_back_flush(&self->queue);
         if (shown == lines->bytes_read) continue;
         shown = lines->bytes_read;
         exd_progress_update(&self->progress, self->bytes_done + shown, self->row_count);
     }
     self->bytes_done += lines->bytes_read;
-    return error;
+    return exd_error_first(exd_read_back_flush(&self->queue), error);
 }
 
 static exd_error *visit_rows(writing *self, const char *activity, row_visitor *visit) {
@@ -122,11 +129,11 @@ static exd_error *visit_rows(writing *self, const char *activity, row_visitor *v
     return error;
 }
 
-static exd_error *error_at_line(exd_error *error, const exd_lines *lines) {
+static exd_error *error_at_line(const writing *self, uint64_t number, exd_error *error) {
     if (error->location.example >= 0)
         error = exd_error_wrap(error, "example %" PRId64, error->location.example);
-    return exd_error_wrap(error, "%s, line %" PRIu64, exd_path_text(lines->file.path).text,
-                          lines->number);
+    return exd_error_wrap(error, "%s, line %" PRIu64, exd_path_text(self->lines->file.path).text,
+                          number);
 }
 
 static bool is_skippable(const writing *self, const exd_error *error) {
@@ -135,32 +142,37 @@ static bool is_skippable(const writing *self, const exd_error *error) {
 
 /* Writes a row with the types of the rows so far. No row is skipped, because the final types decide
  * which rows are bad. */
-static exd_error *try_row(writing *self, const exd_lines *lines, exd_span line) {
+static exd_error *try_row(writing *self, exd_span line) {
     exd_span record;
     exd_error *error = exd_encode_json_line(&self->encoder, line, &record);
     if (!error) return exd_record_writer_add(&self->writer, record);
     if (!self->encoder.needs_type_inference && !is_skippable(self, error))
-        return error_at_line(error, lines);
+        return error_at_line(self, self->lines->number, error);
     exd_error_free(error);
     self->is_pass_done = self->needs_inference = true;
     return NULL;
 }
 
 /* A fault that may be skipped is not reported here, since the last pass finds it again. */
-static exd_error *infer_from_row(writing *self, const exd_lines *lines, exd_span line) {
+static exd_error *infer_from_row(writing *self, exd_span line) {
     exd_error *error = exd_type_inference_add(&self->inference, line);
     if (!error) return NULL;
-    if (!is_skippable(self, error)) return error_at_line(error, lines);
+    if (!is_skippable(self, error)) return error_at_line(self, self->lines->number, error);
     exd_error_free(error);
     self->is_pass_done |= ++self->inference_fault_count > self->options.decode.max_errors;
     return NULL;
 }
 
-static exd_error *write_row(writing *self, const exd_lines *lines, exd_span line) {
-    exd_span record;
-    exd_error *error = exd_encode_json_line(&self->encoder, line, &record);
-    if (!error) return exd_record_writer_add(&self->writer, record);
-    error = error_at_line(error, lines);
+static exd_error *write_row(writing *self, exd_span line) {
+    exd_span record = {0};
+    exd_error *fault = exd_encode_json_line(&self->encoder, line, &record);
+    return exd_read_back_add(&self->queue, self->lines->number, record, fault);
+}
+
+static exd_error *receive_row(void *context, uint64_t number, exd_span record, exd_error *fault) {
+    writing *self = context;
+    if (!fault) return exd_record_writer_add(&self->writer, record);
+    exd_error *error = error_at_line(self, number, fault);
     if (!exd_code_is_bad_data(error->code)) return error;
     return exd_skip_or_fail(&self->run, &self->progress, error);
 }
@@ -192,6 +204,8 @@ static exd_error *make_encoder(writing *self, const exd_arguments *arguments) {
     exd_error *error = exd_load_given_plan(arguments, &plan);
     if (!error) error = exd_encoder_init(&self->encoder, plan, EXD_NAMED_BY_OUTPUT, NULL);
     exd_plan_free(plan);
+    self->queue =
+        (exd_read_back_queue){.plan = self->encoder.plan, .receive = receive_row, .context = self};
     return error ? error : exd_columns_drop_origins(&self->encoder.columns);
 }
 
@@ -219,6 +233,7 @@ static int run(const exd_arguments *arguments) {
     if (!error) error = write_to_output(&self, total_bytes);
     for (size_t i = 0; i < self.file_count; i++) exd_lines_clear(&self.files[i]);
     free(self.files);
+    exd_read_back_clear(&self.queue);
     exd_encoder_clear(&self.encoder);
     exd_inputs_clear(&self.inputs);
     return exd_report(error);

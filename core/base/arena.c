@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { FIRST_CHUNK = 2048, LARGEST_SHARED_CHUNK = 256 * 1024 };
+enum { FIRST_CHUNK = 2048, LARGEST_SHARED_CHUNK = 256 * 1024, LARGEST_KEPT_CHUNK = 1024 * 1024 };
 
 struct exd_arena_chunk {
     struct exd_arena_chunk *next;
@@ -56,6 +56,24 @@ exd_span exd_arena_copy(exd_arena *arena, exd_span bytes) {
     if (bytes.size > 0) memcpy(copy, bytes.data, bytes.size);
     copy[bytes.size] = '\0';
     return (exd_span){copy, bytes.size};
+}
+
+void exd_arena_reset(exd_arena *arena) {
+    struct exd_arena_chunk **largest = NULL;
+    for (struct exd_arena_chunk **link = &arena->chunks; *link; link = &(*link)->next) {
+        const size_t capacity = (*link)->capacity;
+        if (capacity <= LARGEST_KEPT_CHUNK && (!largest || capacity > (*largest)->capacity))
+            largest = link;
+    }
+    struct exd_arena_chunk *kept = largest ? *largest : NULL;
+    if (kept) *largest = kept->next;
+    exd_arena_clear(arena);
+    if (!kept) return;
+    kept->next = NULL;
+    arena->chunks = kept;
+    arena->next = (uint8_t *)(kept + 1);
+    arena->available = kept->capacity - sizeof *kept;
+    arena->footprint = kept->capacity;
 }
 
 void exd_arena_clear(exd_arena *arena) {

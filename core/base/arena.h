@@ -39,6 +39,8 @@ void *exd_arena_zeroed(exd_arena *arena, size_t count, size_t size);
 exd_span exd_arena_copy(exd_arena *arena, exd_span bytes);
 /* Makes the next `size` bytes of allocations come from one block, so that they cannot fail. */
 EXD_MUST_CHECK bool exd_arena_reserve(exd_arena *arena, size_t size);
+/* Frees all the allocations, but keeps some of the memory for the next ones. */
+void exd_arena_reset(exd_arena *arena);
 void exd_arena_clear(exd_arena *arena);
 
 #endif

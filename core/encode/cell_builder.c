@@ -21,14 +21,6 @@ void exd_builder_clear(exd_builder *builder) {
     for (size_t i = 0; i < EXD_MAX_CELL_DEPTH; i++) exd_buffer_clear(&builder->offsets[i]);
 }
 
-void exd_builder_begin(exd_builder *builder) {
-    if (builder->error) exd_error_free(builder->error);
-    builder->error = NULL;
-    builder->dtype = EXD_NO_DTYPE;
-    builder->has_float = builder->has_rounded_integer = false;
-    builder->values.size = builder->open = builder->depth = builder->item_counts[0] = 0;
-}
-
 void exd_builder_fail(exd_builder *builder, exd_error *error) {
     builder->error = exd_error_first(builder->error, error);
 }
@@ -46,7 +38,7 @@ static EXD_INLINE void append(exd_builder *builder, exd_buffer *to, const void *
 
 /* ---- Lists ---- */
 
-static void add_offset(exd_builder *builder, size_t level) {
+static EXD_INLINE void add_offset(exd_builder *builder, size_t level) {
     const int64_t end = (int64_t)builder->item_counts[level + 1];
     append(builder, &builder->offsets[level], &end, sizeof end);
 }
@@ -74,11 +66,6 @@ void exd_builder_end_list(exd_builder *builder) {
 
 /* ---- Values ---- */
 
-static size_t value_count(const exd_builder *builder) {
-    return builder->values.size /
-           (builder->dtype == EXD_STRING ? sizeof(exd_span) : sizeof(number));
-}
-
 static number *numbers_of(const exd_builder *builder) {
     return (number *)(void *)builder->values.data;
 }
@@ -92,7 +79,7 @@ static double to_double(exd_builder *builder, long double integer) {
 
 static void become_floats(exd_builder *builder) {
     number *numbers = numbers_of(builder);
-    for (size_t i = 0; i < value_count(builder); i++) {
+    for (size_t i = 0; i < exd_builder_count(builder); i++) {
         numbers[i].as_float = builder->dtype == EXD_INT64
                                   ? to_double(builder, numbers[i].as_signed)
                                   : to_double(builder, numbers[i].as_unsigned);
@@ -123,12 +110,7 @@ void exd_builder_add_huge(exd_builder *builder, double value) {
         add_number(builder, (number){.as_float = value});
 }
 
-void exd_builder_add_float(exd_builder *builder, double value) {
-    exd_builder_add_huge(builder, value);
-    builder->has_float = true;
-}
-
-void exd_builder_add_integer(exd_builder *builder, int64_t value) {
+void exd_builder_add_any_integer(exd_builder *builder, int64_t value) {
     if (builder->dtype != EXD_INT64 && !admit(builder, EXD_INT64)) return;
     if (builder->dtype == EXD_INT64 || (builder->dtype == EXD_UINT64 && value >= 0)) {
         add_number(builder, (number){.as_signed = value});
@@ -138,7 +120,7 @@ void exd_builder_add_integer(exd_builder *builder, int64_t value) {
 }
 
 static bool has_negative(const exd_builder *builder) {
-    for (size_t i = 0; i < value_count(builder); i++)
+    for (size_t i = 0; i < exd_builder_count(builder); i++)
         if (numbers_of(builder)[i].as_signed < 0) return true;
     return false;
 }
@@ -157,7 +139,7 @@ void exd_builder_add_unsigned(exd_builder *builder, uint64_t value) {
     }
 }
 
-void exd_builder_add_string(exd_builder *builder, exd_span value) {
+void exd_builder_add_any_string(exd_builder *builder, exd_span value) {
     if (builder->dtype != EXD_STRING && !admit(builder, EXD_STRING)) return;
     builder->item_counts[builder->open]++;
     append(builder, &builder->values, &value, sizeof value);
@@ -203,25 +185,11 @@ void exd_builder_add_numbers(exd_builder *builder, exd_dtype dtype, const void *
     }
 }
 
-exd_error *exd_builder_finish(exd_builder *builder, exd_row_cell *cell) {
+exd_error *exd_builder_take_fault(exd_builder *builder) {
     exd_error *error = builder->error;
     builder->error = NULL;
     if (error) return error;
-    const size_t count = value_count(builder);
-    if (builder->depth == 0 && count == 0)
-        return exd_error_new(EXD_INTERNAL, "a cell has no value");
-    if (count != builder->item_counts[builder->depth])
-        return exd_error_new(EXD_SHAPE_MISMATCH, "it has both values and lists at one depth");
-    for (size_t i = 0; i < builder->depth; i++) {
-        builder->levels[i] = (exd_level){.count = builder->item_counts[i],
-                                         .offsets = (const void *)builder->offsets[i].data};
-    }
-    *cell = (exd_row_cell){.dtype = builder->dtype,
-                           .count = count,
-                           .data = builder->values.data,
-                           .depth = builder->depth,
-                           .levels = builder->levels,
-                           .has_huge_integer = builder->dtype == EXD_FLOAT64 && !builder->has_float,
-                           .has_rounded_integer = builder->has_rounded_integer};
-    return NULL;
+    return exd_builder_count(builder) + builder->depth == 0
+               ? exd_error_new(EXD_INTERNAL, "a cell has no value")
+               : exd_error_new(EXD_SHAPE_MISMATCH, "it has both values and lists at one depth");
 }

@@ -178,7 +178,7 @@ static exd_error *refuse_name(const exd_columns *columns, exd_span name) {
                          exd_quote(nearest.best).text);
 }
 
-exd_error *exd_columns_find(exd_columns *columns, exd_span name, exd_row_column **out) {
+static exd_error *find_or_add(exd_columns *columns, exd_span name, exd_row_column **out) {
     *out = known_column(columns, name);
     if (*out) return NULL;
     if (columns->plan && columns->naming == EXD_NAMED_BY_OUTPUT)
@@ -195,6 +195,13 @@ exd_error *exd_columns_find(exd_columns *columns, exd_span name, exd_row_column 
     return *out ? NULL : exd_account_error(columns->arena.account);
 }
 
+exd_error *exd_columns_find_any(exd_columns *columns, exd_span name, exd_row_column **out) {
+    exd_error *error = find_or_add(columns, name, out);
+    if (columns->latest) columns->latest->successor = *out;
+    columns->latest = *out;
+    return error;
+}
+
 exd_error *exd_column_find_member(const exd_row_column *column, exd_span name,
                                   exd_row_column **out) {
     for (size_t i = 0; i < column->member_count; i++) {
@@ -206,9 +213,4 @@ exd_error *exd_column_find_member(const exd_row_column *column, exd_span name,
                          "\"indices_0\" on",
                          exd_quote(name).text,
                          exd_count_text(column->member_count - 1, "list").text);
-}
-
-exd_dtype exd_column_dtype(const exd_row_column *column) {
-    const exd_encoding *encoding = column->feature ? column->packing.encoding : NULL;
-    return encoding ? encoding->dtype : exd_stored_dtype(column->type);
 }

@@ -27,6 +27,7 @@ typedef struct exd_row_column {
     exd_conversion conversion;
     const exd_feature *feature; /* NULL if the column is just a key's values. */
     exd_packing packing;
+    struct exd_row_column *successor; /* The column that was looked up after this one, last time. */
 
     /* A column and its NAME.lengths may come in either order, so their cells are deferred to the
      * row's end. */
@@ -47,6 +48,7 @@ typedef struct exd_columns {
     exd_row_naming naming;
     exd_keyset names;
     exd_column_array by_number; /* The column of each name. */
+    exd_row_column *latest;     /* The one that was looked up last. */
     exd_arena arena;
 } exd_columns;
 
@@ -62,14 +64,29 @@ bool exd_columns_spec_has(const exd_columns *columns, exd_span name);
 
 /* `number` is below `names.count`. */
 exd_row_column *exd_column_numbered(const exd_columns *columns, size_t number);
-/* Finds a column, or adds it if the naming allows. Its address never changes. */
-EXD_MUST_CHECK exd_error *exd_columns_find(exd_columns *columns, exd_span name,
-                                           exd_row_column **out);
+/* The general path of exd_columns_find(). */
+EXD_MUST_CHECK exd_error *exd_columns_find_any(exd_columns *columns, exd_span name,
+                                               exd_row_column **out);
+
+/* Finds a column, or adds it if the naming allows. Its address never changes. Most rows name their
+ * columns in one order, which spares the hashing. */
+EXD_MUST_CHECK static inline exd_error *exd_columns_find(exd_columns *columns, exd_span name,
+                                                         exd_row_column **out) {
+    exd_row_column *guess = columns->latest ? columns->latest->successor : NULL;
+    if (!guess || !exd_span_equal(guess->name, name))
+        return exd_columns_find_any(columns, name, out);
+    *out = columns->latest = guess;
+    return NULL;
+}
+
 /* Finds a member of a column whose cells are structs. */
 EXD_MUST_CHECK exd_error *exd_column_find_member(const exd_row_column *column, exd_span name,
                                                  exd_row_column **out);
 
 /* The type that its values are to become, or EXD_NO_DTYPE if that is not known yet. */
-exd_dtype exd_column_dtype(const exd_row_column *column);
+static inline exd_dtype exd_column_dtype(const exd_row_column *column) {
+    const exd_encoding *encoding = column->feature ? column->packing.encoding : NULL;
+    return encoding ? encoding->dtype : exd_stored_dtype(column->type);
+}
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "decode/decode.h"
 #include "encode/cell.h"
 #include "encode/columns.h"
 #include "encode/error_context.h"
@@ -85,7 +84,8 @@ EXD_COLD static exd_error *refuse_change_of_type(exd_encoder *encoder, exd_store
                     : "give all rows one type, or give a spec");
 }
 
-static exd_error *set_type(exd_encoder *encoder, exd_row_column *column, exd_stored_type type) {
+EXD_NOINLINE static exd_error *set_type(exd_encoder *encoder, exd_row_column *column,
+                                        exd_stored_type type) {
     if (type == EXD_NO_KIND || encoder->columns.naming == EXD_NAMED_BY_KEY) return NULL;
     if (column->type != EXD_NO_KIND) return refuse_change_of_type(encoder, type, column->type);
     exd_error *error = list_column(&encoder->newly_typed, column);
@@ -116,8 +116,8 @@ static bool is_flat(const exd_row_column *column, const exd_row_cell *cell) {
 }
 
 /* A cell of the record itself, or of one example of a ranking list. */
-static exd_error *put_in_part(exd_encoder *encoder, size_t part, exd_row_column *column,
-                              const exd_row_cell *cell) {
+static EXD_INLINE exd_error *put_in_part(exd_encoder *encoder, size_t part, exd_row_column *column,
+                                         const exd_row_cell *cell) {
     exd_error *error = NULL;
     exd_row_cell packed;
     if (EXD_UNLIKELY(column->packing.encoding) && cell->dtype != EXD_STRING) {
@@ -164,8 +164,8 @@ static exd_error *count_examples(exd_encoder *encoder, const exd_row_column *col
 }
 
 /* `lengths` may be NULL. */
-static exd_error *put_examples(exd_encoder *encoder, exd_row_column *column,
-                               const exd_row_cell *cell, const exd_row_cell *lengths) {
+EXD_NOINLINE static exd_error *put_examples(exd_encoder *encoder, exd_row_column *column,
+                                            const exd_row_cell *cell, const exd_row_cell *lengths) {
     exd_error *error = count_examples(encoder, column, cell);
     if (!error && lengths)
         error = exd_error_in_key(count_examples(encoder, column, lengths), column->lengths->name);
@@ -181,8 +181,8 @@ static exd_error *put_examples(exd_encoder *encoder, exd_row_column *column,
     return error;
 }
 
-static exd_error *defer_cell(exd_encoder *encoder, exd_row_column *column,
-                             const exd_row_cell *cell) {
+EXD_NOINLINE static exd_error *defer_cell(exd_encoder *encoder, exd_row_column *column,
+                                          const exd_row_cell *cell) {
     if (column->deferred) return exd_error_new(EXD_MALFORMED_RECORD, "it is given twice");
     exd_error *error = list_column(&encoder->deferred, column);
     if (error) return error;
@@ -246,7 +246,8 @@ static exd_error *put_deferred(exd_encoder *encoder) {
     return error;
 }
 
-exd_error *exd_encoder_put(exd_encoder *encoder, exd_row_column *column, const exd_row_cell *cell) {
+static EXD_INLINE exd_error *put(exd_encoder *encoder, exd_row_column *column,
+                                 const exd_row_cell *cell) {
     if (column->members) {
         return exd_error_new(EXD_TYPE_MISMATCH, "it is a SparseFeature, so it must have the "
                                                 "members \"indices_0\" and \"values\"");
@@ -256,10 +257,14 @@ exd_error *exd_encoder_put(exd_encoder *encoder, exd_row_column *column, const e
     return put_in_part(encoder, EXD_FEATURES_PART, column, cell);
 }
 
+exd_error *exd_encoder_put(exd_encoder *encoder, exd_row_column *column, const exd_row_cell *cell) {
+    return put(encoder, column, cell);
+}
+
 exd_error *exd_encoder_put_built(exd_encoder *encoder, exd_row_column *column) {
     exd_row_cell cell;
     exd_error *error = exd_builder_finish(&encoder->builder, &cell);
-    return error ? error : exd_encoder_put(encoder, column, &cell);
+    return error ? error : put(encoder, column, &cell);
 }
 
 /* ---- Rows ---- */
@@ -274,7 +279,7 @@ static void forget_last_row(exd_encoder *encoder) {
     encoder->record.size = 0;
     encoder->first_list = NULL;
     encoder->is_serialized = encoder->needs_type_inference = false;
-    exd_arena_clear(&encoder->scratch);
+    exd_arena_reset(&encoder->scratch);
 }
 
 exd_error *exd_encoder_begin_row(exd_encoder *encoder) {
@@ -285,27 +290,11 @@ exd_error *exd_encoder_begin_row(exd_encoder *encoder) {
     return error;
 }
 
-/* Each record is decoded under the spec, so that whatever is written can be read back. */
-exd_error *exd_encoder_check(exd_encoder *encoder, exd_span record) {
-    if (!encoder->plan || encoder->columns.naming != EXD_NAMED_BY_OUTPUT) return NULL;
-    static const exd_origin nowhere = {.record = -1, .offset = -1};
-    const exd_records records = {.spans = &record, .count = 1, .origins = &nowhere};
-    exd_decode_options options = exd_decode_defaults();
-    options.build_tensors = false;
-    options.max_output_bytes += exd_size_mul(record.size, sizeof(int64_t));
-    exd_batch *batch;
-    exd_error *error =
-        exd_decode_records(encoder->plan, &records, &options, encoder->scratch.account, &batch);
-    exd_batch_free(batch);
-    return error;
-}
-
 exd_error *exd_encoder_end_row(exd_encoder *encoder, exd_span *record) {
-    exd_error *error = put_deferred(encoder);
+    exd_error *error = exd_array_count(&encoder->deferred) > 0 ? put_deferred(encoder) : NULL;
     if (!error && !encoder->is_serialized)
         error = exd_message_finish(&encoder->message, &encoder->record);
     *record = exd_buffer_span(&encoder->record);
-    if (!error) error = exd_encoder_check(encoder, *record);
     if (!error) exd_array_set_count(&encoder->newly_typed, 0);
     return error;
 }

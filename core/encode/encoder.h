@@ -41,13 +41,12 @@ EXD_MUST_CHECK exd_error *exd_encoder_put(exd_encoder *encoder, exd_row_column *
                                           const exd_row_cell *cell);
 /* The same, for the cell in the encoder's builder. */
 EXD_MUST_CHECK exd_error *exd_encoder_put_built(exd_encoder *encoder, exd_row_column *column);
-/* `*record` is valid until the next row begins. */
+/* `*record` is valid until the next row begins. Only the decoder says whether it fits the spec, so
+ * it must pass encode/read_back.h before it is written. */
 EXD_MUST_CHECK exd_error *exd_encoder_end_row(exd_encoder *encoder, exd_span *record);
 
 /* The cell's values as a Feature of that type holds them, valid until the next row begins. */
 EXD_MUST_CHECK exd_error *exd_encoder_list_of(exd_encoder *encoder, const exd_row_cell *cell,
                                               exd_stored_type type, exd_list *list);
-/* Checks a record against the spec, if rows are named by its outputs. Ending a row calls it. */
-EXD_MUST_CHECK exd_error *exd_encoder_check(exd_encoder *encoder, exd_span record);
 
 #endif

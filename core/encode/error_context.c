@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 
-exd_error *exd_error_in_key(exd_error *error, exd_span key) {
-    if (!error || !exd_code_is_bad_data(error->code) || error->location.key.data) return error;
+exd_error *exd_add_key_to_error(exd_error *error, exd_span key) {
+    if (!exd_code_is_bad_data(error->code) || error->location.key.data) return error;
     exd_location location = error->location;
     location.key = key.data ? key : exd_span_of("");
     return exd_error_first(

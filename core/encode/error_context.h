@@ -5,8 +5,12 @@
 
 #include "base/error.h"
 
-/* The innermost key wins. */
-exd_error *exd_error_in_key(exd_error *error, exd_span key);
+EXD_COLD exd_error *exd_add_key_to_error(exd_error *error, exd_span key);
+/* The innermost key wins. It is called for every cell, so the test for an error is inline. */
+static inline exd_error *exd_error_in_key(exd_error *error, exd_span key) {
+    return error ? exd_add_key_to_error(error, key) : NULL;
+}
+
 /* Names an example of a ranking list. exd_error_in_row() then puts it in the message. */
 exd_error *exd_error_in_example(exd_error *error, int64_t index);
 /* `name.data` is NULL if the row has none. */

@@ -4,7 +4,7 @@
 
 #include "base/c_locale.h"
 #include "base/text.h"
-#include "codec/base64.h"
+#include "codec/decimal.h"
 
 typedef struct cell_reader {
     exd_json_reader *json;
@@ -15,57 +15,26 @@ typedef struct cell_reader {
 
 /* ---- Numbers ---- */
 
-/* Takes digits from the front, and adds them to `*value`. False if that overflows. */
-static bool take_digits(exd_span *text, uint64_t *value) {
-    for (; text->size > 0 && (uint8_t)(*text->data - '0') <= 9; exd_span_advance(text, 1)) {
-        if (__builtin_mul_overflow(*value, 10, value) ||
-            __builtin_add_overflow(*value, *text->data - '0', value))
-            return false;
+/* False if the integer does not fit 64 bits. */
+static EXD_INLINE bool add_magnitude(exd_builder *builder, uint64_t magnitude, bool is_negative) {
+    const uint64_t sign = -(uint64_t)is_negative;
+    if (EXD_LIKELY(magnitude <= (uint64_t)INT64_MAX + is_negative)) {
+        exd_builder_add_integer(builder, (int64_t)((magnitude ^ sign) - sign));
+        return true;
     }
-    return true;
-}
-
-static bool take_sign(exd_span *text) {
-    const bool is_negative = text->size > 0 && *text->data == '-';
-    exd_span_advance(text, is_negative);
-    return is_negative;
+    if (!is_negative) exd_builder_add_unsigned(builder, magnitude);
+    return !is_negative;
 }
 
 /* False if the text is no integer of 64 bits. */
 static bool add_integer(exd_builder *builder, exd_span text) {
-    const bool is_negative = take_sign(&text);
+    const bool is_negative = exd_take_byte(&text, '-');
     uint64_t magnitude = 0;
-    if (text.size == 0 || !take_digits(&text, &magnitude) || text.size > 0) return false;
-    if (is_negative && magnitude > (uint64_t)INT64_MAX + 1) return false;
-    if (is_negative) {
-        exd_builder_add_integer(builder, (int64_t)-magnitude);
-    } else {
-        exd_builder_add_unsigned(builder, magnitude);
-    }
-    return true;
+    return exd_take_digits(&text, &magnitude, false) > 0 && text.size == 0 &&
+           add_magnitude(builder, magnitude, is_negative);
 }
 
-/* With up to 15 digits and no exponent, both sides of the division are exact, so it rounds as
- * strtod() does, in a fraction of the time. */
-static double float_of(exd_span token) {
-    static const double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
-                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-    exd_span rest = token;
-    const bool is_negative = take_sign(&rest);
-    uint64_t digits = 0;
-    size_t decimals = 0;
-    if (rest.size <= EXD_COUNT_OF(powers) && take_digits(&rest, &digits) && rest.size > 0 &&
-        *rest.data == '.') {
-        exd_span_advance(&rest, 1);
-        decimals = rest.size;
-        take_digits(&rest, &digits);
-    }
-    if (rest.size > 0 || digits >> 53) return exd_strtod((const char *)token.data, NULL);
-    const double magnitude = (double)digits / powers[decimals];
-    return is_negative ? -magnitude : magnitude;
-}
-
-static bool is_non_finite(exd_span text, double *value) {
+static EXD_INLINE bool is_non_finite(exd_span text, double *value) {
     *value = exd_span_is(text, "NaN")         ? NAN
              : exd_span_is(text, "Infinity")  ? INFINITY
              : exd_span_is(text, "-Infinity") ? -INFINITY
@@ -75,7 +44,7 @@ static bool is_non_finite(exd_span text, double *value) {
 
 static void add_number(const cell_reader *r, exd_span token) {
     if (!r->expects_float && add_integer(r->builder, token)) return;
-    const double value = float_of(token);
+    const double value = exd_strtod((const char *)token.data, NULL);
     if (isinf(value)) {
         exd_builder_fail(r->builder,
                          exd_error_new(EXD_TYPE_MISMATCH, "%s is too large for any type",
@@ -91,13 +60,50 @@ static void add_number(const cell_reader *r, exd_span token) {
     }
 }
 
+static EXD_INLINE bool starts_with_delimiter(exd_span text) {
+    static const bool delimits[256] = {[','] = true,  [']'] = true,  ['}'] = true, [' '] = true,
+                                       ['\t'] = true, ['\r'] = true, ['\n'] = true};
+    return text.size > 0 && delimits[*text.data];
+}
+
+/* It declines a float so large that integers near it are rounded. */
+static EXD_INLINE bool take_usual_number(exd_span *text, bool expects_float, exd_builder *builder) {
+    exd_decimal number;
+    if (!exd_take_decimal(text, &number) || !starts_with_delimiter(*text)) return false;
+    if (number.is_integer && !expects_float)
+        return add_magnitude(builder, number.digits, number.is_negative);
+    static const double signs[] = {1, -1};
+    const double magnitude = exd_decimal_value(number.digits, number.exponent);
+    if (magnitude >= 0x1p53) return false;
+    exd_builder_add_float(builder, magnitude * signs[number.is_negative]);
+    return true;
+}
+
+/* The fast path of read_word(). In a list it goes on to the numbers that follow, and stops after
+ * the last that it took. False if it declines the first. */
+static bool read_usual_numbers(const cell_reader *r) {
+    exd_builder *builder = r->builder;
+    const bool expects_float = r->expects_float, is_in_list = builder->open > 0;
+    exd_span rest = exd_json_rest(r->json);
+    const size_t size = rest.size;
+    size_t unread = size;
+    while (take_usual_number(&rest, expects_float, builder)) {
+        unread = rest.size;
+        if (!is_in_list || builder->error || rest.size < 2 || *rest.data != ',') break;
+        exd_span_advance(&rest, 1);
+        if (EXD_UNLIKELY(*rest.data == ' ')) exd_span_advance(&rest, 1);
+    }
+    r->json->next += size - unread;
+    return unread < size;
+}
+
 /* A number, true, false, null, or one of the words for floats. */
 static void read_word(const cell_reader *r) {
     exd_span token;
     double value;
     if (!exd_json_read_raw(r->json, &token)) return;
     /* A delimiter must follow, so that strtod() stops there too. */
-    if (r->json->next == r->json->end || !exd_is_one_of(*r->json->next, ",]} \t\r\n")) {
+    if (!starts_with_delimiter(exd_json_rest(r->json))) {
         exd_json_reject(r->json, "expected a comma or a closing bracket after %s",
                         exd_quote(token).text);
         return;
@@ -151,40 +157,47 @@ static void read_string(cell_reader *r) {
 
 static void read_base64(cell_reader *r) {
     exd_json_reader *json = r->json;
-    exd_span name, text;
+    exd_span name;
+    exd_json_base64 string;
     r->has_text = true;
     exd_json_read_object(json);
     if (!exd_json_next_member(json, &name) || !exd_span_is(name, "b64") ||
-        exd_json_peek(json) != EXD_JSON_STRING || !exd_json_read_string(json, &text) ||
+        exd_json_peek(json) != EXD_JSON_STRING || !exd_json_decode_base64(json, &string) ||
         exd_json_next_member(json, &name)) {
         exd_builder_fail(r->builder,
                          exd_error_new(EXD_TYPE_MISMATCH,
                                        "it has an object, which must be {\"b64\": \"...\"}, or a "
                                        "SparseFeature of the spec"));
-    } else if (exd_base64_decode(json->cpu, text, (uint8_t *)text.data, &text.size)) {
-        exd_builder_add_string(r->builder, text);
+    } else if (string.is_valid) {
+        exd_builder_add_string(r->builder, string.bytes);
     } else {
         exd_builder_fail(r->builder,
                          exd_error_new(EXD_MALFORMED_RECORD,
                                        "its \"b64\" is not base64, from character %zu on",
-                                       text.size + 1));
+                                       string.fault_position + 1));
     }
 }
 
 /* ---- Cells ---- */
 
-static void read_value(cell_reader *r) {
-    switch (exd_json_peek(r->json)) {
+static void read_list(cell_reader *r);
+
+static EXD_INLINE void read_value(cell_reader *r) {
+    const exd_json_type type = exd_json_peek(r->json);
+    if (type == EXD_JSON_NUMBER && read_usual_numbers(r)) return;
+    switch (type) {
     case EXD_JSON_STRING: read_string(r); break;
     case EXD_JSON_OBJECT: read_base64(r); break;
-    case EXD_JSON_ARRAY:
-        if (!exd_builder_begin_list(r->builder)) break;
-        exd_json_read_array(r->json);
-        while (!r->builder->error && exd_json_next_item(r->json)) read_value(r);
-        exd_builder_end_list(r->builder);
-        break;
+    case EXD_JSON_ARRAY: read_list(r); break;
     default: read_word(r); break;
     }
+}
+
+static void read_list(cell_reader *r) {
+    if (!exd_builder_begin_list(r->builder)) return;
+    exd_json_read_array(r->json);
+    while (!r->builder->error && exd_json_next_item(r->json)) read_value(r);
+    exd_builder_end_list(r->builder);
 }
 
 bool exd_read_json_cell(exd_json_reader *json, exd_dtype expected, exd_builder *builder) {

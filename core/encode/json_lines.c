@@ -24,7 +24,8 @@ static const char *other_format(exd_span head) {
     if (text.size == 0) return NULL;
     if (starts_with(text, "[")) return "it is a JSON array, which \"jq -c '.[]'\" makes into lines";
     if (!starts_with(text, "{")) return "each line must be an object, such as {\"age\": 31}";
-    if (memmem(text.data, text.size, "}\r{", 3)) return "its lines end with CR alone, and not LF";
+    if (memchr(text.data, '\r', text.size) && memmem(text.data, text.size, "}\r{", 3))
+        return "its lines end with CR alone, and not LF";
     exd_span_advance(&text, 1);
     if (!starts_with(after_any_of(text, " \t\r"), "\n")) return NULL;
     return "its first object spans several lines, which \"jq -c\" joins";
@@ -38,6 +39,7 @@ exd_error *exd_check_json_lines(exd_span head) {
 }
 
 bool exd_is_blank_line(exd_span line) {
+    if (line.size > 0 && *line.data == '{') return false;
     return after_any_of(exd_without_byte_order_mark(line), " \t\r").size == 0;
 }
 

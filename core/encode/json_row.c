@@ -4,13 +4,6 @@
 #include "encode/json_cell.h"
 #include "encode/json_shown.h"
 
-exd_json_reader exd_json_row_reader(uint8_t *text, size_t size) {
-    exd_json_reader json = exd_json_reader_of(text, size);
-    json.code = EXD_MALFORMED_RECORD;
-    json.takes_non_finite = true;
-    return json;
-}
-
 static exd_error *refuse_ambiguity(void) {
     return exd_error_new(
         EXD_TYPE_MISMATCH,
@@ -18,7 +11,8 @@ static exd_error *refuse_ambiguity(void) {
         "may be floats or text; give a spec, or leave out the quotes for floats");
 }
 
-static exd_error *put_cell(exd_encoder *encoder, exd_row_column *column, exd_json_reader *json) {
+static EXD_INLINE exd_error *put_cell(exd_encoder *encoder, exd_row_column *column,
+                                      exd_json_reader *json) {
     exd_span ignored;
     if (column->is_dropped || exd_json_peek(json) == EXD_JSON_NULL) {
         exd_json_read_raw(json, &ignored);
@@ -50,7 +44,7 @@ static exd_error *put_struct(exd_encoder *encoder, const exd_row_column *column,
 
 /* An error in the JSON reader takes precedence over `error`. */
 static exd_error *first_fault(exd_json_reader *json, exd_error *error) {
-    return exd_error_first(exd_json_take_fault(json), error);
+    return json->error ? exd_error_first(exd_json_take_fault(json), error) : error;
 }
 
 static exd_error *put_member(exd_encoder *encoder, exd_span name, exd_json_reader *json,
@@ -65,7 +59,7 @@ static exd_error *put_member(exd_encoder *encoder, exd_span name, exd_json_reade
 }
 
 static bool is_shown(const exd_encoder *encoder, exd_span name) {
-    return encoder->columns.naming == EXD_NAMED_BY_OUTPUT && exd_is_shown_member(name) &&
+    return exd_is_shown_member(name) && encoder->columns.naming == EXD_NAMED_BY_OUTPUT &&
            !exd_columns_spec_has(&encoder->columns, name);
 }
 

@@ -168,8 +168,8 @@ static size_t member_named(exd_span name) {
     return member;
 }
 
-bool exd_is_shown_member(exd_span name) {
-    return name.size > 0 && name.data[0] == '_' && member_named(name) < MEMBER_COUNT;
+bool exd_is_shown_name(exd_span name) {
+    return member_named(name) < MEMBER_COUNT;
 }
 
 static exd_error *read_values(const exd_shown *shown, exd_stored_type type, exd_list *list) {

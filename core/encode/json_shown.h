@@ -17,7 +17,11 @@ typedef struct exd_shown {
     unsigned seen; /* A bit for each member. */
 } exd_shown;
 
-bool exd_is_shown_member(exd_span name);
+bool exd_is_shown_name(exd_span name);
+/* The same, but it rules most names out inline. */
+static inline bool exd_is_shown_member(exd_span name) {
+    return name.size > 0 && name.data[0] == '_' && exd_is_shown_name(name);
+}
 /* Reads the value of such a member into the encoder's message. */
 EXD_MUST_CHECK exd_error *exd_shown_read(exd_shown *shown, exd_span name);
 /* `has_columns` tells whether the row had other members too. */

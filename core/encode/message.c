@@ -2,8 +2,6 @@
  * their headers, backwards into that gap. */
 #include "encode/message.h"
 
-#include <stdlib.h>
-
 #include "base/size.h"
 #include "data/records.h"
 #include "encode/error_context.h"
@@ -15,6 +13,7 @@ enum {
     MAX_HEADER_SIZE = 1 + EXD_MAX_VARINT_SIZE,
     FEATURE_GAP = 2 * MAX_HEADER_SIZE, /* The list, and its packed values. */
     ENTRY_GAP = 3 * MAX_HEADER_SIZE,   /* The entry, its key and its value. */
+    SLACK = 8,                         /* What put_bytes() may write after its bytes. */
 };
 
 enum { MAP_ENTRY = 1, ENTRY_KEY = 1, ENTRY_VALUE = 2, LIST_VALUES = 1, LIST_STEP = 1 };
@@ -36,13 +35,19 @@ typedef struct piece {
 
 void exd_message_init(exd_message *message, exd_account *account) {
     const exd_buffer empty = {.account = account};
-    *message = (exd_message){.bytes = empty, .entries.buffer = empty, .kept_entries.buffer = empty};
+    *message = (exd_message){.bytes = empty,
+                             .entries.buffer = empty,
+                             .kept_entries.buffer = empty,
+                             .sort_items.buffer = empty,
+                             .sorted_entries.buffer = empty};
 }
 
 void exd_message_clear(exd_message *message) {
     exd_buffer_clear(&message->bytes);
     exd_array_clear(&message->entries);
     exd_array_clear(&message->kept_entries);
+    exd_array_clear(&message->sort_items);
+    exd_array_clear(&message->sorted_entries);
 }
 
 static exd_error *copy_entries(exd_message_entries *to, const exd_message_entries *from) {
@@ -85,11 +90,21 @@ static size_t strings_size(const exd_span *strings, size_t count) {
     return size;
 }
 
-static uint8_t *put_strings(uint8_t *out, const exd_span *strings, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        out = exd_put_length(out, LIST_VALUES, strings[i].size);
-        if (strings[i].size > 0) out = mempcpy(out, strings[i].data, strings[i].size);
+/* Copies a key or a string. Most are so short that a call to memcpy() costs more than the copy. */
+static EXD_INLINE uint8_t *put_bytes(uint8_t *out, exd_span bytes) {
+    if (bytes.size > 16) return mempcpy(out, bytes.data, bytes.size);
+    if (bytes.size >= 8) {
+        memcpy(out, bytes.data, 8);
+        memcpy(out + bytes.size - 8, bytes.data + bytes.size - 8, 8);
+    } else if (bytes.size > 0) {
+        memcpy(out, &(uint64_t){exd_load_short(bytes)}, 8);
     }
+    return out + bytes.size;
+}
+
+static uint8_t *put_strings(uint8_t *out, const exd_span *strings, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        out = put_bytes(exd_put_length(out, LIST_VALUES, strings[i].size), strings[i]);
     return out;
 }
 
@@ -100,7 +115,7 @@ static EXD_INLINE exd_error *reserve(exd_buffer *bytes, size_t gap, exd_list lis
                                                          : list.count;
     if (least > EXD_MAX_RECORD_BYTES) return refuse_size();
     const size_t most = list.type == EXD_STORED_INT64 ? least * EXD_MAX_VARINT_SIZE : least;
-    if (exd_buffer_reserve(bytes, gap + FEATURE_GAP + most)) return NULL;
+    if (exd_buffer_reserve(bytes, gap + FEATURE_GAP + most + SLACK)) return NULL;
     return exd_account_error(bytes->account);
 }
 
@@ -148,31 +163,50 @@ static EXD_INLINE exd_error *add_entry(exd_message *message, size_t part, exd_sp
     return list_entry(message, part, value, (exd_span){key_start, key.size});
 }
 
-/* The fast path for one number under a short key. Every length is one byte, so the entry is written
- * forwards, with no gap. */
-static EXD_INLINE exd_error *add_number(exd_message *message, size_t part, exd_span key,
-                                        exd_list list) {
-    uint8_t *start = exd_buffer_end(&message->bytes);
-    uint8_t *value = mempcpy(start + 4, key.data, key.size), *number = value + 6;
-    const uint8_t *end = list.type == EXD_STORED_INT64 ? exd_put_varints(number, list.data, 1)
-                                                       : mempcpy(number, list.data, sizeof(float));
-    const size_t size = (size_t)(end - number) & 0xf, key_size = key.size & 0x3f;
-    exd_put_length(exd_put_length(start, MAP_ENTRY, key_size + size + 8), ENTRY_KEY, key_size);
-    value = exd_put_length(value, ENTRY_VALUE, size + 4);
-    exd_put_length(exd_put_length(value, list_fields[list.type], size + 2), LIST_VALUES, size);
-    return list_entry(message, part, (piece){start, number + size},
-                      (exd_span){start + 4, key_size});
+/* An entry with one value has five tags and five lengths. */
+enum { SHORT_ENTRY_HEADERS = 10, SHORT_ENTRY_CONTENT = 0x7f + 2 - SHORT_ENTRY_HEADERS };
+
+static EXD_INLINE uint8_t *put_short_length(uint8_t *out, int field, size_t size) {
+    return exd_put_length(out, field, size & 0x7f);
 }
 
-exd_error *exd_message_add(exd_message *message, size_t part, exd_span key, const exd_list *given) {
+/* The fast path for one value in a short entry. Every length is one byte, so the entry is written
+ * forwards, with no gap. */
+static EXD_INLINE exd_error *add_short(exd_message *message, size_t part, exd_span key,
+                                       exd_stored_type type, const void *data) {
+    uint8_t *start = exd_buffer_end(&message->bytes);
+    uint8_t *headers = put_bytes(start + 4, key), *value = headers + 6, *end;
+    if (type == EXD_STORED_STRING) {
+        end = put_bytes(value, *(const exd_span *)data);
+    } else {
+        end = type == EXD_STORED_INT64 ? exd_put_varints(value, data, 1)
+                                       : mempcpy(value, data, sizeof(float));
+    }
+    const size_t size = (size_t)(end - value);
+    put_short_length(put_short_length(start, MAP_ENTRY, key.size + size + 8), ENTRY_KEY, key.size);
+    headers = put_short_length(headers, ENTRY_VALUE, size + 4);
+    put_short_length(put_short_length(headers, list_fields[type], size + 2), LIST_VALUES, size);
+    return list_entry(message, part, (piece){start, end}, (exd_span){start + 4, key.size});
+}
+
+EXD_NOINLINE static exd_error *add_any(exd_message *message, size_t part, exd_span key,
+                                       const exd_list *given) {
     const exd_list list = {.type = given->type, .count = given->count, .data = given->data};
     const size_t gap = ENTRY_GAP + key.size;
     exd_error *error = reserve(&message->bytes, gap, list);
     if (error) return error;
-    if (list.count == 1 && list.type != EXD_STORED_STRING && key.size > 0 && key.size <= 0x3f)
-        return add_number(message, part, key, list);
     uint8_t *out = exd_buffer_end(&message->bytes);
     return add_entry(message, part, key, put_feature(out + gap, list));
+}
+
+exd_error *exd_message_add(exd_message *message, size_t part, exd_span key, const exd_list *list) {
+    if (list->count != 1) return add_any(message, part, key, list);
+    const size_t most = list->type == EXD_STORED_STRING ? ((const exd_span *)list->data)->size
+                                                        : EXD_MAX_VARINT_SIZE;
+    if (key.size + most > SHORT_ENTRY_CONTENT ||
+        exd_buffer_available(&message->bytes) < SHORT_ENTRY_HEADERS + SHORT_ENTRY_CONTENT + SLACK)
+        return add_any(message, part, key, list);
+    return add_short(message, part, key, list->type, list->data);
 }
 
 exd_error *exd_message_open_steps(exd_message *message, exd_span key) {
@@ -208,38 +242,71 @@ typedef struct queue {
     entry *next, *end;
 } queue;
 
-static inline int compare_entries(const void *first, const void *second, void *bytes) {
-    const entry *a = first, *b = second;
-    if (a->part != b->part) return a->part < b->part ? -1 : 1;
-    const uint8_t *base = bytes;
-    return exd_span_compare((exd_span){base + a->key_start, a->key_size},
-                            (exd_span){base + b->key_start, b->key_size});
+static exd_span key_of(const entry *at, const uint8_t *bytes) {
+    return (exd_span){bytes + at->key_start, at->key_size};
+}
+
+static EXD_INLINE bool precedes(const entry *a, const entry *b, const uint8_t *bytes) {
+    if (a->part != b->part) return a->part < b->part;
+    const exd_span first = key_of(a, bytes), second = key_of(b, bytes);
+    if (first.size > 0 && second.size > 0 && *first.data != *second.data)
+        return *first.data < *second.data;
+    return exd_span_compare(first, second) < 0;
 }
 
 static bool is_in_order(queue entries) {
     for (const entry *at = entries.next; entries.end - at > 1; at++)
-        if (compare_entries(at, at + 1, entries.bytes) >= 0) return false;
+        if (!precedes(at, at + 1, entries.bytes)) return false;
     return true;
 }
 
-/* Sorts the entries, and leaves one of those that are equal. */
-static exd_error *put_in_order(queue *entries) {
+/* Leaves one of the sorted entries that are equal. */
+static exd_error *drop_duplicates(queue *entries) {
     const uint8_t *bytes = entries->bytes;
-    qsort_r(entries->next, (size_t)(entries->end - entries->next), sizeof(entry), compare_entries,
-            entries->bytes);
     entry *last = entries->next;
     for (const entry *at = last + 1; at < entries->end; at++) {
-        if (compare_entries(last, at, entries->bytes) != 0) {
+        if (precedes(last, at, bytes)) {
             *++last = *at;
         } else if (!exd_span_equal((exd_span){bytes + last->start, last->size},
                                    (exd_span){bytes + at->start, at->size})) {
             return exd_error_in_key(
                 exd_error_new(EXD_MALFORMED_RECORD, "it is given twice, with different values"),
-                (exd_span){bytes + at->key_start, at->key_size});
+                key_of(at, bytes));
         }
     }
     entries->end = last + 1;
     return NULL;
+}
+
+/* Returns the entries in the order of the sort's items. */
+static queue permute(exd_message *message, queue entries) {
+    const size_t count = exd_array_count(&message->sort_items);
+    entry *sorted = message->sorted_entries.items;
+    for (size_t i = 0; i < count; i++) sorted[i] = entries.next[message->sort_items.items[i].index];
+    return (queue){.bytes = entries.bytes, .next = sorted, .end = sorted + count};
+}
+
+/* Most rows have their keys in the order of the row before, so the last permutation is tried. */
+static exd_error *put_in_order(exd_message *message, queue *entries) {
+    const queue given = *entries;
+    const size_t count = (size_t)(given.end - given.next);
+    if (count == exd_array_count(&message->sort_items)) {
+        *entries = permute(message, given);
+        if (is_in_order(*entries)) return NULL;
+    }
+    exd_array_set_count(&message->sort_items, 0);
+    if (!exd_array_reserve(&message->sort_items, 2 * count) ||
+        !exd_array_reserve(&message->sorted_entries, count))
+        return exd_account_error(message->bytes.account);
+    exd_sort_item *items = message->sort_items.items;
+    for (size_t i = 0; i < count; i++) {
+        const entry *at = &given.next[i];
+        items[i] = (exd_sort_item){.key = key_of(at, given.bytes), .index = i, .rank = at->part};
+    }
+    exd_array_set_count(&message->sort_items, count);
+    const bool has_duplicate = exd_sort_keys(items, count);
+    *entries = permute(message, given);
+    return has_duplicate ? drop_duplicates(entries) : NULL;
 }
 
 static size_t part_size(queue entries, size_t part) {
@@ -295,7 +362,7 @@ exd_error *exd_message_finish(exd_message *message, exd_buffer *out) {
         entries.next = message->entries.items;
         entries.end = entries.next + exd_array_count(&message->entries);
     }
-    exd_error *error = is_in_order(entries) ? NULL : put_in_order(&entries);
+    exd_error *error = is_in_order(entries) ? NULL : put_in_order(message, &entries);
     if (error) return error;
 
     if (message->example_count > EXD_MAX_RECORD_BYTES) return refuse_size();

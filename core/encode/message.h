@@ -4,6 +4,7 @@
 #define EXD_ENCODE_MESSAGE_H
 
 #include "base/array.h"
+#include "base/key_sort.h"
 #include "wire/stored_type.h"
 
 /* What one Feature holds. */
@@ -29,6 +30,9 @@ typedef struct exd_message {
     size_t steps_start;          /* In `bytes`, of the feature list that is open. */
     exd_message_entries kept_entries;
     size_t kept_size;
+    /* For putting the entries in order. */
+    EXD_ARRAY(exd_sort_item) sort_items;
+    exd_message_entries sorted_entries;
 } exd_message;
 
 void exd_message_init(exd_message *message, exd_account *account);

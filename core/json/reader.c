@@ -43,14 +43,16 @@ static bool is_digit(uint8_t c) {
 
 static bool take_hex_unit(exd_json_reader *reader, uint32_t *unit) {
     if (exd_json_rest(reader).size < 4) return false;
-    *unit = 0;
-    for (size_t i = 0; i < 4; i++) {
-        uint8_t c = *reader->next++;
-        uint32_t letter = (c | 0x20U) - 'a';
-        if (!is_digit(c) && letter > 5) return false;
-        *unit = *unit << 4 | (is_digit(c) ? (uint32_t)(c - '0') : letter + 10);
+    uint32_t value = 0;
+    bool is_valid = true;
+    for (size_t i = 0; i < 4; i++) { /* Digits and letters come in no order, so nothing branches. */
+        const uint8_t c = reader->next[i];
+        is_valid &= is_digit(c) | ((c | 0x20U) - 'a' < 6);
+        value = value << 4 | ((c & 0xfU) + 9 * (c >> 6));
     }
-    return true;
+    reader->next += 4;
+    *unit = value;
+    return is_valid;
 }
 
 static bool take_unicode_escape(exd_json_reader *reader, character *c) {
@@ -69,17 +71,18 @@ static bool take_unicode_escape(exd_json_reader *reader, character *c) {
 }
 
 static bool take_escape(exd_json_reader *reader, character *c) {
-    static const char letters[] = "/nr\"\\tbf", meanings[] = "/\n\r\"\\\t\b\f";
+    static const uint8_t meanings[256] = {['/'] = '/',  ['"'] = '"',  ['\\'] = '\\', ['n'] = '\n',
+                                          ['r'] = '\r', ['t'] = '\t', ['b'] = '\b',  ['f'] = '\f'};
     if (exd_json_take(reader, 'u')) return take_unicode_escape(reader, c);
-    for (size_t i = 0; letters[i]; i++) {
-        if (!exd_json_take(reader, (uint8_t)letters[i])) continue;
-        *c = (character){.bytes = {(uint8_t)meanings[i]}, .size = 1};
+    if (reader->next < reader->end && meanings[*reader->next]) {
+        c->bytes[0] = meanings[*reader->next++];
+        c->size = 1;
         return true;
     }
     return exd_json_reject(reader, "a backslash starts no known escape; write it as \\\\");
 }
 
-/* Anything but printable ASCII. */
+/* Takes an escape. Anything else that ends a run is a fault. */
 static bool take_special(exd_json_reader *reader, character *c) {
     reader->token = reader->next;
     if (reader->next == reader->end) return exd_json_reject(reader, "the text ends in a string");
@@ -92,38 +95,61 @@ static bool take_special(exd_json_reader *reader, character *c) {
         return exd_json_reject(reader, "a string holds a control character; write it as \\u%04x",
                                *reader->next);
     }
-    c->size = exd_utf8_length(exd_json_rest(reader));
-    if (c->size == 0) return exd_json_reject(reader, "a string holds bytes that are not UTF-8");
-    memcpy(c->bytes, reader->next, c->size);
-    reader->next += c->size;
-    return true;
+    return exd_json_reject(reader, "a string holds bytes that are not UTF-8");
 }
 
-static exd_span take_plain_run(exd_json_reader *reader) {
-    exd_span run = {reader->next, exd_json_plain_length(exd_json_rest(reader))};
+/* Takes the valid characters before the next quote, escape or fault. */
+static EXD_INLINE exd_span take_run(exd_json_reader *reader) {
+    exd_span rest = exd_json_rest(reader), run = {rest.data, 0};
+    if (rest.size > 0 && *rest.data == '\\') return run;
+    run = exd_span_take(&rest, exd_json_plain_length(rest));
+    if (rest.size > 0 && *rest.data >= 0x7f) {
+        rest.size = exd_json_unescaped_length(rest);
+        rest.size = exd_utf8_valid_size(rest);
+        reader->line_start += rest.size - exd_utf8_count(rest);
+        run.size += rest.size;
+    }
     reader->next += run.size;
     return run;
 }
 
-/* Takes the rest of a string, with its quote, and unescapes it in place unless `text` is NULL. */
-static bool take_string(exd_json_reader *reader, exd_span *text) {
+EXD_NOINLINE static bool take_any_string(exd_json_reader *reader, exd_span *text) {
     uint8_t *start = reader->next;
     size_t size = 0, token_column = (size_t)(reader->token - reader->line_start);
     for (;;) {
-        exd_span run = take_plain_run(reader);
-        if (text && start + size != run.data) memmove(start + size, run.data, run.size);
+        exd_span run = take_run(reader);
+        if (text && run.size > 0 && start + size != run.data)
+            memmove(start + size, run.data, run.size);
         size += run.size;
         if (exd_json_take(reader, '"')) break;
 
         character c = {0};
         if (!take_special(reader, &c)) return false;
-        if (*reader->token != '\\') reader->line_start += c.size - 1;
-        if (text) memcpy(start + size, c.bytes, c.size);
+        if (text && c.size == 1) start[size] = c.bytes[0];
+        /* The escape of a wider character took at least as many bytes as are written here. */
+        if (text && c.size > 1) memcpy(start + size, c.bytes, sizeof c.bytes);
         size += c.size;
     }
     reader->token = reader->line_start + token_column;
     if (text) *text = (exd_span){start, size};
     return true;
+}
+
+/* Takes the rest of a string, with its quote, and unescapes it in place unless `text` is NULL. The
+ * fast path is for a short one that is plain. */
+static EXD_INLINE bool take_string(exd_json_reader *reader, exd_span *text) {
+    uint8_t *start = reader->next;
+    for (size_t at = 0; at < 4 * EXD_VECTOR_SIZE; at += EXD_VECTOR_SIZE) {
+        if (reader->end - (start + at) < EXD_VECTOR_SIZE) break;
+        const exd_mask special = exd_json_match_special(exd_vector_load(start + at));
+        if (!exd_mask_any(special)) continue;
+        const size_t size = at + exd_mask_first(special);
+        if (start[size] != '"') break;
+        reader->next = start + size + 1;
+        if (text) *text = (exd_span){start, size};
+        return true;
+    }
+    return take_any_string(reader, text);
 }
 
 static bool take_digits(exd_json_reader *reader) {
@@ -151,17 +177,7 @@ static bool take_word(exd_json_reader *reader, const char *word) {
     return true;
 }
 
-exd_json_reader exd_json_reader_of(uint8_t *text, size_t size) {
-    exd_json_reader reader = {.code = EXD_INVALID_REQUEST, .line = 1, .cpu = exd_cpu_best()};
-    reader.next = text;
-    reader.end = size > 0 ? text + size : text;
-    take_word(&reader, "\xef\xbb\xbf");
-    reader.token = reader.line_start = reader.next;
-    return reader;
-}
-
-/* Moves to the next token and returns its first character, or -1 at the end or after a fault. */
-static int find_token(exd_json_reader *reader) {
+int exd_json_skip_space(exd_json_reader *reader) {
     if (reader->error) return -1;
     for (; reader->next < reader->end; reader->next++) {
         uint8_t c = *reader->next;
@@ -176,21 +192,10 @@ static int find_token(exd_json_reader *reader) {
     return reader->next < reader->end ? *reader->next : -1;
 }
 
-static bool take_token(exd_json_reader *reader, uint8_t c) {
-    return find_token(reader) == c && exd_json_take(reader, c);
-}
-
-exd_json_type exd_json_peek(exd_json_reader *reader) {
-    int c = find_token(reader);
-    switch (c) {
-    case '{': return EXD_JSON_OBJECT;
-    case '[': return EXD_JSON_ARRAY;
-    case '"': return EXD_JSON_STRING;
-    case 't':
-    case 'f': return EXD_JSON_BOOLEAN;
-    case 'n': return EXD_JSON_NULL;
-    default: return c == '-' || (c >= '0' && c <= '9') ? EXD_JSON_NUMBER : EXD_JSON_NO_VALUE;
-    }
+static EXD_INLINE bool take_token(exd_json_reader *reader, uint8_t c) {
+    if (exd_json_find_token(reader) != c) return false;
+    reader->next++;
+    return true;
 }
 
 /* The value or end that the text starts with, or NULL. */
@@ -234,7 +239,7 @@ static exd_short_text quote_first_character(exd_span text) {
 }
 
 bool exd_json_expected(exd_json_reader *reader, const char *what) {
-    find_token(reader);
+    exd_json_find_token(reader);
     exd_span rest = exd_json_rest(reader);
     const char *name = name_of_token(rest);
     if (name) return exd_json_reject(reader, "expected %s, found %s", what, name);
@@ -243,13 +248,13 @@ bool exd_json_expected(exd_json_reader *reader, const char *what) {
 }
 
 exd_error *exd_json_reader_finish(exd_json_reader *reader) {
-    if (find_token(reader) >= 0) exd_json_expected(reader, "the end of the text");
+    if (exd_json_find_token(reader) >= 0) exd_json_expected(reader, "the end of the text");
     exd_error *error = reader->error;
     reader->error = NULL;
     return error;
 }
 
-static bool enter(exd_json_reader *reader, uint8_t opener, const char *what) {
+static EXD_INLINE bool enter(exd_json_reader *reader, uint8_t opener, const char *what) {
     if (!take_token(reader, opener)) return exd_json_expected(reader, what);
     reader->is_first = true;
     return ++reader->depth <= EXD_JSON_READER_MAX_DEPTH ||
@@ -257,40 +262,21 @@ static bool enter(exd_json_reader *reader, uint8_t opener, const char *what) {
                            EXD_JSON_READER_MAX_DEPTH);
 }
 
-/* Takes the comma before an element, or else the container's end. */
-static bool next_element(exd_json_reader *reader, uint8_t closer) {
-    bool is_first = reader->is_first;
-    reader->is_first = false;
-    if (take_token(reader, closer)) {
-        reader->depth--;
-        return false;
-    }
-    if (is_first) return !reader->error;
-    if (!take_token(reader, ','))
-        return exd_json_expected(reader, closer == ']' ? "a comma or ]" : "a comma or }");
-    return find_token(reader) != closer ||
-           exd_json_reject(reader, "JSON allows no comma before %c", closer);
-}
-
 bool exd_json_read_array(exd_json_reader *reader) {
     return enter(reader, '[', "a list");
-}
-
-bool exd_json_next_item(exd_json_reader *reader) {
-    return next_element(reader, ']');
 }
 
 bool exd_json_read_object(exd_json_reader *reader) {
     return enter(reader, '{', "an object");
 }
 
-static bool next_name(exd_json_reader *reader, exd_span *name) {
-    if (!next_element(reader, '}')) return false;
+static EXD_INLINE bool next_name(exd_json_reader *reader, exd_span *name) {
+    if (!exd_json_next_element(reader, '}')) return false;
     if (!take_token(reader, '"')) return exd_json_expected(reader, "a name in double quotes");
     return take_string(reader, name);
 }
 
-static bool take_colon(exd_json_reader *reader) {
+static EXD_INLINE bool take_colon(exd_json_reader *reader) {
     return take_token(reader, ':') || exd_json_expected(reader, "a colon");
 }
 
@@ -342,7 +328,7 @@ static bool reject_base64(exd_json_reader *reader, exd_span rest, size_t positio
                            position + 1, quote_first_character(rest).text);
 }
 
-bool exd_json_read_base64(exd_json_reader *reader, exd_span *bytes, exd_error **fault) {
+bool exd_json_decode_base64(exd_json_reader *reader, exd_json_base64 *out) {
     if (!take_token(reader, '"')) return exd_json_expected(reader, "a string of base64");
     /* The closing quote is no digit, so most strings are decoded in the pass that finds it. */
     uint8_t *start = reader->next;
@@ -352,14 +338,25 @@ bool exd_json_read_base64(exd_json_reader *reader, exd_span *bytes, exd_error **
     exd_span tail;
     size_t size;
     if (!take_string(reader, &tail)) return false;
-    if (!exd_base64_decode(reader->cpu, tail, start + 3 * groups, &size)) {
+    if (exd_base64_decode(reader->cpu, tail, start + 3 * groups, &size)) {
+        *out = (exd_json_base64){.is_valid = true, .bytes = {start, 3 * groups + size}};
+    } else {
         exd_span_advance(&tail, size);
-        reject_base64(reader, tail, 4 * groups + size);
-        *fault = exd_json_take_fault(reader);
-        return false;
+        *out = (exd_json_base64){.bytes = tail, .fault_position = 4 * groups + size};
     }
-    *bytes = (exd_span){start, 3 * groups + size};
     return true;
+}
+
+bool exd_json_read_base64(exd_json_reader *reader, exd_span *bytes, exd_error **fault) {
+    exd_json_base64 string = {0};
+    if (!exd_json_decode_base64(reader, &string)) return false;
+    if (string.is_valid) {
+        *bytes = string.bytes;
+        return true;
+    }
+    reject_base64(reader, string.bytes, string.fault_position);
+    *fault = exd_json_take_fault(reader);
+    return false;
 }
 
 static bool take_non_finite(exd_json_reader *reader) {
@@ -388,7 +385,7 @@ static bool skip_value(exd_json_reader *reader) {
 }
 
 bool exd_json_read_raw(exd_json_reader *reader, exd_span *json) {
-    find_token(reader);
+    exd_json_find_token(reader);
     const uint8_t *start = reader->next;
     if (!skip_value(reader)) return false;
     *json = (exd_span){start, (size_t)(reader->next - start)};

@@ -55,17 +55,75 @@ typedef enum exd_json_type {
 } exd_json_type;
 
 /* Passes over a byte-order mark. */
-exd_json_reader exd_json_reader_of(uint8_t *text, size_t size);
+static EXD_INLINE exd_json_reader exd_json_reader_of(uint8_t *text, size_t size) {
+    const bool has_mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0;
+    uint8_t *start = has_mark ? text + 3 : text;
+    return (exd_json_reader){.code = EXD_INVALID_REQUEST,
+                             .next = start,
+                             .end = size > 0 ? text + size : text,
+                             .token = start,
+                             .line_start = start,
+                             .line = 1,
+                             .cpu = exd_cpu_best()};
+}
+
 /* Requires the end of the text, and hands over any error. */
 EXD_MUST_CHECK exd_error *exd_json_reader_finish(exd_json_reader *reader);
 
+/* exd_json_reject() with "expected WHAT, found a number", of the next value. */
+EXD_COLD bool exd_json_expected(exd_json_reader *reader, const char *what);
+
+/* The general path of exd_json_find_token(). */
+int exd_json_skip_space(exd_json_reader *reader);
+
+/* Moves to the next token and returns its first character, or -1 at the end or after a fault. */
+static EXD_INLINE int exd_json_find_token(exd_json_reader *reader) {
+    uint8_t *next = reader->next;
+    if (reader->error || reader->end - next < 2) return exd_json_skip_space(reader);
+    if (EXD_UNLIKELY(*next <= ' ')) {
+        if (*next != ' ' || *++next <= ' ') return exd_json_skip_space(reader);
+        reader->next = next;
+    }
+    reader->token = next;
+    return *next;
+}
+
 /* The type of the next value, going by its first character. */
-exd_json_type exd_json_peek(exd_json_reader *reader);
+static EXD_INLINE exd_json_type exd_json_peek(exd_json_reader *reader) {
+    static const uint8_t types[256] = {
+        ['{'] = EXD_JSON_OBJECT,  ['['] = EXD_JSON_ARRAY,   ['"'] = EXD_JSON_STRING,
+        ['t'] = EXD_JSON_BOOLEAN, ['f'] = EXD_JSON_BOOLEAN, ['n'] = EXD_JSON_NULL,
+        ['-'] = EXD_JSON_NUMBER,  ['0'] = EXD_JSON_NUMBER,  ['1'] = EXD_JSON_NUMBER,
+        ['2'] = EXD_JSON_NUMBER,  ['3'] = EXD_JSON_NUMBER,  ['4'] = EXD_JSON_NUMBER,
+        ['5'] = EXD_JSON_NUMBER,  ['6'] = EXD_JSON_NUMBER,  ['7'] = EXD_JSON_NUMBER,
+        ['8'] = EXD_JSON_NUMBER,  ['9'] = EXD_JSON_NUMBER};
+    return (exd_json_type)types[(uint8_t)exd_json_find_token(reader)];
+}
+
+/* Takes the comma before an element, or else the container's end. */
+static EXD_INLINE bool exd_json_next_element(exd_json_reader *reader, uint8_t closer) {
+    const bool is_first = reader->is_first;
+    reader->is_first = false;
+    const int token = exd_json_find_token(reader);
+    if (token == closer) {
+        reader->next++;
+        reader->depth--;
+        return false;
+    }
+    if (is_first) return !reader->error;
+    if (token != ',')
+        return exd_json_expected(reader, closer == ']' ? "a comma or ]" : "a comma or }");
+    reader->next++;
+    return exd_json_find_token(reader) != closer ||
+           exd_json_reject(reader, "JSON allows no comma before %c", closer);
+}
 
 /* These enter a container. After each exd_json_next_*() that returns true, the caller reads one
  * value. */
 bool exd_json_read_array(exd_json_reader *reader);
-bool exd_json_next_item(exd_json_reader *reader);
+static EXD_INLINE bool exd_json_next_item(exd_json_reader *reader) {
+    return exd_json_next_element(reader, ']');
+}
 bool exd_json_read_object(exd_json_reader *reader);
 bool exd_json_next_member(exd_json_reader *reader, exd_span *name);
 
@@ -80,14 +138,20 @@ typedef struct exd_json_members {
 bool exd_json_next_known_member(exd_json_reader *reader, exd_json_members *members, size_t *index);
 
 bool exd_json_read_string(exd_json_reader *reader, exd_span *text);
-/* A string of base64, as exd_base64_decode() takes it. Any other string is passed over, and its
- * fault goes to `*fault`, so that reading can go on. */
+
+typedef struct exd_json_base64 {
+    bool is_valid;
+    exd_span bytes;        /* If it is not valid, its text from the fault on. */
+    size_t fault_position; /* The characters before that. */
+} exd_json_base64;
+
+/* Reads any string, and decodes it as exd_base64_decode() does. */
+bool exd_json_decode_base64(exd_json_reader *reader, exd_json_base64 *out);
+/* The same, but a string that is not base64 gives false. Its fault goes to `*fault`, so that
+ * reading can go on. */
 bool exd_json_read_base64(exd_json_reader *reader, exd_span *bytes, exd_error **fault);
 /* Any value, checked but left as it was written. */
 bool exd_json_read_raw(exd_json_reader *reader, exd_span *json);
-
-/* exd_json_reject() with "expected WHAT, found a number", of the next value. */
-EXD_COLD bool exd_json_expected(exd_json_reader *reader, const char *what);
 
 /* Hands over the fault that has just been recorded, and clears it so that reading can go on. */
 static inline exd_error *exd_json_take_fault(exd_json_reader *reader) {

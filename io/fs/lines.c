@@ -8,6 +8,7 @@
 #include "base/size.h"
 #include "io/fs/local.h"
 #include "io/fs/path.h"
+#include "io/sys/descriptor.h"
 
 #define READ_BYTES (256 * EXD_KIB)
 #define MOST_LINE_BYTES (4096 * EXD_MIB) /* Enough for the largest record, in base64. */
@@ -37,7 +38,10 @@ static bool open_file(exd_lines *lines) {
     struct stat status;
     if (lines->descriptor < 0 || fstat(lines->descriptor, &status) != 0) return false;
     lines->is_stream = !S_ISREG(status.st_mode);
-    if (lines->is_stream) return true;
+    if (lines->is_stream) {
+        exd_descriptor_widen_pipe(lines->descriptor);
+        return true;
+    }
     lines->origin = lines->origin < 0 ? lseek(lines->descriptor, 0, SEEK_CUR)
                                       : lseek(lines->descriptor, lines->origin, SEEK_SET);
     return lines->origin >= 0;

@@ -40,4 +40,10 @@ EXD_MUST_CHECK exd_error *exd_lines_head(exd_lines *lines, size_t size, exd_span
  * the end, or with `*error` set. */
 bool exd_lines_next(exd_lines *lines, exd_span *line, exd_error **error);
 
+/* Whether all that a stream has given has been taken, so that the next line may be long in coming.
+ */
+static inline bool exd_lines_may_wait(const exd_lines *lines) {
+    return lines->is_stream && lines->start == lines->buffer.size;
+}
+
 #endif

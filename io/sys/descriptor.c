@@ -6,7 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { CANCEL_POLL_MS = 100 };
+enum { CANCEL_POLL_MS = 100, PIPE_BYTES = 1 << 20 };
 
 /* Files are never mapped, since a mapped file that another process cuts raises SIGBUS. */
 bool exd_descriptor_read_at(int descriptor, uint64_t offset, uint8_t *bytes, size_t *size) {
@@ -39,4 +39,8 @@ void exd_descriptor_prefetch(int descriptor, uint64_t offset, size_t size) {
 
 void exd_descriptor_start_writeback(int descriptor, uint64_t offset, size_t size) {
     (void)sync_file_range(descriptor, (off_t)offset, (off_t)size, SYNC_FILE_RANGE_WRITE);
+}
+
+void exd_descriptor_widen_pipe(int descriptor) {
+    (void)fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES);
 }

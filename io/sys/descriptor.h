@@ -20,5 +20,7 @@ bool exd_descriptor_would_block(int descriptor, uint64_t offset);
 /* These two are only advice: to start reading into the page cache, and to start writing from it. */
 void exd_descriptor_prefetch(int descriptor, uint64_t offset, size_t size);
 void exd_descriptor_start_writeback(int descriptor, uint64_t offset, size_t size);
+/* Asks for a larger buffer if this is a pipe, so that its two ends take turns less often. */
+void exd_descriptor_widen_pipe(int descriptor);
 
 #endif

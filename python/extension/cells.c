@@ -285,7 +285,7 @@ exd_error *exd_py_find_column(exd_encoder *encoder, PyObject *name, exd_row_colu
 exd_error *exd_py_encode_row(exd_encoder *encoder, PyObject *row, exd_span *record) {
     if (PyBytes_Check(row)) {
         *record = exd_py_span(row);
-        return exd_encoder_check(encoder, *record);
+        return NULL;
     }
     exd_error *error = exd_encoder_begin_row(encoder);
     PyObject *name, *value;

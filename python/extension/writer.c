@@ -38,6 +38,7 @@ static PyObject *serialize(PyObject *module, PyObject *arguments) {
     exd_error *error = exd_encoder_init(&encoder, plan, EXD_NAMED_BY_OUTPUT, NULL);
     if (!error && plan) error = exd_columns_drop_origins(&encoder.columns);
     if (!error) error = exd_py_encode_row(&encoder, row, &record);
+    if (!error) error = exd_read_back(plan, record, NULL);
     PyObject *result = error ? outcome(error) : exd_py_bytes(record);
     exd_encoder_clear(&encoder);
     return result;
@@ -120,14 +121,29 @@ static PyObject *is_writer_open(PyObject *module, PyObject *capsule) {
 
 /* ---- Rows ---- */
 
-/* The GIL is released only for a record that reaches a file, since most just go to a buffer. */
-static exd_error *add(writer *self, exd_span record, exd_error *fault) {
-    if (fault || exd_record_writer_can_buffer(&self->rows.output, record.size))
-        return exd_row_writer_add(&self->rows, record, fault);
+/* The GIL is released only for a record that may reach a file, since most just go to a buffer. */
+static exd_error *add(writer *self, exd_span record, bool is_alone) {
+    exd_row_writer *rows = &self->rows;
+    const bool can_block = is_alone ? !exd_record_writer_can_buffer(&rows->output, record.size)
+                                    : !exd_row_writer_can_buffer(rows, record.size);
+    exd_py_work work;
+    if (can_block) exd_py_begin_work(&work);
+    exd_error *error = exd_row_writer_add(rows, record, NULL);
+    if (!error && is_alone) error = exd_row_writer_flush(rows);
+    if (!can_block) return error;
+    return exd_py_end_work(&work, error) ? NULL : exd_py_interrupted();
+}
+
+/* Writes the rows that wait. An error of theirs replaces any exception that is set, which came
+ * later. False if it raises. */
+static bool flush(writer *self) {
+    PyObject *later = PyErr_Occurred() ? exd_py_take_exception() : NULL;
     exd_py_work work;
     exd_py_begin_work(&work);
-    const bool is_added = exd_py_end_work(&work, exd_row_writer_add(&self->rows, record, NULL));
-    return is_added ? NULL : exd_py_interrupted();
+    const bool is_flushed = exd_py_end_work(&work, exd_row_writer_flush(&self->rows));
+    if (later && is_flushed) exd_py_restore_exception(later);
+    if (!is_flushed) Py_XDECREF(later);
+    return is_flushed;
 }
 
 static PyObject *write_row(PyObject *module, PyObject *arguments) {
@@ -138,7 +154,8 @@ static PyObject *write_row(PyObject *module, PyObject *arguments) {
     if (!self) return NULL;
     exd_span record = {0};
     exd_error *fault = exd_py_encode_row(&self->rows.encoder, row, &record);
-    return leave(self, add(self, record, fault));
+    return leave(self,
+                 fault ? exd_row_writer_add(&self->rows, record, fault) : add(self, record, true));
 }
 
 static PyObject *write_arrow(PyObject *module, PyObject *arguments) {
@@ -192,16 +209,18 @@ static exd_error *encode_row(exd_encoder *encoder, const source *sources, size_t
     return error ? error : exd_encoder_end_row(encoder, record);
 }
 
+/* A signal ends the rows with an exception set, and no error. */
 static exd_error *write_sources(writer *self, const source *sources, size_t count,
                                 size_t row_count) {
-    exd_error *error = NULL;
-    for (size_t row = 0; !error && row < row_count; row++) {
-        if (PyErr_CheckSignals() != 0) return exd_py_interrupted();
+    exd_error *error = NULL, *fault = NULL;
+    for (size_t row = 0; !error && !fault && row < row_count; row++) {
+        if (PyErr_CheckSignals() != 0) break;
         exd_span record = {0};
-        exd_error *fault = encode_row(&self->rows.encoder, sources, count, row, &record);
-        error = add(self, record, fault);
+        fault = encode_row(&self->rows.encoder, sources, count, row, &record);
+        if (!fault) error = add(self, record, false);
     }
-    return error;
+    if (!flush(self)) return exd_error_first(exd_py_interrupted(), exd_error_first(error, fault));
+    return fault ? exd_row_writer_add(&self->rows, (exd_span){0}, fault) : error;
 }
 
 static PyObject *write_columns(PyObject *module, PyObject *arguments) {

@@ -113,6 +113,28 @@ def test_a_bad_row_is_named_by_line_and_key(exampled):
     assert read_tfrecord(Path("out")) == [example(id=ints(1)), example(id=ints(2))]
 
 
+def test_bad_rows_are_reported_in_order_whichever_stage_finds_them(exampled, id_spec):
+    rows = [{"id": i} for i in range(700)]
+    bad = {3: {}, 4: {"id": "x"}, 255: {"id": [1, 2]}, 256: {}, 400: {"di": 1}, 699: {}}
+    Path("rows").write_bytes(lines(*(bad.get(i, row) for i, row in enumerate(rows))))
+    write = ["write", "--spec", id_spec, "--output", "out", "rows", "-"]
+    assert exampled(*write, input=b"", status=1).stderr.startswith('exampled: "rows", line 4: ')
+
+    said = exampled(*write, "--on-error", "skip", input=lines({})).stderr.splitlines()
+    assert [line.split(": ")[1] for line in said[:6]] == [
+        f'skipped "rows", line {i + 1}' for i in bad
+    ]
+    assert "standard input, line 1: " in said[6]
+    assert read_tfrecord(Path("out")) == [example(id=ints(i)) for i in range(700) if i not in bad]
+
+
+def test_a_row_that_cannot_be_read_is_reported_while_its_pipe_is_open(binary, id_spec):
+    command = [binary, "write", "--spec", id_spec, "--output", "out", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as run:
+        run.stdin.write(lines(*[{"id": 1}] * 100, {}))
+        assert run.wait(TIMEOUT_SECONDS) == 1
+
+
 def test_a_huge_integer_will_do_among_floats(exampled):
     rows = lines({"a": 0.5, "b": [10**20, 0.5]}, {"a": 10**20})
     exampled("write", "--output", "out", "-", input=rows)

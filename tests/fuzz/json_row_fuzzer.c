@@ -2,6 +2,7 @@
 #include "../unit/support/outcome.h"
 #include "base/text.h"
 #include "encode/json_row.h"
+#include "encode/read_back.h"
 #include "fuzzer.h"
 #include "wire/example.h"
 
@@ -25,6 +26,7 @@ static void encode(exd_span line, exd_plan *plan, exd_row_naming naming) {
     exd_json_reader json = exd_json_row_reader(text, line.size);
     exd_error *error = exd_encoder_init(&encoder, plan, naming, account);
     if (!error) error = exd_encode_json_row(&encoder, &json, &record);
+    if (!error && naming == EXD_NAMED_BY_OUTPUT) error = exd_read_back(plan, record, account);
     if (error) {
         require(exd_code_is_bad_data(error->code) || error->code == EXD_LIMIT_EXCEEDED,
                 "a bad row is bad data");

@@ -215,6 +215,20 @@ def test_a_bad_row_is_named_and_writing_goes_on():
     assert written() == [example(a=ints(1)), example(a=ints(2))]
 
 
+@pytest.mark.parametrize("later", [[0, 0], "text", object()])
+def test_a_batch_ends_at_the_first_row_that_its_spec_cannot_read(later):
+    rows = [[i, i] for i in range(600)]
+    rows[300], rows[302] = [1], later
+    with exampled.Writer("out", {"a": exampled.FixedLenFeature([2], "int64")}) as writer:
+        with pytest.raises(exampled.DataError) as raised:
+            writer.write_batch({"a": rows})
+        assert (raised.value.record, raised.value.code) == (300, "shape_mismatch")
+        with pytest.raises(exampled.DataError, match=r"^record 301: "):
+            writer.write({"a": [1]})
+        writer.write_batch({"a": [[300, 300], [301, 301]]})
+    assert written() == [example(a=ints(i, i)) for i in range(302)]
+
+
 def test_what_is_read_can_be_written_under_its_spec():
     decode = {"from": "tensor", "dtype": "int16", "shape": [2, 3]}
     spec = {

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "codec/decimal.h"
 #include "codec/float_text.h"
 #include "codec/integer_text.h"
 #include "json/text.h"
@@ -74,16 +75,127 @@ static void powers_of_two_read_back(void **state) {
     }
 }
 
-static void plain_length_finds_any_special_byte_anywhere(void **state) {
-    uint8_t bytes[19];
-    for (int byte = 0; byte < 256; byte++) {
-        const bool is_plain = byte >= ' ' && byte < 128 && byte != '"' && byte != '\\';
-        for (size_t at = 0; at < sizeof bytes; at++) {
-            memset(bytes, ' ', sizeof bytes);
-            bytes[at] = (uint8_t)byte;
-            assert_int_equal(exd_json_plain_length(test_before_guard_page(bytes, sizeof bytes)),
-                             is_plain ? sizeof bytes : at);
+enum { LONGEST_LIST = 50 };
+
+/* Zeros, subnormals, NaN and exponents are mixed with the floats that most data has. */
+static float random_float(uint64_t *seed) {
+    static const uint32_t rare[] = {0, 0x80000000, 1, 0x7f800000, 0xff800000, 0x15ae43fd};
+    uint32_t bits = (uint32_t)test_random(seed);
+    const size_t choice = test_random_below(seed, 4 * EXD_COUNT_OF(rare));
+    if (choice < EXD_COUNT_OF(rare)) {
+        bits = rare[choice];
+    } else if (choice % 3 > 0) {
+        bits = (bits & 0x807fffff) | (uint32_t)(110 + test_random_below(seed, 50)) << 23;
+    }
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static void lists_are_spelt_as_their_numbers_are(void **state) {
+    uint64_t seed = 5;
+    for (size_t round = 0; round < 3000; round++) {
+        const size_t count = 1 + round % LONGEST_LIST;
+        float floats[LONGEST_LIST];
+        int64_t integers[LONGEST_LIST];
+        char expected[2][32 * LONGEST_LIST], *ends[] = {expected[0], expected[1]};
+        static const uint64_t bounds[] = {10, 11, 1000, 100000000, 110000000, UINT64_MAX};
+        const uint64_t bound = bounds[test_random_below(&seed, EXD_COUNT_OF(bounds))];
+        for (size_t i = 0; i < count; i++) {
+            integers[i] = (int64_t)(test_random(&seed) % bound - (round % 7 == 0));
+            ends[0] += sprintf(ends[0], "%" PRId64 ",", integers[i]);
+            floats[i] = random_float(&seed);
+            char text[EXD_FLOAT_TEXT_CAPACITY];
+            *exd_float_text(text, floats[i]) = '\0';
+            ends[1] += sprintf(ends[1], isfinite(floats[i]) ? "%s," : "\"%s\",", text);
         }
+        char found[32 * LONGEST_LIST];
+        ends[0][-1] = ends[1][-1] = '\0';
+        *exd_integer_list_text(found, integers, count) = '\0';
+        assert_string_equal(found, expected[0]);
+        *exd_float_list_text(found, floats, count) = '\0';
+        assert_string_equal(found, expected[1]);
+    }
+}
+
+static bool take_decimal(const char *text, double *value) {
+    exd_span rest = test_before_guard_page(text, strlen(text));
+    exd_decimal number;
+    if (!exd_take_decimal(&rest, &number) || rest.size > 0) return false;
+    *value = (number.is_negative ? -1 : 1) * exd_decimal_value(number.digits, number.exponent);
+    return true;
+}
+
+static void check_decimal(const char *text) {
+    double value = NAN;
+    assert_true(take_decimal(text, &value));
+    assert_memory_equal(&value, &(double){strtod(text, NULL)}, sizeof value);
+}
+
+static void decimals_read_as_strtod_does(void **state) {
+    /* Those of 16 digits and more are at, or next to, a tie between two doubles. */
+    static const char *const texts[] = {"0",
+                                        "-0.0",
+                                        "0e-27",
+                                        "1E+2",
+                                        "1e23",
+                                        "12345678",
+                                        "0.12345678",
+                                        "18446744073709551615",
+                                        "9007199254740993",
+                                        "9007199254740993.00",
+                                        "9007199254740993.001",
+                                        "4503599627370497.5",
+                                        "0.00012345678901234567"};
+    for (size_t i = 0; i < EXD_COUNT_OF(texts); i++) check_decimal(texts[i]);
+    uint64_t seed = 6;
+    for (int round = 0; round < 20000; round++) {
+        char digits[24], text[48];
+        const uint64_t value = test_random(&seed) >> test_random_below(&seed, 60) | 16;
+        const int size = sprintf(digits, "%" PRIu64, value);
+        const int whole = 1 + (int)test_random_below(&seed, (size_t)size - 1);
+        const int power = (int)test_random_below(&seed, 55) - 27 + (size - whole);
+        sprintf(text, "-%.*s.%se%d", whole, digits, digits + whole, power);
+        check_decimal(text + round % 2);
+    }
+}
+
+static void the_fast_path_declines_other_numbers(void **state) {
+    static const char *const texts[] = {"",
+                                        "-",
+                                        "+1",
+                                        "01",
+                                        "-00.5",
+                                        "1.",
+                                        ".5",
+                                        "1.e2",
+                                        "1e",
+                                        "1e+-2",
+                                        "1:",
+                                        "1e28",
+                                        "1e-28",
+                                        "18446744073709551616",
+                                        "1.8446744073709551616",
+                                        "1e18446744073709551617"};
+    for (size_t i = 0; i < EXD_COUNT_OF(texts); i++)
+        assert_false(take_decimal(texts[i], &(double){0}));
+}
+
+static void check_plain_length(size_t size, size_t at, int byte) {
+    uint8_t bytes[700];
+    memset(bytes, ' ', size);
+    bytes[at] = (uint8_t)byte;
+    const exd_span text = test_before_guard_page(bytes, size);
+    const bool is_escaped = byte < ' ' || byte == '"' || byte == '\\';
+    assert_int_equal(exd_json_unescaped_length(text), is_escaped ? at : size);
+    assert_int_equal(exd_json_plain_length(text), is_escaped || byte > '~' ? at : size);
+}
+
+static void plain_length_finds_any_special_byte_anywhere(void **state) {
+    for (int byte = 0; byte < 256; byte++) check_plain_length(19, (size_t)byte % 19, byte);
+    for (size_t size = 1; size < 700; size += size < 40 ? 1 : 131) {
+        check_plain_length(size, 0, 'a');
+        for (size_t at = 0; at < size; at++) check_plain_length(size, at, '"');
     }
 }
 
@@ -130,6 +242,9 @@ int main(void) {
         cmocka_unit_test(integers_match_printf),
         cmocka_unit_test(floats_have_one_spelling),
         cmocka_unit_test(powers_of_two_read_back),
+        cmocka_unit_test(lists_are_spelt_as_their_numbers_are),
+        cmocka_unit_test(decimals_read_as_strtod_does),
+        cmocka_unit_test(the_fast_path_declines_other_numbers),
         cmocka_unit_test(plain_length_finds_any_special_byte_anywhere),
         cmocka_unit_test(text_reads_back),
         cmocka_unit_test(bytes_that_are_not_utf8_are_spelt_out),

@@ -1,5 +1,6 @@
 /* The encoder's rules, through its JSON door. */
 #include "encode/json_row.h"
+#include "encode/read_back.h"
 #include "support/testing.h"
 
 static exd_encoder encoder;
@@ -27,7 +28,8 @@ static exd_span record;
 static exd_error *encode(const char *row) {
     const exd_span text = test_json(row);
     exd_json_reader json = exd_json_row_reader((uint8_t *)text.data, text.size);
-    return exd_encode_json_row(&encoder, &json, &record);
+    exd_error *error = exd_encode_json_row(&encoder, &json, &record);
+    return error ? error : exd_read_back(encoder.plan, record, NULL);
 }
 
 /* `expected` has its keys in order. */
