@@ -41,3 +41,14 @@ def test_a_sparse_tensor_has_the_length_of_its_first_dimension():
     tensor = exampled.SparseTensor(np.array([[4, 0]]), np.array([7]), np.array([5, 1]))
     indices, values, dense_shape = tensor
     assert (len(tensor), indices[0, 0], values[0], dense_shape[1]) == (5, 4, 7, 1)
+
+
+def test_a_feature_list_that_is_sought_in_the_batch_says_where_it_is():
+    spec = {"sequence_features": {"clicks": exampled.RaggedFeature("int64")}}
+    batch = exampled.parse([b""], spec)
+    with pytest.raises(KeyError, match=r"clicks is in batch\.sequences"):
+        batch["clicks"]
+    for each in batch, exampled.Batch():
+        with pytest.raises(KeyError, match=r"^'views'$"):
+            each["views"]
+    assert batch.get("clicks") is None

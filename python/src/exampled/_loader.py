@@ -63,7 +63,7 @@ class Source(ABC):
         """Returns a loader. Each pass over it gives this process's batches of a new epoch.
 
         Args:
-            batch_size: The number of records in one process's batch.
+            batch_size: The number of records in one process's batch. A batch may span files.
             shuffle: "full" permutes all the records. "blocks" permutes stripes of neighbouring
                 records, and shuffles them in a buffer. True means "full" where that is cheap.
             seed: The seed of shuffles, crops and `map`.
@@ -76,7 +76,7 @@ class Source(ABC):
             shuffle_buffer_bytes: The most bytes in that buffer.
             augment: A RandomResizedCrop for each image feature to crop, by name.
             map: A function of a batch and a NumPy generator. It runs ahead on threads, and the
-                loader yields its results.
+                loader yields its results. Python's exit waits up to 5 seconds for running calls.
         """
         if (batch_size := integer(batch_size, "batch_size")) < 1:
             raise ValueError(f"batch_size must be 1 or more, not {batch_size}")
@@ -193,9 +193,9 @@ class Loader:
         with self._lock:
             warn(native.restore_loader(self._handle, text.encode()))
 
-    def __getitems__(self, indices: object) -> NoReturn:
-        """PyTorch's DataLoader calls this, and would only say that there is no `__getitem__`."""
-        raise TypeError("a loader needs no DataLoader; iterate it directly")
+    def __getitem__(self, index: object) -> NoReturn:
+        """PyTorch's DataLoader calls this, and would only say that it is not subscriptable."""
+        raise TypeError("a loader takes no index, and needs no DataLoader; iterate it directly")
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a loader cannot be pickled; pickle its dataset and its state_dict()")

@@ -200,6 +200,10 @@ def _dtype_name(dtype: Any) -> str:
         return dtype
     if dtype is float:
         return "float"
+    if type(dtype).__module__ == "torch":  # NumPy refuses these, though it has the same names.
+        return str(dtype).removeprefix("torch.")
+    if isinstance(dtype, (list, tuple)):
+        raise TypeError(f"{dtype!r} is not a dtype; a feature takes its shape before its dtype")
     numpy_type = np.dtype(getattr(dtype, "as_numpy_dtype", dtype))  # tf.DType has this member.
     if not numpy_type.isnative and numpy_type.kind in "iuf":
         raise ValueError(f'{numpy_type.str} has a byte order; give "byte_order": "big" in decode')

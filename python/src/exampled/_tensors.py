@@ -6,7 +6,7 @@ import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeVar, cast
 
 import numpy as np
 
@@ -28,7 +28,8 @@ class _Arrays:
     def to(self: _T, device: Any, non_blocking: bool = False) -> _T:
         """Returns a copy in which each array of numbers is a PyTorch tensor on `device`.
 
-        Strings are unchanged. On the CPU, a tensor shares the memory of a writable array.
+        Strings are unchanged. On the CPU, a tensor shares the memory of a writable array. The
+        `to_dense` of a converted sparse or ragged tensor gives a tensor on the same device.
         """
         return cast(_T, _converted(self, _torch.mover(device, non_blocking)))
 
@@ -195,6 +196,11 @@ class Batch(dict[str, Any], _Arrays):
     """Each row's index in its dataset. Only the batches of a dataset or a mix have it."""
     sources: NDArray[np.int32]
     """Each row's dataset, by its position in the mix. Only a mix's batches have it."""
+
+    def __missing__(self, name: str) -> NoReturn:
+        if name in getattr(self, "sequences", ()):
+            raise KeyError(f"{name} is in batch.sequences, and not in the batch itself")
+        raise KeyError(name)
 
     def __repr__(self) -> str:
         return describe_batch(self)

@@ -64,6 +64,26 @@ def test_a_tensor_shares_the_arrays_memory_and_may_be_an_index(path):
     assert run(program, path) == "[8] 3"
 
 
+def test_a_dtype_may_be_one_of_pytorch(path):
+    program = """
+        for cast in torch.float32, torch.float64, torch.int16:
+            spec = {"id": exampled.FixedLenFeature([], torch.int64, cast=cast)}
+            print(exampled.open(sys.argv[1], spec)[:2]["id"].dtype, end=" ")
+    """
+    assert run(program, path).split() == ["float32", "float64", "int16"]
+
+
+def test_a_data_loader_around_a_loader_says_what_to_do(path):
+    program = """
+        for batch_size in 1, None:
+            try:
+                list(DataLoader(data.batches(8), batch_size))
+            except TypeError as error:
+                print("iterate it directly" in str(error))
+    """
+    assert run(program, path).split() == ["True", "True"]
+
+
 def test_a_loader_is_not_iterated_in_a_worker(path):
     program = """
         class Wrapped(IterableDataset):

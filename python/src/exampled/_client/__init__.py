@@ -53,7 +53,7 @@ class Client:
     `retries` times. `token` is the bearer token, and `ca_file` holds the certificates to trust.
 
     The methods take the arguments of `exampled.parse`, except that a string as `spec` names one of
-    the daemon's specs.
+    the daemon's specs. Connecting may take 5 seconds at most, whatever `timeout` is.
     """
 
     def __init__(

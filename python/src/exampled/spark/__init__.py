@@ -44,6 +44,7 @@ def read_tfrecords(
 
     The arguments are those of `exampled.open`, but only a TFDS dataset needs no spec. With `url`,
     the daemon decodes. on_error="skip" needs the accumulator `skipped`, which counts bad records.
+    Only the driver reads a spec's file.
     """
     finder = FileFinder(spark)
     if spec is None:
