@@ -12,13 +12,16 @@ from support import ROOT
 def test_the_stub_declares_the_extensions_functions():
     stub = ast.parse((ROOT / "python/src/exampled/_native.pyi").read_text())
     declared = {
-        node.name: len(node.args.posonlyargs)
+        node.name: None if node.args.vararg else len(node.args.posonlyargs)
         for node in stub.body
         if isinstance(node, ast.FunctionDef)
     }
     defined = {}
     for name, function in vars(_native).items():
-        if callable(function):
+        if name == "memoized":  # It passes any number of arguments on to the first.
+            assert function(max, *range(20)) == 19
+            defined[name] = None
+        elif callable(function):
             # C functions have no signature, but say how many arguments they take.
             with pytest.raises(TypeError, match="20") as refusal:
                 function(*[None] * 20)

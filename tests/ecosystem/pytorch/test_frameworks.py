@@ -111,8 +111,7 @@ def test_a_jitted_step_compiles_once_and_sees_no_strings(points):
 def test_every_part_is_a_leaf_when_jax_comes_first():
     program = """if True:
         import jax, exampled
-        from support.manual import blocks_for, blocks_of, pages_that_need
-from support.records import floats, ints, sequence_example, steps, strings
+        from support.records import floats, ints, sequence_example, steps, strings
         spec = {
             "context_features": {
                 "sparse": exampled.VarLenFeature("int64", key="n"),
