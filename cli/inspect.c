@@ -158,16 +158,19 @@ static void print_violations(const exd_inspection *inspection) {
     }
 }
 
-static void print_text(const exd_inspection *inspection, exd_file_list files) {
+static exd_error *print_text(const exd_inspection *inspection, exd_file_list files) {
     print_overview(inspection, files);
     print_other_files(inspection);
     print_list_sizes(&inspection->profile.lists);
-    exd_print_profile_tables(&inspection->profile, inspection->options.has_stats);
+    exd_error *error =
+        exd_print_profile_tables(&inspection->profile, inspection->options.has_stats);
+    if (error) return error;
     print_omissions(&inspection->profile);
     if (inspection->options.images) print_images(&inspection->profile);
     print_damage(inspection);
     print_warnings(&inspection->warnings);
     if (inspection->plan) print_violations(inspection);
+    return NULL;
 }
 
 static exd_error *print_json(const exd_inspection *inspection) {
@@ -202,7 +205,7 @@ static int inspect(const exd_arguments *arguments, const exd_file_set *set,
     if (!error && exd_flag_value(arguments, "json")) {
         error = print_json(&inspection);
     } else if (!error) {
-        print_text(&inspection, files);
+        error = print_text(&inspection, files);
     }
     const bool is_bad = exd_inspection_has_bad_data(&inspection);
     exd_inspection_clear(&inspection);

@@ -45,7 +45,7 @@ static void put_key(exd_cell *cell, exd_span key) {
 /* Appends text in quotes, or the first bytes of any other string in hexadecimal. */
 static void cell_put_string(exd_cell *cell, exd_span string) {
     if (exd_content_type_of(string) == EXD_CONTENT_TEXT) {
-        exd_cell_put(cell, "%s", exd_quote(string).text);
+        exd_cell_append(cell, exd_quote(string).text);
         return;
     }
     exd_cell_put(cell, "0x");
@@ -79,15 +79,15 @@ static const char *title_of(const exd_profile *profile, exd_key_section section)
 
 static table_row heading_for(const table_layout *table, const char *title) {
     table_row heading = {0};
-    exd_cell_put(&heading.cells[0], "%s", title);
+    exd_cell_append(&heading.cells[0], title);
     for (size_t i = 1; i < MAX_COLUMNS && table->columns[i].heading; i++)
-        exd_cell_put(&heading.cells[i], "%s", table->columns[i].heading);
+        exd_cell_append(&heading.cells[i], table->columns[i].heading);
     return heading;
 }
 
 static bool fill_row(const table_layout *table, const exd_profile *profile,
                      const exd_key_profile *key, table_row *row) {
-    *row = (table_row){0};
+    for (size_t i = 0; i < MAX_COLUMNS; i++) row->cells[i].text[0] = '\0';
     put_key(&row->cells[0], key->key);
     return table->fill_row(profile, key, row->cells);
 }
@@ -118,26 +118,47 @@ static void print_row(const table_layout *table, const table_row *row, const siz
     putchar('\n');
 }
 
-/* Prints an empty line and the table, or nothing if no key of the section has a row. */
-static void print_table(const table_layout *table, const exd_profile *profile,
+/* Rows wait for the widths of the columns as their cells' texts, each with its NUL. */
+static bool store_row(exd_buffer *rows, const table_row *row) {
+    for (size_t i = 0; i < MAX_COLUMNS; i++) {
+        if (!exd_buffer_append(rows, row->cells[i].text, strlen(row->cells[i].text) + 1))
+            return false;
+    }
+    return true;
+}
+
+static void take_row(exd_span *rows, table_row *row) {
+    for (size_t i = 0; i < MAX_COLUMNS; i++) {
+        const exd_span text = exd_span_take(rows, strlen((const char *)rows->data) + 1);
+        memcpy(row->cells[i].text, text.data, text.size);
+    }
+}
+
+/* Prints an empty line and the table, or nothing if no key of the section has a row. False if there
+ * is no memory. */
+static bool print_table(const table_layout *table, const exd_profile *profile,
                         exd_key_section section) {
     const table_row heading = heading_for(table, title_of(profile, section));
     size_t widths[MAX_COLUMNS] = {0};
+    exd_buffer rows = {0};
     table_row row;
-    for (size_t i = 0; i < profile->key_count; i++) {
+    bool is_stored = true;
+    for (size_t i = 0; is_stored && i < profile->key_count; i++) {
         const exd_key_profile *key = profile->keys[i];
-        if (key->section == section && fill_row(table, profile, key, &row))
-            widen(widths, &row, &heading);
+        if (key->section != section || !fill_row(table, profile, key, &row)) continue;
+        widen(widths, &row, &heading);
+        is_stored = store_row(&rows, &row);
     }
-    if (widths[0] == 0) return;
-
-    putchar('\n');
-    print_row(table, &heading, widths);
-    for (size_t i = 0; i < profile->key_count; i++) {
-        const exd_key_profile *key = profile->keys[i];
-        if (key->section == section && fill_row(table, profile, key, &row))
+    if (is_stored && rows.size > 0) {
+        putchar('\n');
+        print_row(table, &heading, widths);
+        for (exd_span rest = exd_buffer_span(&rows); rest.size > 0;) {
+            take_row(&rest, &row);
             print_row(table, &row, widths);
+        }
     }
+    exd_buffer_clear(&rows);
+    return is_stored;
 }
 
 /* ---- The table of keys ---- */
@@ -182,7 +203,7 @@ static bool fill_overview(const exd_profile *profile, const exd_key_profile *key
     return true;
 }
 
-static void print_key_table(const exd_profile *profile, exd_key_section section) {
+static bool print_key_table(const exd_profile *profile, exd_key_section section) {
     static const table_layout table = {
         .fill_row = fill_overview,
         .columns =
@@ -197,7 +218,7 @@ static void print_key_table(const exd_profile *profile, exd_key_section section)
                 [SAMPLE] = {.heading = "SAMPLE"},
             },
     };
-    print_table(&table, profile, section);
+    return print_table(&table, profile, section);
 }
 
 /* ---- The table of numbers ---- */
@@ -223,7 +244,7 @@ static void put_bars(exd_cell *cell, const exd_histogram *histogram) {
         most = exd_size_max(most, counts[i / joined]);
     }
     for (size_t i = 0; i * joined < histogram->size; i++)
-        exd_cell_put(cell, "%s", bars[(counts[i] * (EXD_COUNT_OF(bars) - 1) + most - 1) / most]);
+        exd_cell_append(cell, bars[(counts[i] * (EXD_COUNT_OF(bars) - 1) + most - 1) / most]);
 }
 
 static bool fill_numbers(const exd_profile *profile, const exd_key_profile *key, exd_cell *cells) {
@@ -276,7 +297,7 @@ static bool fill_frequencies(const exd_profile *profile, const exd_key_profile *
     return true;
 }
 
-static void print_stats_tables(const exd_profile *profile, exd_key_section section) {
+static bool print_stats_tables(const exd_profile *profile, exd_key_section section) {
     static const table_layout numbers = {
         .fill_row = fill_numbers,
         .columns =
@@ -302,14 +323,15 @@ static void print_stats_tables(const exd_profile *profile, exd_key_section secti
                 [MOST_FREQUENT + 2] = {.heading = "THIRD"},
             },
     };
-    print_table(&numbers, profile, section);
-    print_table(&frequencies, profile, section);
+    return print_table(&numbers, profile, section) && print_table(&frequencies, profile, section);
 }
 
-void exd_print_profile_tables(const exd_profile *profile, bool has_stats) {
+exd_error *exd_print_profile_tables(const exd_profile *profile, bool has_stats) {
     for (size_t i = 0; i < EXD_SECTION_COUNT; i++) {
         const exd_key_section section = (exd_key_section)i;
-        print_key_table(profile, section);
-        if (has_stats) print_stats_tables(profile, section);
+        if (!print_key_table(profile, section) ||
+            (has_stats && !print_stats_tables(profile, section)))
+            return exd_error_out_of_memory();
     }
+    return NULL;
 }

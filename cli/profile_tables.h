@@ -6,6 +6,6 @@
 
 /* Prints a table of the keys of each section of a finished profile. With `has_stats`, a table of
  * their numbers and one of their most frequent values follow it. */
-void exd_print_profile_tables(const exd_profile *profile, bool has_stats);
+EXD_MUST_CHECK exd_error *exd_print_profile_tables(const exd_profile *profile, bool has_stats);
 
 #endif

@@ -27,7 +27,15 @@ void exd_keyset_clear(exd_keyset *set);
 /* Compares word by word, since keys are too short for memcmp() to be worth a call. */
 static EXD_INLINE bool exd_key_equal(exd_span a, exd_span b) {
     if (a.size != b.size) return false;
-    if (a.size < 8) return a.size == 0 || exd_load_short(a) == exd_load_short(b);
+    if (a.size < 4) {
+        const size_t middle = a.size / 2, last = a.size - 1;
+        return a.size == 0 || !((a.data[0] ^ b.data[0]) | (a.data[middle] ^ b.data[middle]) |
+                                (a.data[last] ^ b.data[last]));
+    }
+    if (a.size < 8) {
+        return !((exd_load32(a.data) ^ exd_load32(b.data)) |
+                 (exd_load32(a.data + a.size - 4) ^ exd_load32(b.data + a.size - 4)));
+    }
     const size_t last = a.size - 8, second = exd_size_min(8, last);
     uint64_t difference = (exd_load64(a.data) ^ exd_load64(b.data)) |
                           (exd_load64(a.data + second) ^ exd_load64(b.data + second)) |

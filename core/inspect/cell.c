@@ -12,8 +12,14 @@ void exd_cell_put(exd_cell *cell, const char *format, ...) {
     va_end(arguments);
 }
 
+void exd_cell_append(exd_cell *cell, const char *text) {
+    const size_t used = strlen(cell->text), size = strnlen(text, sizeof cell->text - used - 1);
+    memcpy(cell->text + used, text, size);
+    cell->text[used + size] = '\0';
+}
+
 void exd_cell_start_item(exd_cell *cell, const char *separator) {
-    if (cell->text[0]) exd_cell_put(cell, "%s", separator);
+    if (cell->text[0]) exd_cell_append(cell, separator);
 }
 
 void exd_cell_put_share(exd_cell *cell, uint64_t count, uint64_t total) {
@@ -43,7 +49,7 @@ void exd_cell_put_dtypes(exd_cell *cell, const exd_counters *counters) {
     for (exd_stored_type type = EXD_STORED_INT64; type <= EXD_STORED_STRING; type++) {
         if (counters->of_type[type] == 0) continue;
         exd_cell_start_item(cell, "/");
-        exd_cell_put(cell, "%s", exd_stored_name(type));
+        exd_cell_append(cell, exd_stored_name(type));
     }
     if (!cell->text[0]) exd_cell_put(cell, "unknown");
 }
@@ -53,7 +59,7 @@ static void put_strings(exd_cell *cell, const exd_counters *counters) {
     for (size_t i = 0; i < EXD_CONTENT_TYPE_COUNT; i++) {
         if (counters->content_types[i] == 0) continue;
         exd_cell_start_item(&content_types, "/");
-        exd_cell_put(&content_types, "%s", exd_content_type_name((exd_content_type)i));
+        exd_cell_append(&content_types, exd_content_type_name((exd_content_type)i));
     }
     exd_cell_start_item(cell, ", ");
     if (content_types.text[0]) exd_cell_put(cell, "%s of ", content_types.text);

@@ -12,6 +12,7 @@ typedef struct exd_cell {
 } exd_cell;
 
 EXD_PRINTF(2, 3) void exd_cell_put(exd_cell *cell, const char *format, ...);
+void exd_cell_append(exd_cell *cell, const char *text);
 /* Appends the separator, unless the cell is empty. */
 void exd_cell_start_item(exd_cell *cell, const char *separator);
 

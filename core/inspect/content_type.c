@@ -7,10 +7,20 @@
 /* Fields of tensorflow.TensorProto. */
 enum { TENSOR_DTYPE = 1, TENSOR_SHAPE = 2 };
 
+enum { BLOCK = 64 };
+
+/* A compiler gives the loop vectors. */
+static bool is_plain_block(const uint8_t *block) {
+    uint8_t bits = 0;
+    for (size_t i = 0; i < BLOCK; i++) bits |= block[i] | (uint8_t)(block[i] - ' ');
+    return bits < 0x80;
+}
+
 /* Returns what follows the words of plain text at the start. */
 static exd_span skip_plain_words(exd_span bytes) {
     if (bytes.size < 8) return bytes;
     const uint8_t *last = bytes.data + bytes.size - 8;
+    while (bytes.size > BLOCK && is_plain_block(bytes.data)) exd_span_advance(&bytes, BLOCK);
     while (bytes.size > 8 && exd_is_plain_word(exd_load64(bytes.data))) exd_span_advance(&bytes, 8);
     if (bytes.size <= 8 && exd_is_plain_word(exd_load64(last))) bytes.size = 0;
     return bytes;

@@ -65,15 +65,21 @@ static bool add_values(exd_key_profile *key, const exd_feature_reader *block, ex
     return !key->stats || exd_stats_add(key->stats, block, arena);
 }
 
+static void count_features(exd_key_profile *key, exd_stored_type type, size_t length,
+                           size_t count) {
+    if (key->section != EXD_SECTION_FEATURE_LISTS) key->present += count;
+    exd_counters_add_features(&key->counters, type, length, count);
+    if (key->stats && type != EXD_NO_KIND)
+        exd_histogram_add_int(&key->stats->lengths, (int64_t)length, count);
+}
+
 exd_error *exd_key_profile_add(exd_key_profile *key, const exd_value *feature, exd_arena *arena) {
     exd_feature_reader reader;
     size_t length = 0;
     for (exd_feature_open(&reader, *feature); exd_feature_next(&reader); length += reader.count) {
         if (!add_values(key, &reader, arena)) return exd_account_error(arena->account);
     }
-    exd_counters_add_features(&key->counters, reader.type, length, 1);
-    if (key->stats && reader.type != EXD_NO_KIND)
-        exd_histogram_add_int(&key->stats->lengths, (int64_t)length);
+    count_features(key, reader.type, length, 1);
     if (EXD_LIKELY(key->sample.values.count > 0 || length == 0)) return NULL;
     return exd_sample_take(*feature, arena, &key->sample);
 }
@@ -82,14 +88,14 @@ exd_error *exd_key_profile_add_scalars(exd_key_profile *key, exd_stored_type typ
                                        const exd_span *features, size_t count, exd_arena *arena) {
     exd_feature_reader block;
     exd_read_scalars(&block, type, features, count);
-    exd_counters_add_features(&key->counters, type, 1, count);
-    if (key->stats) exd_histogram_add_bin(&key->stats->lengths, 0, 1, count);
+    count_features(key, type, 1, count);
     return add_values(key, &block, arena) ? NULL : exd_account_error(arena->account);
 }
 
 void exd_key_profile_add_steps(exd_key_profile *key, int64_t count) {
+    key->present++;
     exd_int_range_add(&key->steps, count);
-    if (key->stats) exd_histogram_add_int(&key->stats->steps, count);
+    if (key->stats) exd_histogram_add_int(&key->stats->steps, count, 1);
 }
 
 exd_error *exd_key_profile_merge(exd_key_profile *key, const exd_key_profile *later,

@@ -38,14 +38,14 @@ static inline const char *exd_key_noun(const exd_key_profile *key) {
 
 /* Each function takes the arena that holds the key's profile. */
 
-/* Counts a well-formed Feature, which may be a step. The caller counts `present`. */
+/* Counts a well-formed Feature, which may be a step. */
 EXD_MUST_CHECK exd_error *exd_key_profile_add(exd_key_profile *key, const exd_value *feature,
                                               exd_arena *arena);
 /* Counts Features that exd_read_scalars() takes. The key already has its sample. */
 EXD_MUST_CHECK exd_error *exd_key_profile_add_scalars(exd_key_profile *key, exd_stored_type type,
                                                       const exd_span *features, size_t count,
                                                       exd_arena *arena);
-/* Counts the length of a feature list. */
+/* Counts a feature list, whose steps have been added. */
 void exd_key_profile_add_steps(exd_key_profile *key, int64_t count);
 EXD_MUST_CHECK exd_error *exd_key_profile_merge(exd_key_profile *key, const exd_key_profile *later,
                                                 exd_arena *arena);

@@ -15,8 +15,8 @@ typedef struct exd_key_slot {
     uint64_t holder;             /* The number of the last record or example that had it, from 1. */
     size_t position;             /* Among the keys of that record. */
     exd_stored_type scalar_type; /* Of the Features that `scalars` buffers. */
-    uint16_t scalar_count;
-    uint16_t scalar_limit; /* They are counted when there are this many. */
+    uint32_t scalar_count;
+    uint32_t scalar_limit; /* They are counted when there are this many. */
     exd_span *scalars;
 
     exd_key_profile profile;

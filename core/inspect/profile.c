@@ -102,16 +102,33 @@ static EXD_INLINE bool is_slot_of(const exd_key_slot *slot, exd_key_section sect
     return slot && slot->profile.section == section && exd_key_equal(slot->profile.key, key);
 }
 
+/* The usual entry, with every length in one byte: 0a <size> 0a <size> key 12 <size> value. */
+static EXD_INLINE bool take_short_entry(exd_span *map, exd_span *key, exd_span *value) {
+    if (map->size < 4) return false;
+    const uint32_t header = exd_load32(map->data);
+    const size_t size = header >> 8 & 0xff, key_size = header >> 24;
+    if ((header & 0x00ff80ff) != (EXD_TAG_1 << 16 | EXD_TAG_1) || size + 2 > map->size ||
+        key_size + 4 > size)
+        return false;
+    const uint8_t *rest = map->data + 4 + key_size;
+    const size_t value_size = size - key_size - 4;
+    if (rest[0] != EXD_TAG_2 || rest[1] != value_size) return false;
+    *key = (exd_span){map->data + 4, key_size};
+    *value = (exd_span){rest + 2, value_size};
+    exd_span_advance(map, size + 2);
+    return true;
+}
+
 /* Keeps the walk's position in `map`, which can stay in registers. */
 static EXD_INLINE bool next_entry(exd_walk *walk, exd_span *map, exd_span *key, exd_value *value) {
     exd_span bytes;
-    if (EXD_LIKELY(exd_take_canonical_entry(map, key, &bytes))) {
+    if (EXD_LIKELY(take_short_entry(map, key, &bytes))) {
         *value = (exd_value){.bytes = bytes};
         return true;
     }
     exd_entry entry;
     walk->entries.piece = *map;
-    if (!exd_walk_next_any(walk, &entry)) return false;
+    if (!exd_walk_next(walk, &entry)) return false;
     *map = walk->entries.piece;
     *key = entry.key;
     *value = entry.value;
@@ -202,7 +219,7 @@ static void start_buffering(exd_key_slot *slot) {
     const bool has_blocks = key->stats && key->section == EXD_SECTION_FEATURE_LISTS;
     const size_t room = has_blocks ? exd_stats_room(key->stats, slot->scalar_type) : SIZE_MAX;
     slot->scalar_count = 0;
-    slot->scalar_limit = (uint16_t)exd_size_min(room, BUFFERED_SCALARS);
+    slot->scalar_limit = (uint32_t)exd_size_min(room, BUFFERED_SCALARS);
 }
 
 static exd_error *flush_scalars(exd_profile *profile, exd_key_slot *slot) {
@@ -238,8 +255,10 @@ static EXD_INLINE exd_error *count_feature(exd_profile *profile, const found_key
     exd_key_slot *slot = found->slot;
     if (!found->scalar_type || found->scalar_type != slot->scalar_type)
         return count_at_once(profile, found);
-    slot->scalars[slot->scalar_count++] = found->value.bytes;
-    return slot->scalar_count == slot->scalar_limit ? flush_scalars(profile, slot) : NULL;
+    const uint32_t count = slot->scalar_count++;
+    const bool is_full = count + 1 == slot->scalar_limit;
+    slot->scalars[count] = found->value.bytes;
+    return is_full ? flush_scalars(profile, slot) : NULL;
 }
 
 EXD_NOINLINE static exd_error *count_steps(exd_profile *profile, const found_key *list) {
@@ -256,10 +275,9 @@ EXD_NOINLINE static exd_error *count_steps(exd_profile *profile, const found_key
 
 static exd_error *count_keys(exd_profile *profile, const found_key *found, size_t count) {
     for (const found_key *each = found; each < found + count; each++) {
-        exd_key_profile *key = &each->slot->profile;
-        key->present++;
-        exd_error *error = key->section == EXD_SECTION_FEATURE_LISTS ? count_steps(profile, each)
-                                                                     : count_feature(profile, each);
+        const bool is_list =
+            !each->scalar_type && each->slot->profile.section == EXD_SECTION_FEATURE_LISTS;
+        exd_error *error = is_list ? count_steps(profile, each) : count_feature(profile, each);
         if (error) return error;
     }
     return NULL;

@@ -8,7 +8,10 @@ enum { MAX_REGISTER_BYTES = 64 - EXD_DISTINCT_BITS + 1 };
 
 /* All are hashed first, so that no register's address waits for a hash. */
 void exd_distinct_add(exd_distinct *restrict distinct, uint64_t *restrict words, size_t count) {
-    for (size_t i = 0; i < count; i++) words[i] = exd_mix(words[i]);
+    for (size_t i = 0; i < count; i++) {
+        words[i] = exd_mix(words[i]);
+        __builtin_prefetch(&distinct->registers[words[i] >> (64 - EXD_DISTINCT_BITS)]);
+    }
     for (size_t i = 0; i < count; i++) {
         const uint64_t rest = words[i] << EXD_DISTINCT_BITS | EXD_DISTINCT_REGISTERS / 2;
         const uint8_t first_one = (uint8_t)(__builtin_clzll(rest) + 1);

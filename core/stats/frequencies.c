@@ -88,8 +88,10 @@ exd_frequency exd_frequencies_at(const exd_frequencies *frequencies, size_t numb
 
 /* ---- The table ---- */
 
+/* Two products, since one leaves runs of integers in clusters under some salts. */
 static EXD_INLINE uint32_t hash_of(const exd_frequencies *frequencies, int64_t id) {
-    return (uint32_t)exd_mix((uint64_t)id ^ frequencies->salt);
+    const uint64_t product = ((uint64_t)id ^ frequencies->salt) * EXD_GOLDEN_GAMMA;
+    return (uint32_t)((product ^ product >> 32) * (frequencies->salt | 1) >> 32);
 }
 
 /* The id's slot, or the free one where it belongs. */
@@ -114,29 +116,37 @@ static void fill_table(exd_frequencies *frequencies) {
     }
 }
 
-static bool reserve_counters(exd_frequencies *frequencies, size_t count) {
-    if (count * sizeof(counter) <= frequencies->counters.buffer.capacity) return true;
-    const size_t grown = exd_size_min(count + count / 2, max_counters(frequencies));
-    return exd_buffer_set_capacity(&frequencies->counters.buffer, grown * sizeof(counter));
+/* Each batch starts with an empty summary, so one that is neither tiny nor large grows fourfold. */
+static size_t capacity_for(const exd_frequencies *frequencies, size_t count) {
+    enum { TINY = 64, LARGE = EXD_KIB + GROUP };
+    const size_t grown =
+        count > TINY && count < LARGE ? exd_size_min(4 * count, LARGE) : count + count / 2;
+    return exd_size_min(grown, max_counters(frequencies));
 }
 
-/* Reserves `extra` more counters, up to the maximum. */
-static EXD_INLINE bool reserve(exd_frequencies *frequencies, size_t extra) {
-    const size_t wanted = exd_frequencies_size(frequencies) + extra;
-    if (EXD_LIKELY(wanted * sizeof(counter) <= frequencies->counters.buffer.capacity &&
-                   wanted * SLOTS_PER_COUNTER * sizeof(slot) <= frequencies->table.buffer.size))
-        return true;
-    const size_t count = exd_size_min(wanted, max_counters(frequencies));
+static bool grow_table(exd_frequencies *frequencies, size_t counters) {
     const size_t needed =
-        exd_size_min(count * SLOTS_PER_COUNTER, scale_of(frequencies) * MAX_SLOTS);
-    if (!reserve_counters(frequencies, count)) return false;
-    if (needed * sizeof(slot) <= frequencies->table.buffer.size) return true;
+        exd_size_min(counters * SLOTS_PER_COUNTER, scale_of(frequencies) * MAX_SLOTS);
+    if (needed <= exd_array_count(&frequencies->table)) return true;
     size_t slots = MIN_SLOTS;
     while (slots < needed) slots *= 2;
+    exd_array_clear(&frequencies->table);
     if (!exd_buffer_set_capacity(&frequencies->table.buffer, slots * sizeof(slot))) return false;
     exd_array_set_count(&frequencies->table, slots);
     fill_table(frequencies);
     return true;
+}
+
+/* Reserves `extra` more counters, up to the maximum. The table suits all that there is room for. */
+static EXD_INLINE bool reserve(exd_frequencies *frequencies, size_t extra) {
+    exd_buffer *counters = &frequencies->counters.buffer;
+    const size_t count =
+        exd_size_min(exd_frequencies_size(frequencies) + extra, max_counters(frequencies));
+    if (EXD_LIKELY(count * sizeof(counter) <= counters->capacity && frequencies->table.items))
+        return true;
+    const size_t capacity = capacity_for(frequencies, count);
+    return exd_buffer_set_capacity(counters, capacity * sizeof(counter)) &&
+           grow_table(frequencies, capacity);
 }
 
 static int compare_to_counter(const void *id, const void *item) {
@@ -158,6 +168,17 @@ uint64_t exd_frequencies_count_of(const exd_frequencies *frequencies, int64_t id
 
 /* ---- Too many values ---- */
 
+/* Adds the values of the counters from number `first` on to the estimate. */
+static void note_distinct(const exd_frequencies *frequencies, size_t first) {
+    const size_t count = exd_frequencies_size(frequencies);
+    for (size_t at = first; at < count; at += GROUP) {
+        uint64_t ids[GROUP];
+        const size_t size = exd_size_min(GROUP, count - at);
+        for (size_t i = 0; i < size; i++) ids[i] = (uint64_t)frequencies->counters.items[at + i].id;
+        exd_distinct_add(distinct_of(frequencies), ids, size);
+    }
+}
+
 static bool start_estimating(exd_frequencies *frequencies) {
     if (distinct_of(frequencies) || frequencies->is_sample) return true;
     frequencies->distinct =
@@ -165,13 +186,7 @@ static bool start_estimating(exd_frequencies *frequencies) {
     exd_distinct *distinct = distinct_of(frequencies);
     if (!distinct) return false;
     memset(distinct, 0, sizeof *distinct);
-    const size_t count = exd_frequencies_size(frequencies);
-    for (size_t at = 0; at < count; at += GROUP) {
-        uint64_t ids[GROUP];
-        const size_t size = exd_size_min(GROUP, count - at);
-        for (size_t i = 0; i < size; i++) ids[i] = (uint64_t)frequencies->counters.items[at + i].id;
-        exd_distinct_add(distinct, ids, size);
-    }
+    note_distinct(frequencies, 0);
     return true;
 }
 
@@ -226,18 +241,6 @@ EXD_NOINLINE static bool drop_rare(exd_frequencies *frequencies) {
 
 /* ---- Adding ---- */
 
-/* The text has a byte to spare, so that even an empty string has an address. */
-static bool keep_string(exd_frequencies *frequencies, exd_span start, size_t size) {
-    if (start.size > EXD_KEPT_STRING_BYTES)
-        start.size = exd_utf8_prefix_size(start, EXD_KEPT_STRING_BYTES);
-    const kept_string string = {.offset = (uint32_t)frequencies->text.size,
-                                .kept_size = (uint32_t)start.size,
-                                .size = size};
-    return exd_buffer_reserve(&frequencies->text, start.size + 1) &&
-           exd_buffer_append(&frequencies->text, start.data, start.size) &&
-           exd_array_push(&frequencies->strings, string);
-}
-
 /* Up to GROUP values that are added together. */
 typedef struct value_group {
     size_t count;
@@ -245,7 +248,9 @@ typedef struct value_group {
     const exd_span *starts; /* Of their strings, or NULL if none are to be kept. */
     size_t sizes[GROUP];
     uint32_t hashes[GROUP];
-    slot numbers[GROUP]; /* Of the counter in each one's first slot. */
+    slot numbers[GROUP];      /* Of the counter in each one's first slot. */
+    uint32_t admitted[GROUP]; /* The positions of those that have just gained a counter. */
+    size_t admitted_count;
 } value_group;
 
 static EXD_INLINE void increase(counter *known, const counter *added) {
@@ -254,31 +259,70 @@ static EXD_INLINE void increase(counter *known, const counter *added) {
     known->credit = credit < max_credit ? credit : max_credit;
 }
 
-/* The caller has reserved a counter. */
-static EXD_INLINE bool add(exd_frequencies *frequencies, const value_group *group, size_t index) {
-    const counter *added = &group->counters[index];
-    slot *found = probe(frequencies, added->id, group->hashes[index]);
-    if (*found) {
-        increase(&frequencies->counters.items[*found - 1], added);
-        return true;
+/* Adds the values that have a bit in `chosen`, for which the caller has reserved counters. It stops
+ * if the counters run out, and leaves the bits of the values that it has not added. */
+static void add_chosen(exd_frequencies *frequencies, value_group *group, uint64_t *chosen) {
+    const exd_frequencies table = *frequencies; /* A copy, which no store can change. */
+    counter *counters = table.counters.items;
+    const size_t most = max_counters(&table);
+    size_t size = exd_frequencies_size(&table), admitted = 0;
+    uint64_t left = *chosen;
+    for (; left != 0 && size < most; left &= left - 1) {
+        const size_t i = (size_t)__builtin_ctzll(left);
+        slot *found = probe(&table, group->counters[i].id, group->hashes[i]);
+        if (*found) {
+            increase(&counters[*found - 1], &group->counters[i]);
+            continue;
+        }
+        counters[size++] = group->counters[i];
+        *found = (slot)size;
+        group->admitted[admitted++] = (uint32_t)i;
     }
-    if (group->starts && !keep_string(frequencies, group->starts[index], group->sizes[index]))
+    *chosen = left;
+    group->admitted_count = admitted;
+    exd_array_set_count(&frequencies->counters, size);
+}
+
+/* Keeps the strings of the values that have just been admitted. The text has a byte to spare, so
+ * that even an empty string has an address. */
+static bool keep_strings(exd_frequencies *frequencies, const value_group *group) {
+    const size_t capacity = frequencies->counters.buffer.capacity / sizeof(counter);
+    size_t most_bytes = 1;
+    for (size_t i = 0; i < group->admitted_count; i++)
+        most_bytes += exd_size_min(group->starts[group->admitted[i]].size, EXD_KEPT_STRING_BYTES);
+    if (!exd_buffer_reserve(&frequencies->text, most_bytes) ||
+        !exd_buffer_set_capacity(&frequencies->strings.buffer, capacity * sizeof(kept_string)))
         return false;
-    *(counter *)exd_buffer_end(&frequencies->counters.buffer) = *added;
-    frequencies->counters.buffer.size += sizeof *added;
-    const size_t size = exd_frequencies_size(frequencies);
-    *found = (slot)size;
-    return size < max_counters(frequencies) || drop_rare(frequencies);
+    kept_string *kept = exd_buffer_end(&frequencies->strings.buffer);
+    size_t offset = frequencies->text.size;
+    for (size_t i = 0; i < group->admitted_count; i++) {
+        exd_span start = group->starts[group->admitted[i]];
+        if (start.size > EXD_KEPT_STRING_BYTES)
+            start.size = exd_utf8_prefix_size(start, EXD_KEPT_STRING_BYTES);
+        memcpy(frequencies->text.data + offset, start.data, start.size);
+        kept[i] = (kept_string){.offset = (uint32_t)offset,
+                                .kept_size = (uint32_t)start.size,
+                                .size = group->sizes[group->admitted[i]]};
+        offset += start.size;
+    }
+    frequencies->text.size = offset;
+    exd_array_set_count(&frequencies->strings, exd_frequencies_size(frequencies));
+    return true;
 }
 
 /* Returns a bit for each value that has a counter in its first slot. No branch depends on the
  * values, so the cache misses overlap. */
 static uint64_t look_up(const exd_frequencies *frequencies, value_group *group) {
+    const slot *slots = frequencies->table.items;
     const size_t mask = exd_array_count(&frequencies->table) - 1;
     for (size_t i = 0; i < group->count; i++) {
         group->hashes[i] = hash_of(frequencies, group->counters[i].id);
-        const slot first = frequencies->table.items[group->hashes[i] & mask];
+        __builtin_prefetch(&slots[group->hashes[i] & mask]);
+    }
+    for (size_t i = 0; i < group->count; i++) {
+        const slot first = slots[group->hashes[i] & mask];
         group->numbers[i] = (slot)(first - (first > 0));
+        __builtin_prefetch(&frequencies->counters.items[group->numbers[i]]);
     }
     if (exd_frequencies_size(frequencies) == 0) return 0;
     uint64_t known = 0;
@@ -299,14 +343,13 @@ static bool add_group(exd_frequencies *frequencies, value_group *group) {
         increase(&frequencies->counters.items[group->numbers[i]], &group->counters[i]);
     }
     if (!reserve(frequencies, (size_t)__builtin_popcountll(others))) return false;
-    uint64_t ids[GROUP];
-    size_t count = 0;
-    for (; others != 0; others &= others - 1) {
-        const size_t i = (size_t)__builtin_ctzll(others);
-        ids[count++] = (uint64_t)group->counters[i].id;
-        if (!add(frequencies, group, i)) return false;
+    while (others != 0) {
+        add_chosen(frequencies, group, &others);
+        if (group->starts && !keep_strings(frequencies, group)) return false;
+        const size_t size = exd_frequencies_size(frequencies);
+        if (distinct_of(frequencies)) note_distinct(frequencies, size - group->admitted_count);
+        if (size == max_counters(frequencies) && !drop_rare(frequencies)) return false;
     }
-    if (distinct_of(frequencies)) exd_distinct_add(distinct_of(frequencies), ids, count);
     return true;
 }
 

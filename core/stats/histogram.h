@@ -25,12 +25,12 @@ void exd_histogram_add_ints(exd_histogram *histogram, const int64_t *sorted, siz
 void exd_histogram_add_floats(exd_histogram *histogram, const int64_t *sorted, size_t count);
 void exd_histogram_merge(exd_histogram *histogram, const exd_histogram *other);
 
-static inline void exd_histogram_add_int(exd_histogram *histogram, int64_t number) {
+static inline void exd_histogram_add_int(exd_histogram *histogram, int64_t number, uint64_t count) {
     const uint64_t bin = (uint64_t)(number >> histogram->exponent) - (uint64_t)histogram->first;
     if (EXD_LIKELY(bin < histogram->size)) {
-        histogram->counts[bin]++;
+        histogram->counts[bin] += count;
     } else {
-        exd_histogram_add_bin(histogram, 0, number, 1);
+        exd_histogram_add_bin(histogram, 0, number, count);
     }
 }
 
