@@ -230,7 +230,7 @@ static void put_quantile(exd_cell *cell, exd_stored_type type, int64_t number) {
     if (type == EXD_STORED_FLOAT) {
         exd_cell_put(cell, "%g", exd_float_at(number));
     } else {
-        exd_cell_put(cell, "%" PRId64, number);
+        exd_cell_put_integer(cell, number);
     }
 }
 
@@ -273,7 +273,7 @@ static void put_frequency(exd_cell *cell, const exd_value_stats *values,
                           const exd_frequency *value) {
     exd_cell shown = {""};
     if (values->type == EXD_STORED_INT64) {
-        exd_cell_put(&shown, "%" PRId64, value->id);
+        exd_cell_put_integer(&shown, value->id);
     } else {
         cell_put_string(&shown, value->start);
         cell_cut(&shown, VALUE_WIDTH);

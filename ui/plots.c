@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "formats/response/json_values.h"
 #include "inspect/cell.h"
 #include "ui/record.h"
 
@@ -18,7 +19,7 @@ static void cell_put_exact(exd_cell *cell, exd_exact number, bool prefers_float)
     if (prefers_float && (exd_exact)real == number) {
         exd_cell_put_number(cell, EXD_FLOAT, &real);
     } else {
-        exd_cell_put(cell, "%" PRId64, (int64_t)number);
+        exd_cell_put_integer(cell, (int64_t)number);
     }
 }
 
@@ -42,7 +43,7 @@ static void put_labels(exd_json_writer *json, const exd_plot *plot) {
         exd_cell label = {""};
         cell_put_exact(&label, bin.start, plot->has_floats);
         if (bin.end > bin.start) {
-            exd_cell_put(&label, bin.has_end ? " to " : " to under ");
+            exd_cell_append(&label, bin.has_end ? " to " : " to under ");
             cell_put_exact(&label, bin.end, plot->has_floats);
         }
         exd_json_put_text(json, label.text);
@@ -57,13 +58,18 @@ static void put_curve(exd_json_writer *json, const exd_plot *plot, const exd_val
     int64_t percentiles[PERCENTILES];
     exd_quantiles_split(&values->quantiles, PERCENTILES - 1, percentiles);
     exd_json_member(json, "curve");
-    exd_json_begin_array(json);
+    int64_t heights[PERCENTILES];
     for (size_t i = 0; i < PERCENTILES; i++) {
+        if (i > 0 && percentiles[i] == percentiles[i - 1]) {
+            heights[i] = heights[i - 1];
+            continue;
+        }
         const exd_exact above = exd_exact_of(values->type, percentiles[i]) - plot->least;
         const exd_exact share = fminl(fmaxl(above / (plot->greatest - plot->least), 0), 1);
-        exd_json_put_integer(json, lroundl(CURVE_HEIGHT * share));
+        heights[i] = lroundl(CURVE_HEIGHT * share);
     }
-    exd_json_end_array(json);
+    exd_json_put_list(
+        json, &(exd_values){.dtype = EXD_INT64, .count = PERCENTILES, .data = heights}, NULL);
 }
 
 static void put_side(exd_json_writer *json, const exd_plot *plot, size_t side) {

@@ -52,12 +52,13 @@ static void put_escaped(exd_rope *out, exd_span text, bool (*is_special)(uint8_t
 
 /* In JSON these occur only in strings, where an escape means the same. */
 static bool is_markup(uint8_t byte) {
-    return exd_is_one_of(byte, "<>&");
+    return byte == '<' || byte == '>' || byte == '&';
 }
 
 /* For a URL, in a JSON string, in an element. */
 static bool is_unfit_for_url(uint8_t byte) {
-    return byte < ' ' || byte > '~' || exd_is_one_of(byte, "%#?\"\\") || is_markup(byte);
+    return byte < ' ' || byte > '~' || byte == '%' || byte == '#' || byte == '?' || byte == '"' ||
+           byte == '\\' || is_markup(byte);
 }
 
 static void begin_element(const saved_page *page, const char *opening) {

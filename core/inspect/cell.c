@@ -23,26 +23,35 @@ void exd_cell_start_item(exd_cell *cell, const char *separator) {
 }
 
 void exd_cell_put_share(exd_cell *cell, uint64_t count, uint64_t total) {
-    const uint64_t per_mille = count == 0 ? 0 : count * 1000 / total;
+    const int64_t per_mille = count == 0 ? 0 : (int64_t)(count * 1000 / total);
     if (count == 0 || count == total) {
-        exd_cell_put(cell, "%d%%", count == 0 ? 0 : 100);
+        exd_cell_append(cell, count == 0 ? "0%" : "100%");
     } else if (per_mille == 0) {
-        exd_cell_put(cell, "<0.1%%");
+        exd_cell_append(cell, "<0.1%");
     } else {
-        exd_cell_put(cell, "%" PRIu64 ".%" PRIu64 "%%", per_mille / 10, per_mille % 10);
+        exd_cell_put_integer(cell, per_mille / 10);
+        exd_cell_append(cell, (const char[]){'.', (char)('0' + per_mille % 10), '%', '\0'});
     }
 }
 
 void exd_cell_put_number(exd_cell *cell, exd_dtype dtype, const void *number) {
-    char text[EXD_JSON_NUMBER_CAPACITY];
-    const int size = (int)(exd_dtypes[dtype].json(text, number, 1) - text);
+    char text[EXD_JSON_NUMBER_CAPACITY + 1];
+    char *end = exd_dtypes[dtype].json(text, number, 1);
     const int quotes = text[0] == '"';
-    exd_cell_put(cell, "%.*s", size - 2 * quotes, text + quotes);
+    end[-quotes] = '\0';
+    exd_cell_append(cell, text + quotes);
+}
+
+void exd_cell_put_integer(exd_cell *cell, int64_t number) {
+    exd_cell_put_number(cell, EXD_INT64, &number);
 }
 
 void exd_cell_put_range(exd_cell *cell, exd_int_range range) {
-    if (range.count > 0) exd_cell_put(cell, "%" PRId64, range.min);
-    if (range.count > 0 && range.max > range.min) exd_cell_put(cell, " to %" PRId64, range.max);
+    if (range.count == 0) return;
+    exd_cell_put_integer(cell, range.min);
+    if (range.max == range.min) return;
+    exd_cell_append(cell, " to ");
+    exd_cell_put_integer(cell, range.max);
 }
 
 void exd_cell_put_dtypes(exd_cell *cell, const exd_counters *counters) {

@@ -13,6 +13,7 @@ typedef struct exd_cell {
 
 EXD_PRINTF(2, 3) void exd_cell_put(exd_cell *cell, const char *format, ...);
 void exd_cell_append(exd_cell *cell, const char *text);
+void exd_cell_put_integer(exd_cell *cell, int64_t number);
 /* Appends the separator, unless the cell is empty. */
 void exd_cell_start_item(exd_cell *cell, const char *separator);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "decode/decode.h"
 #include "decode/probe.h"
 #include "job/coverage.h"
 
@@ -48,6 +49,40 @@ static exd_error *fill(const exd_inspection *inspection, const exd_records *reco
     return error ? error : exd_partial_fill(out, inspection->options, records, begin, end);
 }
 
+/* ---- Checking the plan ---- */
+
+/* Whether the decoder's work on the records is in proportion to their size. */
+static bool is_quick_to_decode(const exd_plan *plan, const exd_records *records) {
+    const size_t row_size = exd_size_add(plan->optional_row_size, plan->default_string_size);
+    return plan->spec.form != EXD_RANKING_FORM && !plan->can_expand && !plan->has_images &&
+           !plan->has_structure_keys && records->damage_count == 0 && !records->is_scalar &&
+           exd_size_mul(exd_size_add(row_size, plan->slot_count), records->count) <=
+               exd_records_size(records);
+}
+
+/* The fast path of the check: most batches have no fault, and the decoder shows that several times
+ * as fast as a probe does. It takes a few records at a time, and so little memory. */
+static bool all_decode(const exd_inspection *inspection, const exd_records *records,
+                       exd_account *account) {
+    enum { MOST_RECORDS = 256 };
+    if (!is_quick_to_decode(inspection->plan, records)) return false;
+    exd_decode_options options = inspection->decode;
+    options.build_tensors = options.skip_bad_records = false;
+    for (size_t begin = 0, end = 0; begin < records->count; begin = end) {
+        const size_t most = exd_size_min(records->count, begin + MOST_RECORDS);
+        size_t bytes = 0;
+        while (end < most && bytes < EXD_FULL_CHUNK_BYTES) bytes += records->spans[end++].size;
+        const exd_records part = {.spans = records->spans + begin, .count = end - begin};
+        exd_batch *batch;
+        exd_error *error = exd_decode_records(inspection->plan, &part, &options, account, &batch);
+        exd_batch_free(batch);
+        const bool is_decoded = !error;
+        exd_error_free(error);
+        if (!is_decoded) return false;
+    }
+    return true;
+}
+
 static void free_probe(exd_probe *probe) {
     if (probe) exd_probe_clear(probe);
     free(probe);
@@ -67,6 +102,7 @@ static exd_error *take_probe(exd_inspection *inspection, const exd_records *reco
 
 static exd_error *check_against_plan(exd_inspection *inspection, const exd_records *records,
                                      exd_partial *out) {
+    if (all_decode(inspection, records, out->account)) return NULL;
     exd_probe *probe;
     exd_error *error = take_probe(inspection, records, &probe);
     if (!error) error = exd_partial_check(out, probe, records);
@@ -75,6 +111,8 @@ static exd_error *check_against_plan(exd_inspection *inspection, const exd_recor
     free_probe(probe);
     return error;
 }
+
+/* ---- Batches ---- */
 
 exd_error *exd_inspect_batch(exd_inspection *inspection, const exd_records *batch,
                              exd_partial *out) {

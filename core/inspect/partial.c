@@ -59,7 +59,7 @@ static exd_error *merge_damage(exd_damage *damage, const exd_damage *later) {
 /* ---- Partial results ---- */
 
 void exd_partial_init(exd_partial *partial, exd_account *account) {
-    *partial = (exd_partial){0};
+    *partial = (exd_partial){.account = account};
     init_damage(&partial->if_examples, account);
     init_damage(&partial->if_lists, account);
     init_damage(&partial->if_other, account);

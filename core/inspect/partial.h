@@ -43,6 +43,7 @@ typedef struct exd_plan_violations {
 
 /* A zeroed one may be cleared. */
 typedef struct exd_partial {
+    exd_account *account;
     const char *file;     /* Borrowed from the records' origins; NULL for a request. */
     int64_t first_record; /* The index of the first in its file. */
     uint64_t record_count;

@@ -28,10 +28,9 @@ static void put_histogram(exd_json_writer *json, const char *name, const exd_his
     }
     exd_json_end_array(json);
     exd_json_member(json, "counts");
-    exd_json_begin_array(json);
-    for (size_t i = 0; i < histogram->size; i++)
-        exd_json_put_integer(json, (int64_t)histogram->counts[i]);
-    exd_json_end_array(json);
+    const exd_values counts = {
+        .dtype = EXD_INT64, .count = histogram->size, .data = histogram->counts};
+    exd_json_put_list(json, &counts, NULL);
     exd_json_end_object(json);
 }
 
