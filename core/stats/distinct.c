@@ -1,10 +1,22 @@
 #include "stats/distinct.h"
 
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/random.h"
 
 enum { MAX_REGISTER_BYTES = 64 - EXD_DISTINCT_BITS + 1 };
+
+/* Returns the place of the first 1 after a hash's register, from 1. The exponent of a double gives
+ * it sooner than the instruction that every x86-64 has. */
+static uint8_t first_one_of(uint64_t hash) {
+    enum { REST_BITS = 64 - EXD_DISTINCT_BITS, BIAS = DBL_MAX_EXP - 1 };
+    const double rest = (double)(int64_t)((hash & UINT64_MAX >> EXD_DISTINCT_BITS) * 2 + 1);
+    uint64_t bits;
+    memcpy(&bits, &rest, sizeof bits);
+    return (uint8_t)(REST_BITS + 1 + BIAS - (bits >> (DBL_MANT_DIG - 1)));
+}
 
 /* All are hashed first, so that no register's address waits for a hash. */
 void exd_distinct_add(exd_distinct *restrict distinct, uint64_t *restrict words, size_t count) {
@@ -13,8 +25,7 @@ void exd_distinct_add(exd_distinct *restrict distinct, uint64_t *restrict words,
         __builtin_prefetch(&distinct->registers[words[i] >> (64 - EXD_DISTINCT_BITS)]);
     }
     for (size_t i = 0; i < count; i++) {
-        const uint64_t rest = words[i] << EXD_DISTINCT_BITS | EXD_DISTINCT_REGISTERS / 2;
-        const uint8_t first_one = (uint8_t)(__builtin_clzll(rest) + 1);
+        const uint8_t first_one = first_one_of(words[i]);
         uint8_t *greatest = &distinct->registers[words[i] >> (64 - EXD_DISTINCT_BITS)];
         *greatest = first_one > *greatest ? first_one : *greatest;
     }

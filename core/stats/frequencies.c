@@ -190,8 +190,20 @@ static bool start_estimating(exd_frequencies *frequencies) {
     return true;
 }
 
+/* The median credit is 1 where most values have come once, and that takes no sort to see. */
+static bool is_median_one(const exd_frequencies *frequencies) {
+    size_t below = 0, above = 0;
+    for (size_t i = 0; i < MAX_COUNTERS; i++) {
+        below += frequencies->counters.items[i].credit < 1;
+        above += frequencies->counters.items[i].credit > 1;
+    }
+    return below <= MAX_COUNTERS / 2 && above <= (MAX_COUNTERS - 1) / 2;
+}
+
 /* For a sample, the median is taken over evenly spaced counters. */
 static bool find_median_credit(const exd_frequencies *frequencies, int64_t *median) {
+    *median = 1;
+    if (!frequencies->is_sample && is_median_one(frequencies)) return true;
     exd_account *account = frequencies->counters.buffer.account;
     const exd_block block = exd_account_allocate(account, 2 * MAX_COUNTERS * sizeof(int64_t));
     if (!block.data) return false;
@@ -214,6 +226,13 @@ static void move_string(exd_frequencies *frequencies, kept_string string) {
     frequencies->strings.buffer.size += sizeof string;
 }
 
+/* Returns a bit for each of up to GROUP counters that has at least this credit. */
+static uint64_t having_credit(const counter *counters, size_t count, int64_t least) {
+    uint64_t bits = 0;
+    for (size_t i = count; i-- > 0;) bits = 2 * bits + (counters[i].credit >= least);
+    return bits;
+}
+
 /* Takes the median credit from every counter, and drops those that have none left. Where values
  * are equally frequent that would be all, so a few stay on with no credit. */
 EXD_NOINLINE static bool drop_rare(exd_frequencies *frequencies) {
@@ -225,13 +244,16 @@ EXD_NOINLINE static bool drop_rare(exd_frequencies *frequencies) {
     counter *counters = frequencies->counters.items;
     const size_t count = max_counters(frequencies);
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        const int64_t credit = counters[i].credit - median;
-        const bool stays = credit >= (kept >= EXD_TOP_VALUES);
-        counters[kept] =
-            (counter){.id = counters[i].id, .count = counters[i].count, .credit = credit};
-        kept += stays;
-        if (has_strings && stays) move_string(frequencies, frequencies->strings.items[i]);
+    for (size_t at = 0, size; at < count; at += size) {
+        const bool needs_credit = kept >= EXD_TOP_VALUES;
+        size = needs_credit ? exd_size_min(GROUP, count - at) : 1;
+        uint64_t staying = having_credit(counters + at, size, median + needs_credit);
+        for (; staying != 0; staying &= staying - 1) {
+            const size_t i = at + (size_t)__builtin_ctzll(staying);
+            counters[kept] = counters[i];
+            counters[kept++].credit -= median;
+            if (has_strings) move_string(frequencies, frequencies->strings.items[i]);
+        }
     }
     exd_array_set_count(&frequencies->counters, kept);
     frequencies->lost_credit += (double)median;

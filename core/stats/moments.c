@@ -35,6 +35,7 @@ static exd_int128 sum_of(const int64_t *sorted, size_t count) {
 }
 
 void exd_moments_add_ints(exd_moments *moments, const int64_t *sorted, size_t count) {
+    if (count == 0) return;
     exd_moments block = {
         .count = count, .zeros = count_zeros(sorted, count), .int_sum = sum_of(sorted, count)};
     const split_mean mean = mean_of(&block);
@@ -46,6 +47,7 @@ void exd_moments_add_ints(exd_moments *moments, const int64_t *sorted, size_t co
 }
 
 void exd_moments_add_floats(exd_moments *moments, const int64_t *sorted, size_t count) {
+    if (count == 0) return;
     exd_moments block = {.count = count, .zeros = count_zeros(sorted, count)};
     for (size_t i = 0; i < count; i++) block.float_sum += exd_float_at(sorted[i]);
     const double mean = mean_of(&block).rest;

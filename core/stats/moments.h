@@ -16,7 +16,7 @@ typedef struct exd_moments {
     double squares; /* Of the distances from the mean. */
 } exd_moments;
 
-/* Each takes at least one number, and fewer than 2^32. Floats are ordinals. */
+/* Each takes fewer than 2^32 numbers. Floats are ordinals. */
 void exd_moments_add_ints(exd_moments *moments, const int64_t *sorted, size_t count);
 void exd_moments_add_floats(exd_moments *moments, const int64_t *sorted, size_t count);
 void exd_moments_merge(exd_moments *moments, const exd_moments *other);

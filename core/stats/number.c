@@ -1,6 +1,6 @@
 /* The loops that store at addresses which depend on the numbers take a group at a time, and load
  * all of it before they store any. A load waits until the addresses of earlier stores are known, on
- * machines that do not speculate on them, as many virtual machines do not. */
+ * machines that disable speculative store bypass. */
 #include "stats/number.h"
 
 enum { FEW = 24, GROUP = 8, DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, MAX_PASSES = 3 };
@@ -155,6 +155,7 @@ EXD_NOINLINE static void sort_by_radix(int64_t *numbers, size_t count, int64_t *
 /* ---- Padding ---- */
 
 static bool is_group_of(const int64_t *group, int64_t number) {
+    if (group[GROUP - 1] != number) return false;
     int64_t difference = 0;
     for (size_t i = 0; i < GROUP; i++) difference |= group[i] ^ number;
     return difference == 0;
