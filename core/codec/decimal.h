@@ -1,5 +1,5 @@
-/* The fast path for reading a number as JSON spells it. It declines what is not one, and the rare
- * number that it could not convert exactly, such as one of more than 19 digits. */
+/* Fast paths between decimals and doubles, and for reading a number as JSON spells it. They are
+ * exact, and decline the rare number that needs more than 64 bits of digits, or a far exponent. */
 #ifndef EXD_CODEC_DECIMAL_H
 #define EXD_CODEC_DECIMAL_H
 
@@ -31,6 +31,10 @@ static EXD_INLINE double exd_decimal_value(uint64_t digits, int64_t exponent) {
         return exd_any_decimal_value(digits, exponent);
     return (double)(int64_t)digits / powers[-exponent];
 }
+
+/* Gives the `digits` for which digits * 10^exponent is nearest to a finite double above zero. A tie
+ * goes to the even ones, as in printf(). */
+bool exd_decimal_round(double magnitude, int64_t exponent, uint64_t *digits);
 
 /* Appends up to eight digits to `*value`, and returns their count. */
 static EXD_INLINE size_t exd_take_digit_word(exd_span *text, uint64_t *value, bool *overflows) {

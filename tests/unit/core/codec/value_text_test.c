@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "codec/decimal.h"
+#include "codec/double_text.h"
 #include "codec/float_text.h"
 #include "codec/integer_text.h"
 #include "json/text.h"
@@ -181,6 +182,33 @@ static void the_fast_path_declines_other_numbers(void **state) {
         assert_false(take_decimal(texts[i], &(double){0}));
 }
 
+/* Two decimals of up to 17 digits are equal if their long doubles are. */
+static void check_double(double value) {
+    char expected[32], text[EXD_DOUBLE_TEXT_CAPACITY + 1];
+    for (int count = DBL_DIG; count <= DBL_DECIMAL_DIG; count++) {
+        sprintf(expected, "%.*e", count - 1, value);
+        if (strtod(expected, NULL) == value) break;
+    }
+    *exd_double_text(text, value) = '\0';
+    if (strtold(text, NULL) != strtold(expected, NULL)) fail_msg("%s is not %s", text, expected);
+}
+
+static void doubles_have_the_digits_of_printf(void **state) {
+    for (int power = -20; power <= 20; power++) {
+        const double ten = pow(10, power);
+        check_double(ten);
+        check_double(nextafter(ten, 0));
+        check_double(nextafter(ten, INFINITY));
+    }
+    uint64_t seed = 7;
+    for (int round = 0; round < 20000; round++) {
+        /* Those with few bits have exact decimals, and so make ties. */
+        const uint64_t bits = test_random(&seed) >> (11 + test_random_below(&seed, 53));
+        check_double(ldexp((double)bits, (int)test_random_below(&seed, 110) - 95));
+        check_double((double)test_random_below(&seed, 100000) / 1000);
+    }
+}
+
 static void check_plain_length(size_t size, size_t at, int byte) {
     uint8_t bytes[700];
     memset(bytes, ' ', size);
@@ -245,6 +273,7 @@ int main(void) {
         cmocka_unit_test(lists_are_spelt_as_their_numbers_are),
         cmocka_unit_test(decimals_read_as_strtod_does),
         cmocka_unit_test(the_fast_path_declines_other_numbers),
+        cmocka_unit_test(doubles_have_the_digits_of_printf),
         cmocka_unit_test(plain_length_finds_any_special_byte_anywhere),
         cmocka_unit_test(text_reads_back),
         cmocka_unit_test(bytes_that_are_not_utf8_are_spelt_out),
