@@ -27,7 +27,7 @@ static EXD_INLINE bool add_magnitude(exd_builder *builder, uint64_t magnitude, b
 }
 
 /* False if the text is no integer of 64 bits. */
-static bool add_integer(exd_builder *builder, exd_span text) {
+EXD_NOINLINE static bool add_integer(exd_builder *builder, exd_span text) {
     const bool is_negative = exd_take_byte(&text, '-');
     uint64_t magnitude = 0;
     return exd_take_digits(&text, &magnitude, false) > 0 && text.size == 0 &&
@@ -35,6 +35,9 @@ static bool add_integer(exd_builder *builder, exd_span text) {
 }
 
 static EXD_INLINE bool is_non_finite(exd_span text, double *value) {
+    /* Words vary in length, so their first byte makes the more predictable branch. */
+    static const bool may_start[256] = {['N'] = true, ['I'] = true, ['-'] = true};
+    if (text.size == 0 || !may_start[*text.data]) return false;
     *value = exd_span_is(text, "NaN")         ? NAN
              : exd_span_is(text, "Infinity")  ? INFINITY
              : exd_span_is(text, "-Infinity") ? -INFINITY
@@ -142,10 +145,10 @@ static bool is_among_floats(const cell_reader *r) {
     return number_follows(exd_json_rest(r->json));
 }
 
-static void read_string(cell_reader *r) {
+static EXD_INLINE void read_string(cell_reader *r) {
     exd_span text;
-    double value;
-    if (!exd_json_read_string(r->json, &text)) return;
+    double value = 0;
+    if (!exd_json_take_string(r->json, &text)) return;
     const bool may_be_float = is_non_finite(text, &value);
     r->has_text |= !may_be_float;
     if (may_be_float && is_among_floats(r)) {

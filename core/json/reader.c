@@ -6,7 +6,6 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "codec/base64.h"
-#include "json/text.h"
 
 /* ---- Faults ---- */
 
@@ -113,7 +112,7 @@ static EXD_INLINE exd_span take_run(exd_json_reader *reader) {
     return run;
 }
 
-EXD_NOINLINE static bool take_any_string(exd_json_reader *reader, exd_span *text) {
+bool exd_json_take_any_string(exd_json_reader *reader, exd_span *text) {
     uint8_t *start = reader->next;
     size_t size = 0, token_column = (size_t)(reader->token - reader->line_start);
     for (;;) {
@@ -133,23 +132,6 @@ EXD_NOINLINE static bool take_any_string(exd_json_reader *reader, exd_span *text
     reader->token = reader->line_start + token_column;
     if (text) *text = (exd_span){start, size};
     return true;
-}
-
-/* Takes the rest of a string, with its quote, and unescapes it in place unless `text` is NULL. The
- * fast path is for a short one that is plain. */
-static EXD_INLINE bool take_string(exd_json_reader *reader, exd_span *text) {
-    uint8_t *start = reader->next;
-    for (size_t at = 0; at < 4 * EXD_VECTOR_SIZE; at += EXD_VECTOR_SIZE) {
-        if (reader->end - (start + at) < EXD_VECTOR_SIZE) break;
-        const exd_mask special = exd_json_match_special(exd_vector_load(start + at));
-        if (!exd_mask_any(special)) continue;
-        const size_t size = at + exd_mask_first(special);
-        if (start[size] != '"') break;
-        reader->next = start + size + 1;
-        if (text) *text = (exd_span){start, size};
-        return true;
-    }
-    return take_any_string(reader, text);
 }
 
 static bool take_digits(exd_json_reader *reader) {
@@ -272,8 +254,9 @@ bool exd_json_read_object(exd_json_reader *reader) {
 
 static EXD_INLINE bool next_name(exd_json_reader *reader, exd_span *name) {
     if (!exd_json_next_element(reader, '}')) return false;
-    if (!take_token(reader, '"')) return exd_json_expected(reader, "a name in double quotes");
-    return take_string(reader, name);
+    if (exd_json_find_token(reader) != '"')
+        return exd_json_expected(reader, "a name in double quotes");
+    return exd_json_take_string(reader, name);
 }
 
 static EXD_INLINE bool take_colon(exd_json_reader *reader) {
@@ -316,8 +299,8 @@ bool exd_json_next_known_member(exd_json_reader *reader, exd_json_members *membe
 }
 
 bool exd_json_read_string(exd_json_reader *reader, exd_span *text) {
-    if (!take_token(reader, '"')) return exd_json_expected(reader, "a string");
-    return take_string(reader, text);
+    if (exd_json_find_token(reader) != '"') return exd_json_expected(reader, "a string");
+    return exd_json_take_string(reader, text);
 }
 
 /* `rest` starts at the fault, after `position` characters. */
@@ -337,7 +320,7 @@ bool exd_json_decode_base64(exd_json_reader *reader, exd_json_base64 *out) {
 
     exd_span tail;
     size_t size;
-    if (!take_string(reader, &tail)) return false;
+    if (!exd_json_take_any_string(reader, &tail)) return false;
     if (exd_base64_decode(reader->cpu, tail, start + 3 * groups, &size)) {
         *out = (exd_json_base64){.is_valid = true, .bytes = {start, 3 * groups + size}};
     } else {

@@ -12,7 +12,7 @@
 
 #include "base/cpu.h"
 #include "base/error.h"
-#include "base/span.h"
+#include "json/text.h"
 
 typedef struct exd_json_reader {
     exd_error *error; /* With line and column. */
@@ -136,6 +136,29 @@ typedef struct exd_json_members {
 
 /* Gives the next member's index in `names`. An unknown or repeated member is a fault. */
 bool exd_json_next_known_member(exd_json_reader *reader, exd_json_members *members, size_t *index);
+
+/* Takes the rest of a string, with its quote, and unescapes it in place unless `text` is NULL. */
+bool exd_json_take_any_string(exd_json_reader *reader, exd_span *text);
+
+/* Takes the string that has just been peeked at. The fast path is for a short one that is plain. */
+static EXD_INLINE bool exd_json_take_string(exd_json_reader *reader, exd_span *text) {
+    uint8_t *start = ++reader->next;
+    for (size_t at = 0; at < 4 * EXD_VECTOR_SIZE; at += EXD_VECTOR_SIZE) {
+        if (reader->end - (start + at) < EXD_VECTOR_SIZE) break;
+        const exd_mask special = exd_json_match_special(exd_vector_load(start + at));
+        if (!exd_mask_any(special)) continue;
+        const size_t size = at + exd_mask_first(special);
+        if (start[size] != '"') break;
+        reader->next = start + size + 1;
+        if (text) *text = (exd_span){start, size};
+        return true;
+    }
+    /* The general path gets a copy, so that the caller's span can stay in registers. */
+    exd_span copy = {0};
+    const bool is_taken = exd_json_take_any_string(reader, text ? &copy : NULL);
+    if (text && is_taken) *text = copy;
+    return is_taken;
+}
 
 bool exd_json_read_string(exd_json_reader *reader, exd_span *text);
 
