@@ -73,13 +73,13 @@ static bool choose_names(exd_output_file *file, const exd_output_file *previous,
     file->location = locate(file->path, previous, arena);
     file->target = follow_links(arena, file->location); /* A symbolic link stays one. */
     /* A link of /proc may lead to a file that has no name. */
-    if (file->target && file->replaces && access(file->target, F_OK) != 0) return false;
+    const bool is_link = file->target != file->location;
+    if (file->target && is_link && file->replaces && access(file->target, F_OK) != 0) return false;
     uint64_t random;
     if (!file->target || getentropy(&random, sizeof random) != 0) return false;
     char name[32];
     snprintf(name, sizeof name, ".exampled-%016" PRIx64, random);
-    file->temporary =
-        (file->target == file->location ? beside_resolved : beside)(arena, file->target, name);
+    file->temporary = (is_link ? beside : beside_resolved)(arena, file->target, name);
     return file->temporary != NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "io/write/record_writer.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -47,29 +48,32 @@ static exd_error *visit_indexes_of(const char *file, index_visitor *visit,
     return error;
 }
 
-static exd_error *visit_old_indexes(const exd_output_file *file, index_visitor *visit,
-                                    const exd_inputs *inputs) {
-    exd_error *error = visit_indexes_of(file->location, visit, inputs);
-    return error || file->target == file->location ? error
-                                                   : visit_indexes_of(file->target, visit, inputs);
-}
-
-static exd_error *check_old_indexes(const exd_outputs *outputs, const exd_inputs *inputs) {
-    exd_error *error = NULL;
-    for (size_t i = 0; !error && i < outputs->count; i++) {
-        const exd_output_file *file = &outputs->files[i];
-        if (file->replaces) error = visit_old_indexes(file, check_not_input, inputs);
-    }
-    return error;
+/* One listing of the shards' folder mostly spares several look-ups for each of them. */
+static bool may_have_indexes(const exd_outputs *outputs) {
+    if (outputs->count == 1 || !outputs->files[0].location) return true;
+    char folder[PATH_MAX];
+    exd_path_beside(outputs->files[0].location, "", folder);
+    DIR *listing = opendir(folder);
+    if (!listing) return true;
+    const struct dirent *entry;
+    errno = 0;
+    while ((entry = readdir(listing)) && !exd_is_index_name(entry->d_name)) continue;
+    const bool has_none = !entry && errno == 0;
+    closedir(listing);
+    return !has_none;
 }
 
 /* Another job may have made a target since this one started, so `replaces` does not tell. */
-static exd_error *remove_old_indexes(const exd_outputs *outputs) {
+static exd_error *visit_old_indexes(const exd_outputs *outputs, index_visitor *visit,
+                                    const exd_inputs *inputs) {
+    const bool has_indexes = may_have_indexes(outputs);
     exd_error *error = NULL;
     for (size_t i = 0; !error && i < outputs->count; i++) {
         const exd_output_file *file = &outputs->files[i];
-        if (file->target && access(file->target, F_OK) == 0)
-            error = visit_old_indexes(file, remove_index, NULL);
+        const bool is_link = file->target != file->location;
+        if (!(has_indexes || is_link) || !file->target || access(file->target, F_OK) != 0) continue;
+        error = visit_indexes_of(file->location, visit, inputs);
+        if (!error && is_link) error = visit_indexes_of(file->target, visit, inputs);
     }
     return error;
 }
@@ -111,7 +115,7 @@ exd_error *exd_record_writer_open(exd_record_writer *writer, const char *name,
     exd_error *error = exd_output_names_of(name, &arena, &names);
     if (!error) error = make_buffers(writer, &names);
     if (!error) error = exd_outputs_open(&writer->outputs, names.paths, names.count, inputs);
-    if (!error) error = check_old_indexes(&writer->outputs, inputs);
+    if (!error) error = visit_old_indexes(&writer->outputs, check_not_input, inputs);
     if (!error && names.are_shards) error = remember_sharded_name(writer, name);
     exd_arena_clear(&arena);
     return remember_failure(writer, error);
@@ -200,7 +204,7 @@ static exd_error *prepare_folder(void *context) {
     const exd_record_writer *writer = context;
     exd_error *error =
         writer->sharded_name ? exd_check_no_other_shard_count(writer->sharded_name) : NULL;
-    return error ? error : remove_old_indexes(&writer->outputs);
+    return error ? error : visit_old_indexes(&writer->outputs, remove_index, NULL);
 }
 
 exd_error *exd_record_writer_finish(exd_record_writer *writer) {
