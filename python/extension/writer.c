@@ -137,6 +137,7 @@ static exd_error *add(writer *self, exd_span record, bool is_alone) {
 /* Writes the rows that wait. An error of theirs replaces any exception that is set, which came
  * later. False if it raises. */
 static bool flush(writer *self) {
+    if (exd_array_count(&self->rows.queue.records) == 0) return true;
     PyObject *later = PyErr_Occurred() ? exd_py_take_exception() : NULL;
     exd_py_work work;
     exd_py_begin_work(&work);
