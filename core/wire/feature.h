@@ -35,7 +35,8 @@ typedef struct exd_feature_reader {
 void exd_feature_open_any(exd_feature_reader *reader, exd_span bytes, bool is_in_pieces);
 bool exd_feature_next_any(exd_feature_reader *reader);
 
-/* Reads a Feature that is one string, one float or up to 8 bytes of varints, or declines. */
+/* Reads a Feature that is one short string, a few floats or up to 8 bytes of varints, or declines.
+ */
 static EXD_INLINE bool exd_feature_read_short(exd_feature_reader *reader, exd_value feature) {
     exd_span segment;
     if (feature.is_in_pieces || feature.bytes.size == 0) return false;
@@ -47,9 +48,11 @@ static EXD_INLINE bool exd_feature_read_short(exd_feature_reader *reader, exd_va
         reader->count = exd_read_varint_word(segment, reader->ints);
         return reader->count != EXD_BAD_VARINTS;
     }
-    if (tag == EXD_TAG_2 && segment.size == sizeof(float)) {
+    if (tag == EXD_TAG_2 && segment.size > 0 && segment.size % sizeof(float) == 0) {
         reader->type = EXD_STORED_FLOAT;
-        memcpy(reader->floats, segment.data, sizeof(float));
+        reader->count = segment.size / sizeof(float);
+        for (size_t i = 0; i < reader->count; i++)
+            memcpy(&reader->floats[i], segment.data + i * sizeof(float), sizeof(float));
         return true;
     }
     reader->type = EXD_STORED_STRING;
