@@ -359,7 +359,8 @@ static uint64_t look_up(const exd_frequencies *frequencies, value_group *group) 
 static bool add_group(exd_frequencies *frequencies, value_group *group) {
     uint64_t known = look_up(frequencies, group);
     if (exd_frequencies_size(frequencies) + group->count >= max_counters(frequencies)) known = 0;
-    uint64_t others = ~known & (UINT64_MAX >> (GROUP - group->count));
+    const uint64_t all = group->count < GROUP ? (UINT64_C(1) << group->count) - 1 : UINT64_MAX;
+    uint64_t others = all & ~known;
     for (; known != 0; known &= known - 1) {
         const int i = __builtin_ctzll(known);
         increase(&frequencies->counters.items[group->numbers[i]], &group->counters[i]);
