@@ -18,6 +18,8 @@ option(EXAMPLED_FUZZERS "Build the libFuzzer targets (needs clang)" OFF)
 option(EXAMPLED_WERROR "Treat warnings as errors" OFF)
 set(EXAMPLED_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
+# Link-time optimisation gains nothing here. Profile-guided optimisation gains about 2% on the data
+# that it was trained on, and loses up to 20% on other data.
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()

@@ -30,6 +30,7 @@ REAL_FILES = (
     "taxi_drift.tfrecord.gz",
     "detext.tfrecord",
     "ranking_seq.tfrecord",
+    "tfx_seq.tfrecord.gz",
 )
 MIN_REAL_RECORDS = 1000  # With fewer, TensorFlow's fixed cost for a call would flatter us.
 
@@ -111,6 +112,7 @@ def _real_workloads(setting: Setting) -> list[Workload]:
 
 def real(setting: Setting) -> Iterator[Table]:
     rows = [_against_op(setting, 6, w) for w in _real_workloads(setting)]
+    rows = _with_mean(9, rows, len(REAL_FILES))
     if setting.real_data is None:
         rows = [Row(f, ["skipped: EXAMPLED_REAL_DATA is not set"]) for f in _real_files(setting)]
     title = (

@@ -10,7 +10,6 @@ from support.manual import (
     BLOCK,
     PAGES,
     PROGRAMS,
-    UNCONVERTED,
     blocks_for,
     blocks_of,
     needs_of,
@@ -20,8 +19,6 @@ from support.manual import (
 )
 from support.records import example, ints
 from support.riegeli import array_record
-
-CONVERTED = [page for page in PAGES if page not in UNCONVERTED]
 
 
 @pytest.mark.usefixtures("binary")
@@ -36,7 +33,7 @@ def test_converting_an_array_record_file():
     run_blocks(blocks, {"train.array_record": array_record([example(id=ints(1))] * 3)})
 
 
-@pytest.mark.parametrize("page", CONVERTED)
+@pytest.mark.parametrize("page", PAGES)
 def test_every_block_has_a_test(page):
     assert needs_of(page) in ("build", "ecosystem", "pytorch")
     blocks = blocks_of(page)
@@ -55,7 +52,7 @@ def test_every_block_has_a_test(page):
             assert block.language in ("console", "json", *PROGRAMS), f"nothing runs {block.place}"
 
 
-@pytest.mark.parametrize("page", CONVERTED)
+@pytest.mark.parametrize("page", PAGES)
 def test_no_block_or_mark_escapes_the_runner(page):
     prose = BLOCK.sub("BLOCK", text_of(page))
     assert not re.findall(r"\n\n(?: {4}|\t).*", prose), "fence this indented block"

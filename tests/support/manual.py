@@ -12,7 +12,6 @@ PAGES = [
     "python/README.md",
     *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("docs/**/*.md")),
 ]
-UNCONVERTED = re.findall(r"^\S+\.md$", (ROOT / "tests/docs/unconverted.txt").read_text(), re.M)
 
 PROGRAMS = ("sh", "python", "js", "java", "go")
 BLOCK = re.compile(
@@ -73,7 +72,7 @@ def needs_of(page: str) -> str:
 
 
 def pages_that_need(needs: str) -> list[str]:
-    return [page for page in PAGES if needs_of(page) == needs and page not in UNCONVERTED]
+    return [page for page in PAGES if needs_of(page) == needs]
 
 
 def shows(shown: str, printed: str) -> bool:
