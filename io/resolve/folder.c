@@ -100,7 +100,8 @@ static exd_error *check_head(void *context, const exd_file *file, exd_span head)
     if (hint) return refuse_file(folder, file, "looks like", hint);
     if (is_named_as_records(file->path)) return NULL;
     return refuse_file(folder, file, "looks like",
-                       "binary data of another kind; if it is a damaged one, name it by itself");
+                       "binary data of another kind; name the record files by a pattern, or this "
+                       "one by itself if it is damaged");
 }
 
 exd_error *exd_check_folder_heads(exd_search *search) {
