@@ -53,9 +53,9 @@ exd_error *exd_list_inputs(const exd_arguments *arguments, const exd_file_set *s
 }
 
 /* Of --decode and --no-decode, the later one holds. */
-static exd_decoding decoding_of(const exd_arguments *arguments) {
-    exd_decoding decoding = {.level = EXD_DECODE_DECLARED,
-                             .has_images = exd_flag_value(arguments, "images") != NULL};
+static exd_decoding_choice decoding_of(const exd_arguments *arguments) {
+    exd_decoding_choice decoding = {.level = EXD_DECODE_DECLARED,
+                                    .has_images = exd_flag_value(arguments, "images") != NULL};
     for (size_t i = 0; i < arguments->flag_count; i++) {
         if (strcmp(arguments->flags[i].name, "decode") == 0) decoding.level = EXD_DECODE_ALL;
         if (strcmp(arguments->flags[i].name, "no_decode") == 0) decoding.level = EXD_DECODE_NOTHING;

@@ -100,7 +100,7 @@ static exd_error *no_signatures(void) {
     return exd_error_new(EXD_INVALID_SPEC, "a signature was named, but this is not a model");
 }
 
-static bool must_decode(exd_decoding decoding) {
+static bool must_decode(exd_decoding_choice decoding) {
     return decoding.level == EXD_DECODE_ALL || decoding.has_images;
 }
 

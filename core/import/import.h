@@ -13,7 +13,7 @@
 typedef struct exd_import_options {
     const char *signature; /* Of a model, or the name of a parse node. NULL for the default. */
     size_t max_json_bytes;
-    exd_decoding decoding;
+    exd_decoding_choice decoding;
     exd_gaps *gaps; /* For a caller that can read the records to fill them. May be NULL. */
 } exd_import_options;
 

@@ -9,7 +9,16 @@
 
 /* ---- Serialized tensors ---- */
 
-void exd_tensor_summary_add(exd_tensor_summary *summary, exd_span tensor) {
+static void merge_summaries(exd_tensor_summary *summary, const exd_tensor_summary *other) {
+    if (!other->has_any) return;
+    if (!summary->has_any) *summary = *other;
+    if (summary->dtype != other->dtype) summary->dtype = EXD_NO_DTYPE;
+    if (!other->has_shape || summary->rank != other->rank) summary->has_shape = false;
+    for (size_t i = 0; i < summary->rank; i++)
+        if (summary->shape[i] != other->shape[i]) summary->shape[i] = -1;
+}
+
+static void add_tensor(exd_tensor_summary *summary, exd_span tensor) {
     exd_tensor_proto read;
     exd_tensor_summary one = {.has_any = true};
     if (exd_read_tensor_proto(tensor, &read) == EXD_WIRE_OK) {
@@ -19,16 +28,7 @@ void exd_tensor_summary_add(exd_tensor_summary *summary, exd_span tensor) {
     }
     for (size_t i = 0; i < one.rank; i++)
         one.shape[i] = read.shape[i] <= INT32_MAX ? (int32_t)read.shape[i] : -1;
-    exd_tensor_summary_merge(summary, &one);
-}
-
-void exd_tensor_summary_merge(exd_tensor_summary *summary, const exd_tensor_summary *other) {
-    if (!other->has_any) return;
-    if (!summary->has_any) *summary = *other;
-    if (summary->dtype != other->dtype) summary->dtype = EXD_NO_DTYPE;
-    if (!other->has_shape || summary->rank != other->rank) summary->has_shape = false;
-    for (size_t i = 0; i < summary->rank; i++)
-        if (summary->shape[i] != other->shape[i]) summary->shape[i] = -1;
+    merge_summaries(summary, &one);
 }
 
 void exd_tensor_summary_shape(const exd_tensor_summary *summary, int64_t *shape) {
@@ -93,7 +93,7 @@ static void add_strings(exd_counters *counters, const exd_span *strings, size_t 
         if (is_short_text || string.size == 0) continue;
         const exd_content_type content_type = exd_content_type_of(string);
         counters->content_types[content_type]++;
-        if (content_type == EXD_CONTENT_TENSOR) exd_tensor_summary_add(&counters->tensors, string);
+        if (content_type == EXD_CONTENT_TENSOR) add_tensor(&counters->tensors, string);
     }
     counters->content_types[EXD_CONTENT_TEXT] += texts;
     exd_int_range_merge(
@@ -132,7 +132,7 @@ void exd_counters_merge(exd_counters *counters, const exd_counters *other) {
     exd_int_range_merge(&counters->string_sizes, other->string_sizes);
     for (size_t i = 0; i < EXD_CONTENT_TYPE_COUNT; i++)
         counters->content_types[i] += other->content_types[i];
-    exd_tensor_summary_merge(&counters->tensors, &other->tensors);
+    merge_summaries(&counters->tensors, &other->tensors);
 }
 
 uint64_t exd_counters_value_count(const exd_counters *counters) {

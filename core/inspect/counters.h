@@ -18,9 +18,6 @@ typedef struct exd_tensor_summary {
     int32_t shape[EXD_MAX_SUMMARY_RANK]; /* -1 where they differ. */
 } exd_tensor_summary;
 
-void exd_tensor_summary_add(exd_tensor_summary *summary, exd_span tensor);
-void exd_tensor_summary_merge(exd_tensor_summary *summary, const exd_tensor_summary *other);
-
 /* Writes `rank` dimensions. */
 void exd_tensor_summary_shape(const exd_tensor_summary *summary, int64_t *shape);
 /* "float [12, -1]", with "?" for what they do not have in common. */

@@ -30,7 +30,8 @@ static bool find_value(exd_segments *segments, exd_span *segment) {
     return true;
 }
 
-exd_error *exd_sample_take(exd_value feature, exd_arena *arena, exd_sample *out) {
+/* The Feature is well-formed and has a kind. The sample lives in the arena. */
+static exd_error *take_sample(exd_value feature, exd_arena *arena, exd_sample *out) {
     exd_segments segments = exd_segments_of(feature);
     exd_values_builder builder =
         exd_values_builder_start(exd_stored_dtype(segments.type), arena->account);
@@ -48,7 +49,7 @@ static const void *copy_of(const void *data, size_t size, exd_arena *arena) {
     return exd_arena_copy(arena, (exd_span){data, size}).data;
 }
 
-bool exd_sample_copy(const exd_sample *sample, exd_arena *arena, exd_sample *out) {
+static bool copy_sample(const exd_sample *sample, exd_arena *arena, exd_sample *out) {
     const exd_values *values = &sample->values;
     *out = *sample;
     if (values->count == 0) return true;
@@ -81,7 +82,7 @@ exd_error *exd_key_profile_add(exd_key_profile *key, const exd_value *feature, e
     }
     count_features(key, reader.type, length, 1);
     if (EXD_LIKELY(key->sample.values.count > 0 || length == 0)) return NULL;
-    return exd_sample_take(*feature, arena, &key->sample);
+    return take_sample(*feature, arena, &key->sample);
 }
 
 exd_error *exd_key_profile_add_scalars(exd_key_profile *key, exd_stored_type type,
@@ -104,7 +105,7 @@ exd_error *exd_key_profile_merge(exd_key_profile *key, const exd_key_profile *la
     exd_int_range_merge(&key->steps, later->steps);
     exd_counters_merge(&key->counters, &later->counters);
     const bool is_merged =
-        (key->sample.values.count > 0 || exd_sample_copy(&later->sample, arena, &key->sample)) &&
+        (key->sample.values.count > 0 || copy_sample(&later->sample, arena, &key->sample)) &&
         exd_image_summary_merge(&key->images, later->images, arena) &&
         (!key->stats || exd_stats_merge(key->stats, later->stats, arena));
     return is_merged ? NULL : exd_account_error(arena->account);

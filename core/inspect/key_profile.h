@@ -17,10 +17,6 @@ typedef struct exd_sample {
     bool has_more;     /* The Feature has further values. */
 } exd_sample;
 
-/* The Feature is well-formed and has a kind. The sample lives in the arena. */
-EXD_MUST_CHECK exd_error *exd_sample_take(exd_value feature, exd_arena *arena, exd_sample *out);
-EXD_MUST_CHECK bool exd_sample_copy(const exd_sample *sample, exd_arena *arena, exd_sample *out);
-
 typedef struct exd_key_profile {
     exd_span key;
     exd_key_section section;

@@ -130,7 +130,7 @@ static exd_error *prepend_notes(exd_spec *spec, const exd_note *notes) {
 }
 
 static exd_error *infer_from_set(const spec_source *source, const exd_file_set *set,
-                                 exd_decoding decoding, exd_spec *spec) {
+                                 exd_decoding_choice decoding, exd_spec *spec) {
     exd_error *error = exd_spec_infer(
         set, exd_file_list_of(set),
         (exd_scan_options){.refuses_damage = true, .decoding = decoding}, spec, NULL);
@@ -202,8 +202,8 @@ static exd_error *note_unused_features(exd_spec *spec, const char *subject, cons
 }
 
 /* Leaves the spec without features if the set has no features.json that can be used. */
-static exd_error *import_features(const exd_file_set *set, exd_decoding decoding, exd_gaps *gaps,
-                                  exd_spec *spec) {
+static exd_error *import_features(const exd_file_set *set, exd_decoding_choice decoding,
+                                  exd_gaps *gaps, exd_spec *spec) {
     const exd_import_options options = {
         .max_json_bytes = EXD_MAX_OWN_SPEC_BYTES, .decoding = decoding, .gaps = gaps};
     exd_tfds_features features = {0};

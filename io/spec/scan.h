@@ -8,10 +8,10 @@
 #include "spec/spec.h"
 
 typedef struct exd_scan_options {
-    bool refuses_damage;   /* Inference then fails with the first damaged record. */
-    exd_decoding decoding; /* What an inferred spec decodes. */
-    bool may_drop_keys;    /* Inference then only notes a key whose values no spec can give. */
-    size_t threads;        /* 0 is one for each core. It never changes the result. */
+    bool refuses_damage;          /* Inference then fails with the first damaged record. */
+    exd_decoding_choice decoding; /* What an inferred spec decodes. */
+    bool may_drop_keys; /* Inference then only notes a key whose values no spec can give. */
+    size_t threads;     /* 0 is one for each core. It never changes the result. */
 
     /* Each may be NULL. They are called after each batch, in order, on the caller's thread. */
     void (*show_progress)(void *context, uint64_t bytes, uint64_t total_bytes, uint64_t records);

@@ -95,7 +95,7 @@ static PyObject *file_sizes(PyObject *module, PyObject *capsule) {
 static PyObject *infer_spec(PyObject *module, PyObject *arguments) {
     (void)module;
     exd_dataset *dataset;
-    exd_decoding decoding;
+    exd_decoding_choice decoding;
     int may_drop_keys;
     if (!PyArg_ParseTuple(arguments, "O&O&p", to_dataset, &dataset, exd_py_to_decoding, &decoding,
                           &may_drop_keys))

@@ -21,7 +21,7 @@ int exd_py_to_decoding(PyObject *object, void *decoding) {
     if (!PyArg_ParseTuple(object, "Op", &decode, &has_images)) return 0;
     const int decodes = PyObject_IsTrue(decode);
     const exd_decoding_level asked = decodes ? EXD_DECODE_ALL : EXD_DECODE_NOTHING;
-    *(exd_decoding *)decoding = (exd_decoding){
+    *(exd_decoding_choice *)decoding = (exd_decoding_choice){
         .level = decode == Py_None ? EXD_DECODE_DECLARED : asked, .has_images = has_images};
     return decodes >= 0;
 }
@@ -35,7 +35,7 @@ static PyObject *load_spec(PyObject *module, PyObject *arguments) {
     (void)module;
     PyObject *store;
     const char *path, *signature;
-    exd_decoding decoding;
+    exd_decoding_choice decoding;
     if (!PyArg_ParseTuple(arguments, "OyzO&", &store, &path, &signature, exd_py_to_decoding,
                           &decoding))
         return NULL;

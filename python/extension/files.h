@@ -6,7 +6,7 @@
 
 #include "io/resolve/resolve.h"
 
-/* A converter for "O&", from the package's Decoding to an exd_decoding. */
+/* A converter for "O&", from the package's Decoding to an exd_decoding_choice. */
 int exd_py_to_decoding(PyObject *object, void *decoding);
 /* A tuple of the spec's JSON and its notes. */
 PyObject *exd_py_spec_and_notes(const exd_spec *spec);

@@ -17,10 +17,10 @@ typedef enum exd_decoding_level {
     EXD_DECODE_NOTHING,
 } exd_decoding_level;
 
-typedef struct exd_decoding {
+typedef struct exd_decoding_choice {
     exd_decoding_level level;
     bool has_images; /* At any level, those of a fixed size, in a TFDS dataset or in records. */
-} exd_decoding;
+} exd_decoding_choice;
 
 /* Audio that is declared as samples. TFDS 4.8 declares it so even if it stores the files. */
 typedef struct exd_audio_gap {
@@ -43,7 +43,7 @@ static inline bool exd_has_gaps(const exd_gaps *gaps) {
 typedef struct exd_importer {
     exd_spec *spec;
     exd_arena scratch; /* Lives until the import ends. */
-    exd_decoding decoding;
+    exd_decoding_choice decoding;
     exd_gaps *gaps; /* NULL if no records will be read. */
     exd_note *last_note;
     size_t expanded_bytes;
