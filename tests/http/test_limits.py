@@ -35,8 +35,12 @@ PADDING_BOMB = json_request(
 )
 
 
+def wait_for_at_least(daemon, series, least):
+    wait_until(lambda: metrics(daemon)[series] >= least, f"{series} to reach {least}")
+
+
 def wait_for_memory(daemon, least):
-    wait_until(lambda: metrics(daemon)["memory_used_bytes"] >= least, "memory to be reserved")
+    wait_for_at_least(daemon, "memory_used_bytes", least)
 
 
 @pytest.mark.parametrize(
@@ -128,11 +132,13 @@ def test_a_slow_upload_holds_only_what_has_arrived_and_keeps_nobody_out(serve):
 def test_streams_that_wait_for_their_clients_keep_nobody_out(serve):
     records = tfrecord([example(photo=strings(b"x" * 16 * KIB))]) * 128
     with serve("--memory-budget-bytes", "128MiB") as daemon, ExitStack() as stack:
-        while (held := metrics(daemon)["memory_used_bytes"]) < 64 * MIB:
+        while metrics(daemon)["memory_used_bytes"] < 64 * MIB:
+            spooled = metrics(daemon)["spool_used_bytes"]
             wire = stack.enter_context(Wire(daemon))
             wire.begin_post(1024 * MIB, f"{PARSE}?format=proto&batch_size=16", TFRECORD)
             wire.send(records)
-            wait_for_memory(daemon, held + MIB)
+            # Memory rises and falls as a stream decodes, but its spool only grows.
+            wait_for_at_least(daemon, "spool_used_bytes", spooled + MIB)
         assert daemon.post(f"{PARSE}?format=proto", photos(8 * MIB), PROTOBUF).status == 200
 
 
