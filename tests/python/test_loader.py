@@ -224,6 +224,7 @@ def test_a_state_goes_by_the_records_and_not_by_the_paths(tmp_path, pack):
         load(state, b=second, a=first)
 
 
+@pytest.mark.filterwarnings("ignore:reading only 2 of 3 shards")
 def test_a_state_between_epochs_loads_whatever_the_compression_or_index(binary, files, tmp_path):
     state = exampled.open(files, SPEC).batches(8).state_dict()
     run_command(binary, "index", *files)

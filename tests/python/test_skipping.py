@@ -69,7 +69,8 @@ def test_a_read_that_keeps_nothing_fails_and_goes_on_failing(read):
 
 
 def test_one_good_record_in_any_file_is_enough(read):
-    assert ids(read(SPEC, tfrecord([b"\xff"] * 30), GOOD[:5], tfrecord([numbered(7)]))) == [7]
+    with pytest.warns(exampled.DataWarning, match="not Examples"):
+        assert ids(read(SPEC, tfrecord([b"\xff"] * 30), GOOD[:5], tfrecord([numbered(7)]))) == [7]
 
 
 def test_all_of_a_dataset_must_keep_a_record_but_a_part_need_not(tmp_path):
