@@ -65,9 +65,18 @@ static size_t limit_of_group(const char *mount, const char *controllers, const c
     return least;
 }
 
+/* A group of v2 lists no controllers, and may have any. */
+static bool has_controller(const char *controllers, const char *wanted) {
+    char listed[PATH_MAX + 2], word[32];
+    snprintf(listed, sizeof listed, ",%s,", controllers);
+    snprintf(word, sizeof word, ",%s,", wanted);
+    return *controllers == '\0' || strstr(listed, word);
+}
+
 /* The least limit on each of our groups and on their parents. Without a cgroup namespace, a
  * container finds its own group at the root of the mount, which the walk up also reaches. */
-static size_t least_limit(exd_cgroup_paths paths, size_t (*limit_in)(const char *folder)) {
+static size_t least_limit(exd_cgroup_paths paths, const char *controller,
+                          size_t (*limit_in)(const char *folder)) {
     size_t least = SIZE_MAX;
     FILE *groups = fopen(paths.memberships, "re");
     if (!groups) return least;
@@ -77,7 +86,8 @@ static size_t least_limit(exd_cgroup_paths paths, size_t (*limit_in)(const char 
         strsep(&rest, ":");
         const char *controllers = strsep(&rest, ":");
         char *path = strsep(&rest, "\n");
-        while (path) {
+        if (!path || !has_controller(controllers, controller)) continue;
+        for (;;) {
             least = exd_size_min(least, limit_of_group(paths.mount, controllers, path, limit_in));
             char *slash = strrchr(path, '/');
             if (!slash) break;
@@ -89,13 +99,13 @@ static size_t least_limit(exd_cgroup_paths paths, size_t (*limit_in)(const char 
 }
 
 size_t exd_cgroup_cores(exd_cgroup_paths paths) {
-    return least_limit(paths, core_limit);
+    return least_limit(paths, "cpu", core_limit);
 }
 
 size_t exd_cgroup_memory(exd_cgroup_paths paths) {
-    return least_limit(paths, memory_limit);
+    return least_limit(paths, "memory", memory_limit);
 }
 
 size_t exd_cgroup_threads(exd_cgroup_paths paths) {
-    return least_limit(paths, thread_limit);
+    return least_limit(paths, "pids", thread_limit);
 }

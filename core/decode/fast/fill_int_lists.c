@@ -11,7 +11,7 @@ typedef struct joined_lists {
     exd_row_set rows;                    /* The records that the lists came from. */
     size_t byte_ends[EXD_CHUNK_RECORDS]; /* Where each list ends. */
     size_t value_ends[EXD_CHUNK_RECORDS];
-    uint8_t bytes[FRONT + EXD_MOST_COUNTED_BYTES + LONGEST_LIST + STEP];
+    uint8_t *bytes;
 } joined_lists;
 
 /* Takes the varints of a Feature that has them in one short segment, or has none. */
@@ -54,7 +54,7 @@ static size_t join(const exd_slot *slot, const exd_column_slice *restrict slice,
         exd_span varints;
         if (EXD_LIKELY(take_varints(slice->cells[i], &varints))) {
             if (EXD_UNLIKELY(varints.size > reach)) reach = exd_size_round_up(varints.size, STEP);
-            copy(lists->bytes + FRONT + size, varints, reach, exd_slice_record_end(slice, i));
+            copy(lists->bytes + size, varints, reach, exd_slice_record_end(slice, i));
             lists->byte_ends[count++] = size += varints.size;
         } else if (slice->cells[i].size == 0 && !is_fixed) {
             rows ^= exd_row_bit(i); /* A Feature with no kind counts as missing. */
@@ -80,7 +80,7 @@ static size_t count_fitting(const exd_slot *slot, const joined_lists *lists) {
 
 static bool append_values(const exd_column_slice *slice, const joined_lists *lists,
                           exd_buffer *data) {
-    const exd_span varints = {lists->bytes + FRONT, lists->byte_ends[lists->count - 1]};
+    const exd_span varints = {lists->bytes, lists->byte_ends[lists->count - 1]};
     const size_t size = lists->value_ends[lists->count - 1] * sizeof(int64_t);
     if (size + EXD_COLUMN_SLACK > exd_buffer_available(data) ||
         slice->read_varints(varints, exd_buffer_end(data)) == EXD_BAD_VARINTS)
@@ -116,11 +116,12 @@ static void end_rows(const joined_lists *lists, size_t count, uint8_t *restrict 
 }
 
 size_t exd_fill_int_lists(const exd_slot *slot, exd_column *column, const exd_column_slice *slice) {
-    joined_lists lists;
-    memset(lists.bytes, 0, FRONT);
+    uint8_t bytes[FRONT + EXD_MOST_COUNTED_BYTES + LONGEST_LIST + STEP];
+    memset(bytes, 0, FRONT);
+    joined_lists lists = {.bytes = bytes + FRONT};
     size_t count = join(slot, slice, &lists);
     if (lists.count == 0) return 0;
-    exd_count_varints_before(lists.bytes + FRONT, lists.byte_ends, lists.count, lists.value_ends);
+    exd_count_varints_before(lists.bytes, lists.byte_ends, lists.count, lists.value_ends);
     for (const size_t fitting = count_fitting(slot, &lists); lists.count > fitting; lists.count--) {
         count = exd_last_row(lists.rows);
         lists.rows ^= exd_row_bit(count);

@@ -27,6 +27,7 @@ Rank = int | Literal["auto"] | None
 Shuffle = bool | Literal["full", "blocks"]
 
 _SHUFFLE_MODES = (False, True, "full", "blocks")  # In the order of exd_shuffle_mode.
+_STATE_ENCODER = json.JSONEncoder(default=operator.index)  # A checkpoint may hold tensors.
 
 
 class Source(ABC):
@@ -181,7 +182,7 @@ class Loader:
     def state_dict(self) -> dict[str, Any]:
         """Returns the position after the last yielded batch, which is the same on every rank."""
         with self._lock:
-            state: dict[str, Any] = json.loads(native.save_loader(self._handle))
+            state: dict[str, Any] = json.loads(native.save_loader(self._handle).decode())
         return state
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -189,7 +190,7 @@ class Loader:
         if not isinstance(state, Mapping):
             found = type(state).__name__
             raise TypeError(f"state must be the dictionary that state_dict() gave, not {found}")
-        text = json.dumps(dict(state), default=operator.index)  # A checkpoint may hold tensors.
+        text = _STATE_ENCODER.encode(dict(state))
         with self._lock:
             warn(native.restore_loader(self._handle, text.encode()))
 
