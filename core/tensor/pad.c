@@ -59,17 +59,30 @@ static void pad_data(const padding *pad, const exd_values *values, uint8_t *out)
     }
 }
 
-static void pad_offsets(const padding *pad, const exd_values *values, int64_t *out) {
-    int64_t position = *out++ = 0;
-    for (size_t row = 0; row < pad->records->count; row++) {
+/* Writes the ends of `count` strings that repeat the filler from `position` on. */
+static void fill_offsets(const exd_values *filler, int64_t position, size_t count,
+                         int64_t *restrict out) {
+    const int64_t size = filler->offsets[filler->count];
+    if (filler->count == 1) { /* This loop becomes vector stores. */
+        for (size_t i = 0; i < count; i++) out[i] = position += size;
+        return;
+    }
+    for (size_t done = 0; done < count; done += filler->count, position += size) {
+        for (size_t i = 0; i < filler->count; i++)
+            out[done + i] = position + filler->offsets[i + 1];
+    }
+}
+
+static void pad_offsets(const padding *pad, const exd_values *values, int64_t *restrict out) {
+    const size_t width = pad->steps * pad->stride;
+    out[0] = 0;
+    for (size_t row = 0; row < pad->records->count; row++, out += width) {
         const size_t start = exd_level_start(pad->records, row) * pad->stride;
-        const size_t end = exd_level_start(pad->records, row + 1) * pad->stride;
-        for (size_t i = start; i < end; i++)
-            *out++ = position += (int64_t)exd_values_string(values, i).size;
-        for (size_t i = end, next = 0; i < start + pad->steps * pad->stride; i++) {
-            *out++ = position += (int64_t)exd_values_string(&pad->filler, next).size;
-            if (++next == pad->filler.count) next = 0;
-        }
+        const size_t count = exd_level_start(pad->records, row + 1) * pad->stride - start;
+        const int64_t *offsets = values->offsets + start;
+        const int64_t shift = out[0] - offsets[0];
+        for (size_t i = 1; i <= count; i++) out[i] = offsets[i] + shift;
+        fill_offsets(&pad->filler, offsets[count] + shift, width - count, out + count + 1);
     }
 }
 
@@ -77,9 +90,14 @@ bool exd_pad(const exd_rows *rows, size_t steps, exd_arena *arena, exd_values *v
     const padding plan = padding_of(rows, steps), *pad = &plan;
     *values = rows->values;
     if (pad->count == values->count) return true;
-    uint8_t *data = exd_arena_array(arena, padded_data_size(pad, values), 1);
-    if (!data) return false;
-    pad_data(pad, values, data);
+    /* Empty strings add only offsets. */
+    const void *data = values->data;
+    if (exd_values_size(&pad->filler) > 0) {
+        uint8_t *padded = exd_arena_array(arena, padded_data_size(pad, values), 1);
+        if (!padded) return false;
+        pad_data(pad, values, padded);
+        data = padded;
+    }
 
     int64_t *offsets = NULL;
     if (values->dtype == EXD_STRING) {
