@@ -142,51 +142,64 @@ static EXD_INLINE uint64_t difference(comparison how, const pattern *wanted, con
     return bits[0] | bits[1];
 }
 
+/* What is left of a record's map. Unlike a span, it advances by one store. */
+typedef struct cursor {
+    const uint8_t *next, *end;
+} cursor;
+
 /* Takes an entry whose length has several bytes, if it has this head. */
-static EXD_INLINE bool take_long_entry(comparison how, const pattern *wanted, exd_span *map,
+static EXD_INLINE bool take_long_entry(comparison how, const pattern *wanted, cursor *map,
                                        exd_cell *cell) {
-    exd_span rest = *map, entry;
+    exd_span rest = {map->next, (size_t)(map->end - map->next)}, entry;
     if (!exd_take_canonical(&rest, EXD_TAG_1, &entry) ||
         entry.size < exd_size_max(wanted->size, WORD) || difference(how, wanted, entry.data))
         return false;
     exd_span_advance(&entry, wanted->size - 1);
     if (!exd_unwrap_canonical(&entry, EXD_TAG_2)) return false;
     *cell = entry;
-    *map = rest;
+    map->next = rest.data;
     __builtin_prefetch(rest.data);
     return true;
 }
 
+/* Returns an entry's length, or at least 0x80 unless it has the right tag and one byte of length.
+ * The rotation moves what is left of the tag to the top. */
+static EXD_INLINE size_t short_length(const uint8_t *entry) {
+    const uint32_t header = (uint32_t)(entry[0] | entry[1] << 8) - EXD_TAG_1;
+    return header >> 8 | header << 24;
+}
+
 /* Takes an entry with this head from the front of the map. The cell may be set even if not. */
-static EXD_INLINE bool take_guessed(comparison how, const pattern *wanted, exd_span *map,
+static EXD_INLINE bool take_guessed(comparison how, const pattern *wanted, cursor *map,
                                     exd_cell *cell) {
     /* A canonical entry is 0a <size> head <size> value. */
     const size_t value_at = 2 + wanted->size + 1;
-    const uint8_t *entry = map->data;
-    if (EXD_UNLIKELY(map->size < (how == IN_A_WORD ? 2 + WORD : value_at))) return false;
-    if (EXD_UNLIKELY(entry[1] >= 0x80)) return take_long_entry(how, wanted, map, cell);
-    const size_t size = entry[1] + (size_t)2, value_size = entry[value_at - 1];
-    if (EXD_UNLIKELY(size > map->size)) return false;
-    const bool is_right = !(difference(how, wanted, entry + 2) | (entry[0] ^ (size_t)EXD_TAG_1) |
-                            (size ^ (value_at + value_size)));
+    const uint8_t *entry = map->next;
+    const size_t left = (size_t)(map->end - entry);
+    if (EXD_UNLIKELY(left < (how == IN_A_WORD ? 2 + WORD : value_at))) return false;
+    const size_t length = short_length(entry);
+    if (EXD_UNLIKELY(length >= 0x80)) return take_long_entry(how, wanted, map, cell);
+    const size_t size = length + 2, value_size = entry[value_at - 1];
+    if (EXD_UNLIKELY(size > left)) return false;
+    const bool is_right = !(difference(how, wanted, entry + 2) | (size ^ (value_at + value_size)));
     *cell = (exd_cell){entry + value_at, value_size};
-    exd_span_advance(map, size & -(size_t)is_right);
+    map->next = entry + (size & -(size_t)is_right);
     __builtin_prefetch(entry + 2 * (size_t)CACHE_LINE);
     return is_right;
 }
 
-static EXD_INLINE exd_row_set sweep_in(comparison how, exd_span head, exd_span *restrict maps,
+static EXD_INLINE exd_row_set sweep_in(comparison how, exd_span head, cursor *restrict maps,
                                        size_t count, exd_cell *restrict cells) {
     const pattern wanted = pattern_of(how, head);
     exd_row_set found = 0;
-    for (size_t i = count; i-- > 0;)
-        found = 2 * found + take_guessed(how, &wanted, maps + i, cells + i);
+    exd_cell *cell = cells + count;
+    for (cursor *map = maps + count; map > maps;)
+        found = 2 * found + take_guessed(how, &wanted, --map, --cell);
     return found;
 }
 
 /* Takes one key's entries from the maps that start with it, and returns which those are. */
-EXD_NOINLINE static exd_row_set sweep(exd_span head, exd_span *maps, size_t count,
-                                      exd_cell *cells) {
+EXD_NOINLINE static exd_row_set sweep(exd_span head, cursor *maps, size_t count, exd_cell *cells) {
     if (head.size < WORD) return sweep_in(IN_A_WORD, head, maps, count, cells);
     if (head.size <= 2 * (size_t)WORD) return sweep_in(IN_TWO_WORDS, head, maps, count, cells);
     switch ((head.size + BLOCK - 1) / BLOCK) {
@@ -201,16 +214,22 @@ EXD_NOINLINE static exd_row_set sweep(exd_span head, exd_span *maps, size_t coun
 /* Returns how many entries were taken. */
 static size_t follow(const exd_key_order *order, const exd_chunk *chunk, exd_span *maps) {
     exd_cell unwanted[EXD_CHUNK_RECORDS];
+    cursor cursors[EXD_CHUNK_RECORDS];
+    for (size_t i = 0; i < chunk->count; i++)
+        cursors[i] =
+            (cursor){maps[i].data, maps[i].size > 0 ? maps[i].data + maps[i].size : maps[i].data};
     size_t taken = 0;
     for (const guess *next = order->guesses; next < order->guesses + order->count; next++) {
         const bool is_wanted = next->slot != EXD_NO_KEY;
         /* A key that is in the order twice would lose its cells to the second sweep. */
         if (is_wanted && chunk->found[next->slot]) continue;
         exd_cell *cells = is_wanted ? chunk->cells + next->slot * chunk->stride : unwanted;
-        const exd_row_set found = sweep(next->head, maps, chunk->count, cells);
+        const exd_row_set found = sweep(next->head, cursors, chunk->count, cells);
         if (is_wanted) chunk->found[next->slot] = found;
         taken += exd_row_count(found);
     }
+    for (size_t i = 0; i < chunk->count; i++)
+        maps[i] = (exd_span){cursors[i].next, (size_t)(cursors[i].end - cursors[i].next)};
     return taken;
 }
 

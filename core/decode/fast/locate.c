@@ -131,8 +131,6 @@ static void prefetch_if_apart(exd_span record, exd_span next) {
 
 bool exd_locate_chunk(const exd_plan *plan, exd_key_order *order, const exd_chunk *chunk) {
     exd_span maps[EXD_CHUNK_RECORDS], rests[EXD_CHUNK_RECORDS];
-    /* A mispredicted branch would otherwise keep these loads from overlapping. */
-    for (size_t i = 0; i < chunk->count; i++) __builtin_prefetch(chunk->records[i].data);
     for (size_t i = 0; i < chunk->count; i++) {
         rests[i] = chunk->records[i];
         if (!exd_take_canonical(&rests[i], EXD_TAG_1, &maps[i])) maps[i] = (exd_span){0};
