@@ -12,10 +12,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -W
                     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 add_link_options(LINKER:--gc-sections,--as-needed,-z,relro,-z,now)
 
-# With its generic tuning, GCC zeroes a struct of over 80 bytes by `rep stos`, which is slow to start
-# on every processor. Tuning changes no instruction set.
+# GCC would zero a struct of over 80 bytes by `rep stos`, which is slow to start on every processor.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-    add_compile_options(-mtune=skylake)
+    add_compile_options(-mstringop-strategy=libcall)
 endif()
 
 if(EXAMPLED_WERROR)

@@ -30,13 +30,14 @@ static EXD_INLINE bool take_varints(exd_cell cell, exd_span *varints) {
  * on this one's length. After the first step, the stores are aligned. */
 static EXD_INLINE void copy(uint8_t *out, exd_span varints, size_t reach,
                             const uint8_t *record_end) {
-    if (EXD_UNLIKELY((size_t)(record_end - varints.data) < reach + STEP)) {
+    const size_t aligned_size = reach > STEP ? reach : 0;
+    if (EXD_UNLIKELY((size_t)(record_end - varints.data) < STEP + aligned_size)) {
         memcpy(out, varints.data, varints.size);
         return;
     }
     memcpy(out, varints.data, STEP);
-    if (reach == STEP) return;
-    for (size_t at = STEP - (uintptr_t)out % 16, left = reach; left > 0; at += STEP, left -= STEP) {
+    for (size_t at = STEP - (uintptr_t)out % 16, left = aligned_size; left > 0;
+         at += STEP, left -= STEP) {
         memcpy(out + at, varints.data + at, STEP);
         __asm__("" : "+r"(at)); /* Keeps the compiler from making the loop a call. */
     }
