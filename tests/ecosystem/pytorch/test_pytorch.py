@@ -51,6 +51,9 @@ def test_workers_a_sampler_and_the_default_collate(path, context):
             assert batch["point"].tolist() == [[i, -i] for i in batch["id"].tolist()]
             assert list(batch["name"]) == [b"%d" % i for i in batch["id"].tolist()]
         print(batch["id"].dtype, batch["point"].dtype)
+        # Python warns if it exits while a thread of a worker's queue is freeing its semaphore.
+        for thread in set(threading.enumerate()) - {{threading.current_thread()}}:
+            thread.join()
     """
     assert run(program, path) == "torch.int64 torch.float32"
 
