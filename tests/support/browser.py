@@ -99,7 +99,17 @@ class Browser:
         assert self.texts(selector) == texts, self.texts(selector)
 
     def click(self, selector: str) -> None:
-        self._call(self._element(selector) + "/click")
+        """Looks for the element again if the page draws it anew just before the click."""
+
+        def is_clicked() -> bool:
+            reply = self._driver.post(f"{self._session}{self._element(selector)}/click", {})
+            if reply.status == 200:
+                return True
+            failure = reply.json()["value"]
+            assert failure["error"] == "stale element reference", (selector, failure["message"])
+            return False
+
+        wait_until(is_clicked, f"a click on {selector}", _WAIT_SECONDS)
 
     def choose(self, selector: str, *files: Path) -> None:
         self._call(self._element(selector) + "/value", text="\n".join(map(str, files)))
