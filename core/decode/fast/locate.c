@@ -122,11 +122,10 @@ static bool locate_rest(const exd_plan *plan, const exd_chunk *chunk, size_t ind
 
 /* The processor fetches ahead by itself only while one record follows another, as shuffled ones
  * do not. Locating is a chain of loads, each of which would then wait for memory. */
-static void prefetch_if_apart(exd_span record, exd_span next) {
-    enum { CACHE_LINE = 64, NEAR = 256, MOST_BYTES = 2048 };
-    if ((uintptr_t)next.data - (uintptr_t)record.data - record.size < NEAR) return;
-    for (size_t at = 0; at < next.size && at < MOST_BYTES; at += CACHE_LINE)
-        __builtin_prefetch(next.data + at);
+static EXD_INLINE void prefetch_if_apart(exd_span record, exd_span next) {
+    enum { NEAR = 256, MOST_BYTES = 2048 };
+    if ((uintptr_t)next.data - (uintptr_t)record.data - record.size >= NEAR)
+        exd_span_prefetch(next, MOST_BYTES);
 }
 
 bool exd_locate_chunk(const exd_plan *plan, exd_key_order *order, const exd_chunk *chunk) {
