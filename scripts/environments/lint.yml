@@ -9,4 +9,3 @@ dependencies:
   # mypy reads the types of what the code imports.
   - numpy=2
   - types-protobuf
-  - urllib3=2

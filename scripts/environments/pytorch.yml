@@ -6,7 +6,6 @@ dependencies:
   - python=3.12
   - numpy
   - protobuf
-  - urllib3
   - pytorch-cpu
   - torchdata
   - lightning

@@ -33,6 +33,5 @@ dependencies:
   # What the Python package needs to run, and to build without a network.
   - numpy
   - protobuf
-  - urllib3
   - pip
   - setuptools

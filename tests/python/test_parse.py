@@ -276,7 +276,7 @@ def test_load_spec_and_inspect_give_what_the_commands_print(binary, tmp_path):
 
 def test_importing_loads_none_of_the_clients_libraries(binary):
     program = """
-        print(exampled.__version__, {"google.protobuf", "urllib3", "fsspec"} & set(sys.modules))
+        print(exampled.__version__, {"google.protobuf", "http.client", "fsspec"} & set(sys.modules))
         assert {"open", "inspect"}.isdisjoint(exampled.__all__) and "Client" in dir(exampled)
         from exampled import *
         Client

@@ -1,6 +1,8 @@
 """How the Python client treats servers that fail, played by mocks."""
 
+import io
 import json
+import socket
 import ssl
 import threading
 import time
@@ -62,6 +64,16 @@ class Handler(BaseHTTPRequestHandler):
         self.reply(200, varint_field(1, 1), {"Content-Length": 100})
         self.hang_up()
 
+    def cut_long_reply(self):
+        self.reply(200, bytes(5 << 20), {"Content-Length": 6 << 20})
+        self.hang_up()
+
+    def succeed_and_hang_up(self):
+        self.succeed()
+        self.connection.shutdown(socket.SHUT_RDWR)
+        self.server.has_hung_up.set()
+        self.hang_up()
+
     def stall(self):
         self.rfile.read()  # Until the client gives up.
         self.hang_up()
@@ -75,6 +87,7 @@ def mock():
     def start(*script):
         server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
         server.script, server.requests = iter(script), []
+        server.has_hung_up = threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         stack.callback(server.shutdown)
@@ -109,6 +122,20 @@ def test_the_whole_request_is_sent_again(mock, pauses, fault):
     body = b"".join(delimited(1, record) for record in RECORDS)
     assert [request.body for request in server.requests] == [body] * 3
     assert len(pauses) == 2
+
+
+def test_an_idle_connection_that_was_closed_costs_no_retry(mock):
+    server = mock("succeed_and_hang_up")
+    client = exampled.Client(server.url, retries=0)
+    client.parse(RECORDS, "demo")
+    assert server.has_hung_up.wait(60)
+    assert client.parse(RECORDS, "demo").batch_size == 2
+
+
+def test_a_long_reply_that_is_cut_short_gives_no_batch(mock):
+    client = exampled.Client(mock("cut_long_reply").url, retries=0)
+    with pytest.raises(exampled.UnavailableError, match="1048576 more expected"):
+        next(client.read_tfrecords(io.BytesIO(), "demo"))
 
 
 def test_silence_times_out(mock):
@@ -200,6 +227,14 @@ def test_a_replica_that_fails_is_passed_over_without_a_pause(mock, pauses, monke
     assert (len(broken.requests), len(sound.requests), pauses) == (1, 6, [])
 
 
-def test_a_url_needs_its_scheme():
+@pytest.mark.parametrize("url", ["localhost:8080", "http://", "http://:8080", "https:///v1"])
+def test_a_url_needs_its_scheme_and_host(url):
     with pytest.raises(ValueError, match="must begin with http://"):
-        exampled.Client("localhost:8080")
+        exampled.Client(url)
+
+
+def test_a_missing_ca_file_is_named_and_not_retried(pauses, tmp_path):
+    client = exampled.Client(f"https://127.0.0.1:{free_port()}", ca_file=tmp_path / "absent.pem")
+    with pytest.raises(exampled.Error, match=r"absent\.pem.*No such file"):
+        client.parse(RECORDS, "demo")
+    assert not pauses

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import functools
 import json
 import os
 import re
@@ -30,9 +31,12 @@ from exampled._extension import IS_COMPILED
 from exampled._fs import RecordFile, resolve
 from exampled._spec import Spec
 from exampled._tensors import Batch
-from exampled._transport import FileBody, Transport
+from exampled._transport import Transport
+from exampled._transport._body import FileBody
 
 if TYPE_CHECKING:
+    from email.message import Message
+
     import pyarrow as pa
 
 File = Path | IO[bytes]
@@ -124,7 +128,7 @@ class Client:
     ) -> dict[str, Any]:
         """Describes serialized records, or one TFRecord file or several, and proposes a spec."""
         asked = {name: "true" for name, is_on in (("stats", stats), ("images", images)) if is_on}
-        target = f"/v1/inspect?{urlencode(asked)}" if asked else "/v1/inspect"
+        target = f"/v1/inspect?{_query(**asked)}" if asked else "/v1/inspect"
         paths, records = paths_or_records(source)
         if paths:
             return self._report_on_files(target, paths)
@@ -144,7 +148,7 @@ class Client:
     ) -> dict[str, Any]:
         """Checks serialized records, or TFRecord files, against the schema served as `spec`."""
         query = {"spec": spec} | ({} if environment is None else {"environment": environment})
-        target = f"/v1/validate?{urlencode(query)}"
+        target = f"/v1/validate?{_query(**query)}"
         paths, records = paths_or_records(source)
         if paths:
             return self._report_on_files(target, paths)
@@ -246,10 +250,12 @@ class _Call:
 
     def __init__(self, spec: Spec, on_error: OnError, max_errors: int, **options: str) -> None:
         self.spec_json = None if isinstance(spec, str) else json_of_dictionary(spec).decode()
-        route = f"/v1/specs/{quote(spec, safe='')}/parse" if isinstance(spec, str) else "/v1/parse"
-        self._target = f"{route}?{urlencode(options | {'on_error': on_error})}"
+        named = f"/specs/{quote(spec, safe='')}" if isinstance(spec, str) else ""
+        self._route = f"/v1{named}/parse"
+        self._options: dict[str, object] = {**options}
+        if (on_error, max_errors) != ("fail", DEFAULT_MAX_ERRORS):  # Those are the daemon's too.
+            self._options |= {"on_error": on_error, "max_errors": max_errors}
         self.skips = on_error == "skip"
-        self._max_errors = max_errors
         self.allowance = Allowance(max_errors)
         self.kept = 0
         self.coverage = Coverage()
@@ -259,7 +265,7 @@ class _Call:
     def headers(self) -> Mapping[str, str]:
         return self.coverage.headers | self._pin
 
-    def update(self, headers: Mapping[str, str]) -> None:
+    def update(self, headers: Message) -> None:
         """Pins a served spec, so that a reload cannot change the tensors halfway through."""
         self.coverage.update(headers)
         if self.spec_json is None and _DIGEST in headers:
@@ -267,7 +273,12 @@ class _Call:
 
     def target(self, **options: int) -> str:
         """Returns the path and query. A caller that counts errors itself raises max_errors."""
-        return f"{self._target}&{urlencode({'max_errors': self._max_errors} | options)}"
+        return f"{self._route}?{_query(**self._options | options)}"
+
+
+@functools.lru_cache(typed=True)  # Quoting takes a twentieth of a small request's time.
+def _query(**options: object) -> str:
+    return urlencode(options)
 
 
 def _read_batch(reply: bytes) -> Batch:
@@ -310,7 +321,7 @@ def _open_each(paths: Any, skips: bool) -> Iterator[tuple[IO[bytes], RecordFile]
             yield path, RecordFile(name if isinstance(name, str) else "")
             continue
         for found in _local_files(path, skips=skips):
-            with open(found.path, "rb") as file:
+            with open(found.path, "rb", buffering=0) as file:
                 yield file, found
 
 

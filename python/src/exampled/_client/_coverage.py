@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from email.message import Message
 
 from exampled._errors import warn
 
@@ -25,7 +25,7 @@ class Coverage:
         self._hints: dict[str, str] = {}  # By key. The last records may not show the near miss.
         self._warned_early: set[str] = set()
 
-    def update(self, headers: Mapping[str, str]) -> None:
+    def update(self, headers: Message) -> None:
         self.headers = {_STATE: headers[_STATE]}
         listed = json.loads(headers[_WARNINGS])
         self._absences = [found for found in listed if found["code"] in _ABSENCES]

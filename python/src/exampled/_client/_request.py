@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from exampled._arguments import RECORD_TYPES, encoded_names, plain_records
 from exampled._errors import Error
-from exampled._transport import Body
+from exampled._transport._body import Body
 
 _PROTOBUF_TYPE = "application/x-protobuf"
 

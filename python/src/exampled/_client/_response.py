@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import IO, Any
 
@@ -20,7 +20,7 @@ from exampled._errors import DataError, Error
 from exampled._tensors import Batch, RaggedTensor, SparseTensor
 
 _NUMBER_TYPES = {number: np.dtype(code) for number, code in _messages.NUMBER_TYPES.items()}
-_VARINT, _DELIMITED = 0, 2
+_VARINT, _DELIMITED = _WITH_A_VARINT = 0, 2  # The wire types whose tag a varint follows.
 _MAX_VARINT_BYTES = 10
 _FIXED_SIZES = {1: 8, 5: 4}
 _NAMES = {
@@ -43,12 +43,14 @@ def read_batches(file: IO[bytes]) -> Iterator[Batch]:
 
 
 def read_batch(body: bytes) -> Batch:
-    response = _grouped("ParseResponse", memoryview(body))
+    response = _fields("ParseResponse", memoryview(body))
     batch = Batch()
     batch.batch_size = sum(response["batch_size"][-1:])
     batch.sequences, batch.lengths = {}, {}
     for member, tensors in ("outputs", batch), ("sequence_outputs", batch.sequences):
-        for name, output in _outputs(response[member]):
+        for message in response[member]:
+            output = _fields("Output", message)
+            name = _text(b"".join(output["name"]))
             tensors[name] = _tensor(output)
             if output["lengths"]:
                 batch.lengths[name] = _array(*output["lengths"])
@@ -63,12 +65,6 @@ def _text(data: bytes) -> str:
     return data.decode(errors="surrogateescape")
 
 
-def _outputs(messages: Iterable[memoryview]) -> Iterator[tuple[str, dict[str, list[Any]]]]:
-    for message in messages:
-        output = _grouped("Output", message)
-        yield _text(b"".join(output["name"])), output
-
-
 def _tensor(output: dict[str, list[Any]]) -> NDArray[Any] | SparseTensor | RaggedTensor:
     values = _array(*output["values"])
     if output["kind"] == [_messages.SPARSE]:
@@ -79,17 +75,15 @@ def _tensor(output: dict[str, list[Any]]) -> NDArray[Any] | SparseTensor | Ragge
 
 
 def _array(message: memoryview) -> NDArray[Any]:
-    tensor: dict[str, Any] = {"tensor_shape": b"", "tensor_content": b""}
-    for name, value in _fields("Tensor", message):
-        if name == "string_val":  # There may be very many, which the library reads faster.
-            break
-        tensor[name] = value
-    if tensor["dtype"] == _messages.DT_STRING:
+    tensor = _fields("Tensor", message)
+    (dtype,) = tensor["dtype"]
+    if dtype == _messages.DT_STRING:
         strings = _messages.Tensor.FromString(bytes(message)).string_val
         flat = np.fromiter(strings[:], object, len(strings))
     else:
-        flat = np.frombuffer(tensor["tensor_content"], _NUMBER_TYPES[tensor["dtype"]])
-    return flat.reshape(_shape(bytes(tensor["tensor_shape"])))
+        (content,) = tensor["tensor_content"] or [b""]
+        flat = np.frombuffer(content, _NUMBER_TYPES[dtype])
+    return flat.reshape(_shape(b"".join(tensor["tensor_shape"])))
 
 
 @lru_cache(maxsize=256)
@@ -120,31 +114,32 @@ def _varint(data: memoryview, at: int) -> tuple[int, int]:
     return value | byte << shift, at + 1
 
 
-def _fields(message: str, data: memoryview) -> Iterator[tuple[str, Any]]:
-    """Yields the name of each known field, with its number or a view of its bytes."""
+def _fields(message: str, data: memoryview) -> defaultdict[str, list[Any]]:
+    """Returns every occurrence of each known field, as a number or a view of its bytes.
+
+    It stops at a tensor's strings. There may be very many, which the library reads faster.
+    """
+    fields: defaultdict[str, list[Any]] = defaultdict(list)
     names, at, end = _NAMES[message], 0, len(data)
-    value: int | memoryview
     try:
         while at < end:
-            tag, at = _varint(data, at)
-            if tag & 7 == _VARINT:
-                value, at = _varint(data, at)
+            tag, number = data[at], data[at + 1]
+            if (tag | number) < 0x80 and tag & 7 in _WITH_A_VARINT:  # The usual case.
+                at += 2
             else:
-                size, at = (
-                    _varint(data, at) if tag & 7 == _DELIMITED else (_FIXED_SIZES[tag & 7], at)
+                tag, at = _varint(data, at)
+                number, at = (
+                    _varint(data, at) if tag & 7 in _WITH_A_VARINT else (_FIXED_SIZES[tag & 7], at)
                 )
-                value, at = data[at : at + size], at + size
-                if at > end:
-                    raise IndexError(at)
-            if name := names.get(tag >> 3):
-                yield name, value
+            name = names.get(tag >> 3, "unknown")
+            if name == "string_val":
+                break
+            if tag & 7 == _VARINT:
+                fields[name].append(number)
+            else:
+                fields[name].append(data[at : (at := at + number)])
+        if at > end:
+            raise IndexError(at)
     except LookupError as error:
         raise Error(f"the reply is not a valid {message}", "unexpected_reply") from error
-
-
-def _grouped(message: str, data: memoryview) -> defaultdict[str, list[Any]]:
-    """Returns every occurrence of each field, by name."""
-    groups: defaultdict[str, list[Any]] = defaultdict(list)
-    for name, value in _fields(message, data):
-        groups[name].append(value)
-    return groups
+    return fields

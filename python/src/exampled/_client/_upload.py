@@ -9,10 +9,9 @@ import shutil
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from typing import IO
 
-from exampled._transport import BLOCK_BYTES, FileBody, FileRange, spool
+from exampled._transport._body import BLOCK_BYTES, FileBody, FileRange, spool
 
 _TFRECORD_TYPE = "application/x-tfrecord"
 # A header cannot hold a line break, so these are spelt as browsers spell them.
@@ -36,9 +35,9 @@ def of_paths(paths: Sequence[str]) -> Iterator[FileBody]:
     with ExitStack() as stack:
         fields = []
         for path in paths:
-            with open(path, "rb") as file:
+            with open(path, "rb", buffering=0) as file:
                 whole = _range_of(file)
-                content = replace(whole, file=path) if whole else _copy_of(file, stack)
+                content = FileRange(path, 0, whole.size) if whole else _copy_of(file, stack)
             name = path.translate(_FILENAME_ESCAPES)
             fields.append((f'name="file"; filename="{name}"', content))
         yield _form(fields)
