@@ -7,9 +7,10 @@
 enum { RECORDS_PER_UPDATE = 16 };
 
 /* The command has one thread, so the other cores can inflate for it. With a limit, most of what
- * they inflated might never be wanted. */
+ * they inflated might never be wanted. A small input does not repay counting the cores. */
 static exd_prefetcher *new_prefetcher(const exd_record_walk *walk) {
-    const size_t threads = walk->limit == SIZE_MAX ? exd_machine_cores() - 1 : 0;
+    const bool is_small = walk->total_bytes > 0 && walk->total_bytes < 64 * EXD_KIB;
+    const size_t threads = walk->limit == SIZE_MAX && !is_small ? exd_machine_cores() - 1 : 0;
     return threads > 0 ? exd_prefetcher_new((exd_prefetcher_options){.threads = threads}) : NULL;
 }
 
@@ -21,9 +22,9 @@ exd_error *exd_record_walk_open(exd_record_walk *walk, const exd_arguments *argu
     if (!error) error = exd_resolve_operands(arguments, &walk->set);
     if (!error) error = exd_inputs_add_set(&walk->inputs, &walk->set);
     exd_file_list files = exd_file_list_of(&walk->set);
+    walk->total_bytes = exd_file_list_bytes(files);
     files.prefetcher = walk->prefetcher = new_prefetcher(walk);
     files.priority = EXD_WANTED_NOW;
-    walk->total_bytes = exd_file_list_bytes(files);
     return error ? error : exd_sequential_open(files, &walk->reader);
 }
 

@@ -3,7 +3,8 @@
 #include "base/size.h"
 #include "base/text.h"
 
-enum { FIRST_CHUNK = 32 * 1024, FIRST_PIECE_STORAGE = 16 * sizeof(exd_span) };
+/* The first chunk comes from the heap, as mapping one would cost more than writing a short text. */
+enum { FIRST_CHUNK = EXD_LARGE_BLOCK / 8 * 7, FIRST_PIECE_STORAGE = 16 * sizeof(exd_span) };
 
 void exd_rope_init(exd_rope *rope, exd_account *account, size_t max_output_bytes) {
     *rope = (exd_rope){

@@ -141,14 +141,14 @@ static exd_error *scan_bytes(header_scan *scan, exd_span bytes) {
 static exd_error *build_index(const exd_byte_source *file, exd_block_index *index, bool *is_whole) {
     *is_whole = file->size == 0;
     if (!file->has_cheap_reads) return NULL; /* The scan may take a read for each record. */
-    uint8_t *buffer = malloc(SCAN_BYTES);
+    uint8_t *buffer = malloc(exd_size_min(file->size, SCAN_BYTES) + 1);
     if (!buffer) return exd_error_out_of_memory();
     exd_error *error = NULL;
     header_scan scan = {.index = index, .file_size = file->size, .next_read_size = SCAN_BYTES};
     for (bool is_stuck = false; !error && !is_stuck && scan.offset < file->size;) {
         const uint64_t start = scan.offset;
         const bool is_full_read = scan.next_read_size == SCAN_BYTES;
-        size_t size = scan.next_read_size;
+        size_t size = exd_size_min(scan.next_read_size, file->size - start);
         error = file->read(file->context, start, buffer, &size);
         if (!error) error = scan_bytes(&scan, (exd_span){buffer, size});
         is_stuck = is_full_read && scan.offset == start;

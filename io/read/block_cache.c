@@ -50,5 +50,5 @@ void exd_block_cache_put(exd_block_cache *cache, uint64_t key, exd_cached_block 
 
 void exd_block_cache_clear(exd_block_cache *cache) {
     for (size_t slot = 0; slot < EXD_CACHED_BLOCKS; slot++)
-        exd_cached_block_free(exchange(cache, slot, NULL));
+        if (cache->slots[slot]) exd_cached_block_free(exchange(cache, slot, NULL));
 }

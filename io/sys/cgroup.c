@@ -9,21 +9,28 @@
 #include "base/compiler.h"
 #include "base/size.h"
 
-/* The number that is word `index` of a file; 0 if there is none, as for "max" and "-1". */
-static size_t read_number(const char *folder, const char *name, unsigned index) {
-    char path[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path) return 0;
-    FILE *file = fopen(path, "re");
-    if (!file) return 0;
-    char words[2][32] = {"", ""};
-    const int count = fscanf(file, "%31s %31s", words[0], words[1]);
-    fclose(file);
-    const long long number = count > 0 ? strtoll(words[index], NULL, 10) : 0;
+/* The first two words of a file. One that is absent or no number, as "max" and "-1" are, is 0. */
+typedef struct numbers {
+    size_t first, second;
+} numbers;
+
+static size_t number_in(const char *word) {
+    const long long number = strtoll(word, NULL, 10);
     return number > 0 ? (size_t)number : 0;
 }
 
+static numbers read_numbers(const char *folder, const char *name) {
+    char path[PATH_MAX], words[2][32] = {"", ""};
+    const bool fits = snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path;
+    FILE *file = fits ? fopen(path, "re") : NULL;
+    if (!file) return (numbers){0};
+    const bool has_word = fscanf(file, "%31s %31s", words[0], words[1]) > 0;
+    fclose(file);
+    return has_word ? (numbers){number_in(words[0]), number_in(words[1])} : (numbers){0};
+}
+
 static size_t read_limit(const char *folder, const char *name) {
-    const size_t limit = read_number(folder, name, 0);
+    const size_t limit = read_numbers(folder, name).first;
     return limit ? limit : SIZE_MAX;
 }
 
@@ -41,12 +48,10 @@ static size_t thread_limit(const char *folder) {
 }
 
 static size_t core_limit(const char *folder) {
-    size_t quota = read_number(folder, "cpu.max", 0);
-    size_t period = read_number(folder, "cpu.max", 1);
-    if (!period) {
-        quota = read_number(folder, "cpu.cfs_quota_us", 0);
-        period = read_number(folder, "cpu.cfs_period_us", 0);
-    }
+    const numbers both = read_numbers(folder, "cpu.max");
+    size_t quota = both.first, period = both.second;
+    if (!period) quota = read_numbers(folder, "cpu.cfs_quota_us").first;
+    if (!period && quota) period = read_numbers(folder, "cpu.cfs_period_us").first;
     return quota && period ? (quota + period - 1) / period : SIZE_MAX;
 }
 
@@ -87,6 +92,7 @@ static size_t least_limit(exd_cgroup_paths paths, const char *controller,
         const char *controllers = strsep(&rest, ":");
         char *path = strsep(&rest, "\n");
         if (!path || !has_controller(controllers, controller)) continue;
+        if (strcmp(path, "/") == 0) *path = '\0';
         for (;;) {
             least = exd_size_min(least, limit_of_group(paths.mount, controllers, path, limit_in));
             char *slash = strrchr(path, '/');

@@ -12,7 +12,7 @@
 static const exd_cgroup_paths own_groups = {.memberships = "/proc/self/cgroup",
                                             .mount = "/sys/fs/cgroup"};
 
-/* Reading the quota takes a hundred system calls, and each loader or scan asks for it. It seldom
+/* Reading the quota takes dozens of system calls, and each loader or scan asks for it. It seldom
  * changes, so an answer serves for a second. */
 static size_t core_quota(void) {
     static atomic_size_t quota;

@@ -49,7 +49,7 @@ exd_error *exd_outputs_write_last(exd_outputs *outputs, size_t index, exd_span p
     exd_output_file *file = &outputs->files[index];
     exd_error *error = exd_output_file_write(file, &piece, piece.size > 0);
     if (error) return error;
-    exd_output_file_begin_sync(file);
+    if (outputs->count > 1) exd_output_file_begin_sync(file);
     return spare_descriptor(outputs, index);
 }
 

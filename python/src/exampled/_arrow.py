@@ -25,7 +25,7 @@ def _skipped_in(metadata: Mapping[bytes, bytes] | None) -> list[_errors.DataErro
     return [_errors.from_json(_errors.DataError, members) for members in listed]
 
 
-def read_table(body: bytes) -> pa.Table:
+def read_table(body: bytes | memoryview) -> pa.Table:
     import pyarrow as pa
 
     return pa.ipc.open_stream(body).read_all()

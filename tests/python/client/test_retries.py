@@ -133,9 +133,11 @@ def test_an_idle_connection_that_was_closed_costs_no_retry(mock):
 
 
 def test_a_long_reply_that_is_cut_short_gives_no_batch(mock):
-    client = exampled.Client(mock("cut_long_reply").url, retries=0)
+    client = exampled.Client(mock("cut_long_reply", "cut_long_reply").url, retries=0)
     with pytest.raises(exampled.UnavailableError, match="1048576 more expected"):
         next(client.read_tfrecords(io.BytesIO(), "demo"))
+    with pytest.raises(exampled.UnavailableError, match="1048576 more expected"):
+        client.parse(RECORDS, "demo")
 
 
 def test_silence_times_out(mock):

@@ -32,7 +32,7 @@ from exampled._fs import RecordFile, resolve
 from exampled._spec import Spec
 from exampled._tensors import Batch
 from exampled._transport import Transport
-from exampled._transport._body import FileBody
+from exampled._transport._body import Body, FileBody
 
 if TYPE_CHECKING:
     from email.message import Message
@@ -133,7 +133,7 @@ class Client:
         if paths:
             return self._report_on_files(target, paths)
         given = Records(records, (), None)
-        report: dict[str, Any] = json.loads(self._transport.post(target, given.body))
+        report = self._report(target, given.body)
         for found in report["damage"]:
             error = _errors.from_json(Error, found["error"])
             found["error"]["message"] = given.explain(error).message
@@ -152,10 +152,7 @@ class Client:
         paths, records = paths_or_records(source)
         if paths:
             return self._report_on_files(target, paths)
-        report: dict[str, Any] = json.loads(
-            self._transport.post(target, Records(records, (), None).body)
-        )
-        return report
+        return self._report(target, Records(records, (), None).body)
 
     def read_tfrecords(
         self,
@@ -192,10 +189,13 @@ class Client:
     def _report_on_files(self, target: str, names: Iterable[Path]) -> dict[str, Any]:
         paths = [file.path for name in names for file in _local_files(name)]
         with _upload.of_paths(paths) as body, _advising():
-            report: dict[str, Any] = json.loads(self._transport.post(target, body))
+            return self._report(target, body)
+
+    def _report(self, target: str, body: Body | FileBody) -> dict[str, Any]:
+        report: dict[str, Any] = json.loads(bytes(self._transport.post(target, body)))
         return report
 
-    def _post_records(self, records: Records, call: _Call) -> bytes:
+    def _post_records(self, records: Records, call: _Call) -> bytes | memoryview:
         target = call.target(max_errors=records.count) if records.nulls else call.target()
         try:
             return self._transport.post(target, records.body)
@@ -281,7 +281,7 @@ def _query(**options: object) -> str:
     return urlencode(options)
 
 
-def _read_batch(reply: bytes) -> Batch:
+def _read_batch(reply: bytes | memoryview) -> Batch:
     from exampled._client import _response  # It imports protobuf, which is slow to import.
 
     return _response.read_batch(reply)

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from exampled._client import _messages
 from exampled._errors import DataError, Error
 from exampled._tensors import Batch, RaggedTensor, SparseTensor
+from exampled._transport._body import read_exactly
 
 _NUMBER_TYPES = {number: np.dtype(code) for number, code in _messages.NUMBER_TYPES.items()}
 _VARINT, _DELIMITED = _WITH_A_VARINT = 0, 2  # The wire types whose tag a varint follows.
@@ -31,18 +32,19 @@ _NAMES = {
 
 def read_batches(file: IO[bytes]) -> Iterator[Batch]:
     """Reads the responses of a stream, each of which follows its size."""
+    total = file.seek(0, os.SEEK_END)
+    file.seek(0)
     while head := file.read(_MAX_VARINT_BYTES):
         try:
             size, end = _varint(memoryview(head), 0)
         except IndexError:
             raise Error("the reply is not a stream of batches", "unexpected_reply") from None
-        file.seek(end - len(head), os.SEEK_CUR)
-        if len(body := file.read(size)) < size:
+        if file.seek(end - len(head), os.SEEK_CUR) + size > total:
             raise Error("the reply ends inside a batch", "unexpected_reply")
-        yield read_batch(body)
+        yield read_batch(read_exactly(file, size))
 
 
-def read_batch(body: bytes) -> Batch:
+def read_batch(body: bytes | memoryview) -> Batch:
     response = _fields("ParseResponse", memoryview(body))
     batch = Batch()
     batch.batch_size = sum(response["batch_size"][-1:])

@@ -7,11 +7,12 @@ import os
 import secrets
 import shutil
 import stat
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
-from exampled._transport._body import BLOCK_BYTES, FileBody, FileRange, spool
+from exampled._transport._body import BLOCK_BYTES, SPOOL_MEMORY_BYTES, FileBody, FileRange
 
 _TFRECORD_TYPE = "application/x-tfrecord"
 # A header cannot hold a line break, so these are spelt as browsers spell them.
@@ -55,7 +56,7 @@ def _range_of(file: IO[bytes]) -> FileRange | None:
 
 def _copy_of(file: IO[bytes], stack: ExitStack) -> FileRange:
     """A retry needs the bytes again, and a slow source must not stall the upload."""
-    copy = stack.enter_context(spool())
+    copy = stack.enter_context(tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES))
     shutil.copyfileobj(file, copy, BLOCK_BYTES)
     copy.flush()
     return FileRange(copy, 0, copy.tell())

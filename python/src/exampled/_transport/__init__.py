@@ -7,6 +7,7 @@ import json
 import os
 import random
 import re
+import tempfile
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -23,7 +24,7 @@ from exampled._transport._body import (
     Body,
     FileBody,
     local_error,
-    spool,
+    read_exactly,
 )
 from exampled._transport._replica import Replica
 
@@ -79,11 +80,9 @@ class Transport:
         for replica in replicas:
             replica.close()
 
-    def post(self, target: str, body: Body | FileBody) -> bytes:
+    def post(self, target: str, body: Body | FileBody) -> bytes | memoryview:
         """Returns the body of the reply."""
-        return self._retry(
-            lambda replica: self._send(replica, target, body, None, HTTPResponse.read)
-        )
+        return self._retry(lambda replica: self._send(replica, target, body, None, _read_whole))
 
     def download(self, target: str, body: FileBody, run: Run) -> IO[bytes]:
         """Returns the body of the reply as a file, which the caller closes.
@@ -171,11 +170,25 @@ class _RetryError(Exception):
         self.after = after
 
 
+def _read_whole(reply: HTTPResponse) -> bytes | memoryview:
+    if reply.length is None or reply.length <= SPOOL_MEMORY_BYTES:
+        return reply.read()
+    body = read_exactly(reply, reply.length)
+    _check_ended(reply)
+    return body
+
+
+def _check_ended(reply: HTTPResponse) -> None:
+    """Only read() with no size notices that a reply was cut short."""
+    if reply.length:
+        raise IncompleteRead(b"", reply.length)
+
+
 def _read_to_spool(reply: HTTPResponse) -> IO[bytes]:
     if reply.length is not None and reply.length <= SPOOL_MEMORY_BYTES:
         return io.BytesIO(reply.read())
     with ExitStack() as stack:
-        file = stack.enter_context(spool())
+        file = stack.enter_context(tempfile.TemporaryFile())
         while block := reply.read(BLOCK_BYTES):
             try:
                 file.write(block)
@@ -183,8 +196,7 @@ def _read_to_spool(reply: HTTPResponse) -> IO[bytes]:
             except OSError as cause:
                 action = "keep the reply in a temporary file (see TMPDIR)"
                 raise local_error(action, cause) from cause
-        if reply.length:  # Unlike read(), read(size) takes an early end for the end.
-            raise IncompleteRead(b"", reply.length)
+        _check_ended(reply)
         file.seek(0)
         stack.pop_all()
     return file

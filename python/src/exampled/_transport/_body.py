@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import socket
 import ssl
-import tempfile
 from contextlib import AbstractContextManager, nullcontext
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
+
+import numpy as np
 
 from exampled._errors import DataError, Error
 
@@ -14,9 +15,13 @@ SPOOL_MEMORY_BYTES = 4 << 20
 BLOCK_BYTES = 256 << 10  # Few system calls, with a block that stays in the cache.
 
 
-def spool() -> IO[bytes]:
-    """Returns a file that is in memory while it is small, and then an unnamed temporary one."""
-    return tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES)
+def read_exactly(file: Any, size: int) -> memoryview:
+    """Returns `size` bytes, or all that are left if those are fewer.
+
+    NumPy asks for huge pages, which fault in several times faster than those of a bytes object.
+    """
+    buffer = np.empty(size, np.uint8).data
+    return buffer[: file.readinto(buffer)].toreadonly()
 
 
 def local_error(action: str, cause: OSError) -> Error:
