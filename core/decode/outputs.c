@@ -169,11 +169,22 @@ static bool build_list(const exd_output *whole, size_t row, exd_output_limit *li
     return is_built;
 }
 
+static exd_builder row_builder(exd_arena *arena) {
+    return (exd_builder){.batch_size = 1, .is_scalar = true, .cpu = exd_cpu_best(), .arena = arena};
+}
+
 exd_error *exd_make_row_output(const exd_output *whole, size_t row, exd_output_limit *limit,
                                exd_output *out) {
-    const exd_builder builder = {
-        .batch_size = 1, .is_scalar = true, .cpu = exd_cpu_best(), .arena = limit->arena};
+    const exd_builder builder = row_builder(limit->arena);
     const bool is_built = whole->examples ? build_list(whole, row, limit, out)
                                           : build_rows(whole, row, &builder, out);
     return is_built ? NULL : exd_output_limit_error(limit, &whole->feature->value_key);
+}
+
+exd_error *exd_make_only_row_output(const exd_output *whole, exd_output_limit *limit,
+                                    exd_output *out) {
+    const exd_builder builder = row_builder(limit->arena);
+    *out = (exd_output){.feature = whole->feature, .kind = whole->kind, .rows = whole->rows};
+    return exd_build(out, &builder) ? NULL
+                                    : exd_output_limit_error(limit, &whole->feature->value_key);
 }

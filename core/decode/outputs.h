@@ -12,5 +12,8 @@ EXD_MUST_CHECK exd_error *exd_make_outputs(exd_batch *batch, const exd_decode_op
  * in the limit's arena, but for the bytes of strings. */
 EXD_MUST_CHECK exd_error *exd_make_row_output(const exd_output *whole, size_t row,
                                               exd_output_limit *limit, exd_output *out);
+/* The same for the only row of a batch that has columns. The tensors share the batch's arrays. */
+EXD_MUST_CHECK exd_error *exd_make_only_row_output(const exd_output *whole, exd_output_limit *limit,
+                                                   exd_output *out);
 
 #endif

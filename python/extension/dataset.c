@@ -79,6 +79,15 @@ static PyObject *dataset_warnings(PyObject *module, PyObject *capsule) {
     return dataset ? exd_py_notes(exd_dataset_files(dataset)->warnings) : NULL;
 }
 
+/* The working directory when it was opened, or b"" if that had been removed. */
+static PyObject *dataset_folder(PyObject *module, PyObject *capsule) {
+    (void)module;
+    const exd_dataset *dataset = exd_py_dataset(capsule);
+    if (!dataset) return NULL;
+    const char *folder = exd_dataset_shards(dataset)->folder;
+    return PyBytes_FromString(folder ? folder : "");
+}
+
 static PyObject *file_sizes(PyObject *module, PyObject *capsule) {
     (void)module;
     const exd_dataset *dataset = exd_py_dataset(capsule);
@@ -337,6 +346,7 @@ static PyObject *selected_indices(PyObject *module, PyObject *capsule) {
 PyMethodDef exd_py_dataset_functions[] = {
     {.ml_name = "open_dataset", .ml_meth = open_dataset, .ml_flags = METH_VARARGS},
     {.ml_name = "dataset_warnings", .ml_meth = dataset_warnings, .ml_flags = METH_O},
+    {.ml_name = "dataset_folder", .ml_meth = dataset_folder, .ml_flags = METH_O},
     {.ml_name = "file_sizes", .ml_meth = file_sizes, .ml_flags = METH_O},
     {.ml_name = "infer_spec", .ml_meth = infer_spec, .ml_flags = METH_VARARGS},
     {.ml_name = "count", .ml_meth = count, .ml_flags = METH_O},

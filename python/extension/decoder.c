@@ -117,20 +117,38 @@ static PyObject *select_outputs(PyObject *module, PyObject *arguments) {
     return json;
 }
 
+/* Taking the GIL back from a busy thread costs 5 ms, so a few microseconds of work keep it. */
+static bool is_brief(const exd_plan *plan, const exd_records *records) {
+    enum { MOST_RECORDS = 8, MOST_BYTES = 16 << 10 };
+    return records->count <= MOST_RECORDS && exd_records_size(records) <= MOST_BYTES &&
+           plan->optional_row_size <= MOST_BYTES && !plan->can_expand && !plan->has_images &&
+           plan->spec.form != EXD_RANKING_FORM;
+}
+
+static exd_error *run(const exd_decoder *decoder, const exd_records *records, exd_batch **out) {
+    exd_error *error = exd_decoder_run(decoder, records, out);
+    return error ? error : exd_run_finish_batch(*out);
+}
+
+static bool run_without_gil(const exd_decoder *decoder, const exd_records *records,
+                            exd_batch **out) {
+    exd_py_work work;
+    exd_py_begin_work(&work);
+    return exd_py_end_work(&work, run(decoder, records, out));
+}
+
 static exd_batch *decode(const exd_decoder *decoder, PyObject *given, PyObject *names) {
-    exd_py_records records;
+    exd_py_records held;
+    const exd_records *records = &held.input.records;
     exd_batch *batch = NULL;
-    if (exd_py_records_init(&records, given, names)) {
-        exd_py_work work;
-        exd_py_begin_work(&work);
-        exd_error *error = exd_decoder_run(decoder, &records.input.records, &batch);
-        if (!exd_py_end_work(&work, error ? error : exd_run_finish_batch(batch))) {
-            exd_batch_free(batch);
-            batch = NULL;
-        }
-    }
-    exd_py_records_clear(&records);
-    return batch;
+    const bool is_decoded =
+        exd_py_records_init(&held, given, names) &&
+        (is_brief(decoder->plan, records) ? exd_py_check(run(decoder, records, &batch))
+                                          : run_without_gil(decoder, records, &batch));
+    exd_py_records_clear(&held);
+    if (is_decoded) return batch;
+    exd_batch_free(batch);
+    return NULL;
 }
 
 /* The arguments of these two are a decoder, the records, and a tuple of their names. */

@@ -181,12 +181,18 @@ typedef struct row_maker {
     exd_output_limit *limit;
 } row_maker;
 
-static bool add_to_row(row_maker *self, const exd_output *whole, PyObject *name) {
+static bool add_to_row(row_maker *self, const exd_batch *batch, size_t index) {
+    const exd_output *whole = &batch->outputs[index];
+    PyObject *name = name_at(self->names, index);
     if (whole->rows.depth == 0)
         return set_item(self->values, name, scalar_at(self->owner, &whole->rows.values, self->row));
     exd_output output;
-    if (!exd_py_check(exd_make_row_output(whole, self->row, self->limit, &output)) ||
-        !set_item(self->values, name, tensor_of(self->owner, &output, exd_py_array)))
+    const bool is_shared = self->owner->batch != NULL;
+    exd_error *error = is_shared ? exd_make_only_row_output(whole, self->limit, &output)
+                                 : exd_make_row_output(whole, self->row, self->limit, &output);
+    array_maker *make = is_shared ? maker_for(batch->plan, index) : exd_py_array;
+    if (!exd_py_check(error) ||
+        !set_item(self->values, name, tensor_of(self->owner, &output, make)))
         return false;
     if (whole->rows.lengths) {
         return set_item(self->values, name_at(self->names, self->next_lengths++),
@@ -196,9 +202,17 @@ static bool add_to_row(row_maker *self, const exd_output *whole, PyObject *name)
            set_list_length(self->values, name, self->owner, &output);
 }
 
-static PyObject *row_at(const exd_batch *batch, PyObject *names, size_t row,
-                        exd_output_limit *limit) {
-    exd_py_owner *owner = exd_py_owner_new(NULL);
+/* A row is copied out of its batch, so that keeping it keeps no more, unless it is most of that
+ * batch's memory. */
+static bool is_mostly_one_row(const exd_batch *batch) {
+    enum { COLUMN_OVERHEAD = 1024 };
+    return batch->size == 1 && batch->column_count > 0 &&
+           batch->spent_bytes > batch->column_count * COLUMN_OVERHEAD;
+}
+
+static PyObject *row_at(exd_batch *batch, PyObject *names, size_t row, exd_output_limit *limit) {
+    const bool is_shared = is_mostly_one_row(batch);
+    exd_py_owner *owner = exd_py_owner_new(is_shared ? exd_batch_retain(batch) : NULL);
     if (!owner) return NULL;
     limit->arena = &owner->arena;
     row_maker maker = {.values = PyDict_New(),
@@ -208,7 +222,7 @@ static PyObject *row_at(const exd_batch *batch, PyObject *names, size_t row,
                        .owner = owner,
                        .limit = limit};
     for (size_t i = 0; maker.values && i < batch->output_count; i++) {
-        if (!add_to_row(&maker, &batch->outputs[i], name_at(names, i))) Py_CLEAR(maker.values);
+        if (!add_to_row(&maker, batch, i)) Py_CLEAR(maker.values);
     }
     Py_DECREF(owner);
     return maker.values;
@@ -227,11 +241,11 @@ PyObject *exd_py_column_names(const exd_spec *spec) {
     return names;
 }
 
-PyObject *exd_py_row(const exd_batch *batch, PyObject *names) {
+PyObject *exd_py_row(exd_batch *batch, PyObject *names) {
     return row_at(batch, names, 0, &(exd_output_limit){.max = batch->max_output_bytes});
 }
 
-PyObject *exd_py_rows(const exd_batch *batch, PyObject *names) {
+PyObject *exd_py_rows(exd_batch *batch, PyObject *names) {
     PyObject *rows = PyList_New(0);
     exd_output_limit limit = {.max = batch->max_output_bytes};
     for (size_t i = 0; rows && i < batch->size; i++) {

@@ -16,9 +16,9 @@ PyObject *exd_py_batch(exd_batch *batch, PyObject *names);
 /* Arrow's two capsules, and the records left out. Takes the batch. */
 PyObject *exd_py_table(exd_batch *batch, bool utf8_strings);
 /* The first row, as a dictionary. `names` are those of the columns. */
-PyObject *exd_py_row(const exd_batch *batch, PyObject *names);
+PyObject *exd_py_row(exd_batch *batch, PyObject *names);
 /* A list of all the rows. */
-PyObject *exd_py_rows(const exd_batch *batch, PyObject *names);
+PyObject *exd_py_rows(exd_batch *batch, PyObject *names);
 /* A list of DataError. */
 PyObject *exd_py_skipped(const exd_batch *batch);
 

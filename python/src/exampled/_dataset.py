@@ -142,14 +142,14 @@ class Dataset(Source):
     ) -> None:
         self._names, self._split, self._spec_json = names, split, spec_json
         self._options, self._storage_options, self._progress = options, storage_options, progress
-        self._folder = _working_folder()
         skips = options.on_error == "skip"
         store = Store(storage_options, progress)
         self._handle, self.files = native.open_dataset(store, names, split, skips)
 
     def __reduce__(self) -> tuple[Any, ...]:
         rest = self._spec_json, self._options, self._storage_options, self._progress
-        arguments = self._folder, self._names, self._split, self.files, *rest
+        folder = os.fsdecode(native.dataset_folder(self._handle))
+        arguments = folder, self._names, self._split, self.files, *rest
         return _reopen, arguments, {"sizes": native.file_sizes(self._handle)}
 
     def __setstate__(self, state: Mapping[str, list[int]]) -> None:

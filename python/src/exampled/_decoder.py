@@ -1,7 +1,8 @@
-"""Turns specs into JSON and decoders, both of which the extension remembers."""
+"""Turns specs into JSON and decoders, both of which are remembered."""
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -39,7 +40,12 @@ DEFAULT_DECODING = Decoding()
 def get_decoder(spec_json: bytes, options: Options) -> DecoderHandle:
     on_error, max_errors, strings, max_output_bytes = options
     texts = str(on_error), str(max_errors), str(strings)
-    return native.memoized(native.compile, spec_json, *texts, max_output_bytes)
+    return _compile(spec_json, *texts, max_output_bytes)
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _compile(*arguments: Any) -> DecoderHandle:
+    return native.compile(*arguments)
 
 
 def json_of(
