@@ -53,7 +53,8 @@ def op_form(spec: Any) -> list[Feature]:
 
 def _feature_form(features: Any) -> list[Feature]:
     """Takes the kinds that the ops produce with no further step."""
-    kinds = {"FixedLenFeature": "dense", "VarLenFeature": "sparse", "RaggedFeature": "ragged"}
+    kinds = {"VarLenFeature": "sparse", "RaggedFeature": "ragged"}
+    kinds |= dict.fromkeys(("FixedLenFeature", "FixedLenSequenceFeature"), "dense")
     return [
         Feature(kinds[f["kind"]], key, f["dtype"], (*f.get("shape", []),), f.get("default_value"))
         for key, f in features.items()
@@ -144,9 +145,12 @@ class RawOp:
         arguments = _arguments(self._features, "context_")
         arguments |= _arguments(self._lists, "feature_list_")
         del arguments["feature_list_dense_defaults"]
+        dense = _of_kind(self._lists, "dense")
         return arguments | {
             "debug_name": tf.constant([], tf.string),
-            "feature_list_dense_missing_assumed_empty": tf.constant([], tf.bool),
+            "feature_list_dense_missing_assumed_empty": tf.zeros([len(dense)], tf.bool),
+            "feature_list_dense_types": [DTYPES[f.dtype] for f in dense],
+            "Nfeature_list_dense": len(dense),
             "Ncontext_sparse": len(_of_kind(self._features, "sparse")),
             "Nfeature_list_sparse": len(_of_kind(self._lists, "sparse")),
         }

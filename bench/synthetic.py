@@ -8,7 +8,7 @@ from typing import Any
 from support.records import floats, ints, strings
 
 Record = dict[str, bytes]  # Serialized Feature messages, by key.
-Spec = dict[str, list[Any]]  # In op form.
+Spec = dict[str, Any]  # In op form, unless it has sequence_features.
 Data = tuple[Spec, list[Record]]
 Generator = Callable[[random.Random, int], Data]  # The number multiplies the batch size.
 

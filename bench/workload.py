@@ -12,10 +12,10 @@ from typing import Any
 
 from support import ROOT
 from support.conformance import real_spec
-from support.records import example
+from support.records import example, sequence_example
 from support.tfrecord import read_tfrecord
 from support.wire import delimited
-from synthetic import Generator
+from synthetic import Generator, Record, Spec
 
 BUILD = ROOT / "build"
 CACHE = BUILD / "bench/workloads"
@@ -51,6 +51,13 @@ class Workload:
         return self.batch_path.stat().st_size
 
 
+def _serialized(spec: Spec, record: Record) -> bytes:
+    if not (lists := spec.get("sequence_features")):
+        return example(**record)
+    context = {key: value for key, value in record.items() if key not in lists}
+    return sequence_example(context, **{key: record[key] for key in lists})
+
+
 def generated(generator: Generator, seed: int, scale: int) -> Workload:
     name = generator.__name__
     directory = CACHE / f"seed-{seed}-scale-{scale}"
@@ -58,7 +65,7 @@ def generated(generator: Generator, seed: int, scale: int) -> Workload:
     if not (spec_path.exists() and batch_path.exists()):
         spec, records = generator(random.Random(seed), scale)
         cached(spec_path, lambda: json.dumps(spec).encode())
-        cached(batch_path, lambda: parse_request(example(**record) for record in records))
+        cached(batch_path, lambda: parse_request(_serialized(spec, record) for record in records))
     return Workload(name, spec_path, batch_path)
 
 

@@ -12,6 +12,7 @@ import shapes
 import synthetic
 from peer import RawOp, read_records
 from public_shapes import PUBLIC
+from sequence_shapes import SEQUENCES
 from setting import Setting
 from shapes import AWKWARD, OTHERS
 from synthetic import COPY_BOUND, PARSE_BOUND
@@ -20,7 +21,7 @@ from timing import Timer, call_timer, pinned, program_timer
 from workload import Workload, from_real_file, generated
 
 HEADLINE = PARSE_BOUND + AWKWARD
-SYNTHETIC = HEADLINE + PUBLIC + OTHERS + COPY_BOUND
+SYNTHETIC = HEADLINE + PUBLIC + SEQUENCES + OTHERS + COPY_BOUND
 _CPU_FLAGS = Path("/proc/cpuinfo").read_text().split()
 _TIER_FLAGS = {"avx512": "avx512_vbmi2", "avx2": "avx2", "neon": "asimd"}
 TIERS = (*(tier for tier, flag in _TIER_FLAGS.items() if flag in _CPU_FLAGS), "portable")
@@ -87,6 +88,8 @@ def decode(setting: Setting) -> Iterator[Table]:
         rows.append(geometric_mean(None, usual + awkward, len(HEADLINE)))
     public = [_against_op(setting, 6, w) for w in setting.chosen(PUBLIC)]
     rows += _with_mean(9, public, len(PUBLIC))
+    sequences = [_against_op(setting, 6, w) for w in setting.chosen(SEQUENCES)]
+    rows += _with_mean(9, sequences, len(SEQUENCES))
     rows += [_against_op(setting, None, w) for w in setting.chosen(OTHERS)]
     rows += [_against_op(setting, 1.5, w) for w in setting.chosen(COPY_BOUND)]
     title = "Decoding a batch, against ParseExampleV2"
