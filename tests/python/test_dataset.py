@@ -139,6 +139,25 @@ def test_a_record_is_a_batch_of_one_without_that_dimension(tmp_path, group):
             assert_free_to_write(row)
 
 
+def test_the_arrays_of_a_long_record_outlive_the_dataset_and_do_not_overlap(tmp_path):
+    tokens = [*range(5000)]
+    (tmp_path / "a").write_bytes(
+        tfrecord([example(tokens=ints(*tokens), sparse=ints(*tokens))] * 2)
+    )
+    spec = {
+        "sparse": exampled.VarLenFeature("int64"),
+        "ragged": exampled.RaggedFeature("int64", value_key="tokens"),
+        "again": exampled.RaggedFeature("int64", value_key="tokens"),
+    }
+    data = exampled.open(tmp_path / "a", spec)
+    rows = [data[0], data[1]]
+    del data
+    for row in rows:
+        assert row["sparse"].values.tolist() == row["ragged"].tolist() == tokens
+        assert row["again"].tolist() == row["sparse"].indices[:, 0].tolist() == tokens
+        assert_free_to_write(row)
+
+
 def test_feature_lists_are_among_a_records_keys(tmp_path):
     record = sequence_example({"user": ints(7)}, clicks=steps(ints(1), ints(2)))
     (tmp_path / "a").write_bytes(tfrecord([record]))

@@ -10,8 +10,8 @@ import re
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from email.message import Message
 from http.client import HTTPException, HTTPResponse, IncompleteRead
 from typing import IO, Any, Protocol, TypeVar
@@ -188,18 +188,24 @@ def _read_to_spool(reply: HTTPResponse) -> IO[bytes]:
     if reply.length is not None and reply.length <= SPOOL_MEMORY_BYTES:
         return io.BytesIO(reply.read())
     with ExitStack() as stack:
-        file = stack.enter_context(tempfile.TemporaryFile())
+        with _spool_errors():
+            file = stack.enter_context(tempfile.TemporaryFile())
         while block := reply.read(BLOCK_BYTES):
-            try:
+            with _spool_errors():
                 file.write(block)
                 file.flush()
-            except OSError as cause:
-                action = "keep the reply in a temporary file (see TMPDIR)"
-                raise local_error(action, cause) from cause
         _check_ended(reply)
         file.seek(0)
         stack.pop_all()
     return file
+
+
+@contextmanager
+def _spool_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as cause:
+        raise local_error("keep the reply in a temporary file (see TMPDIR)", cause) from cause
 
 
 def _error_of_reply(url: str, status: int, body: bytes) -> Error:
