@@ -17,9 +17,9 @@ typedef struct exd_buffer {
 /* Makes the capacity at least `capacity`, with nothing extra for later growth. */
 EXD_MUST_CHECK bool exd_buffer_set_capacity(exd_buffer *buffer, size_t capacity);
 EXD_MUST_CHECK bool exd_buffer_grow(exd_buffer *buffer, size_t extra);
-/* Releases the memory and leaves the buffer empty and usable. */
 /* Reserves for bytes that are likely to come, if memory can be spared. */
 void exd_buffer_expect(exd_buffer *buffer, size_t extra);
+/* Releases the memory and leaves the buffer empty and usable. */
 void exd_buffer_clear(exd_buffer *buffer);
 
 static inline size_t exd_buffer_available(const exd_buffer *buffer) {

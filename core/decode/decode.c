@@ -414,7 +414,8 @@ static bool reserve_rows(exd_incremental_decoder *self, size_t count, size_t inp
         exd_error_free(error);
         return false;
     }
-    decoder->fast.order.key_storage = &decoder->decoding.batch->arena;
+    exd_key_orders *orders = &decoder->fast.orders;
+    orders->features.key_storage = orders->lists.key_storage = &decoder->decoding.batch->arena;
     return true;
 }
 

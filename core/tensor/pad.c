@@ -48,13 +48,15 @@ static size_t byte_at(const exd_values *values, size_t index) {
 }
 
 static void pad_data(const padding *pad, const exd_values *values, uint8_t *out) {
+    const exd_span filler =
+        exd_repeated_part((exd_span){pad->filler.data, exd_values_size(&pad->filler)});
     for (size_t row = 0; row < pad->records->count; row++) {
         const size_t start = exd_level_start(pad->records, row) * pad->stride;
         const size_t end = exd_level_start(pad->records, row + 1) * pad->stride;
         const size_t from = byte_at(values, start);
         out = mempcpy(out, (const uint8_t *)values->data + from, byte_at(values, end) - from);
         const size_t gap = gap_size(pad, pad->steps * pad->stride - (end - start));
-        exd_repeat(out, gap, (exd_span){pad->filler.data, exd_values_size(&pad->filler)});
+        exd_repeat(out, gap, filler);
         out += gap;
     }
 }

@@ -59,6 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(test_paths_agree(ranking_plan, &records, true), "the paths agree on ranking lists");
     compare_converted(&records);
     if (records.count > 0) compare_repeated(example_plan, &records);
+    if (records.count > 0) compare_repeated(sequence_plan, &records);
     records.is_scalar = records.count == 1;
     require(test_paths_agree(example_plan, &records, false), "the paths agree without skipping");
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "decode/fast/fill.h"
-#include "decode/fast/locate.h"
 #include "decode/seen_keys.h"
 #include "spec/conversion.h"
 
@@ -33,6 +32,9 @@ static bool fill_row(const exd_slot *slot, exd_column *column, const exd_column_
  * its first chunk, each time by the general path. */
 EXD_NOINLINE static void expect_rows(const exd_slot *slot, exd_column *column,
                                      const exd_column_slice *slice) {
+    const bool is_string = slot->type == EXD_STORED_STRING;
+    const bool is_fixed = slot->layout == EXD_LAYOUT_FIXED;
+    if (is_fixed && !is_string) return;
     /* An integer of two bytes takes eight, and a short string has an offset of eight. A large cell
      * is more likely to hold a few long strings than many short ones. */
     enum { INT_GROWTH = 4, OFFSET_GROWTH = 2, LARGE_CELL = 1024, MOST_SIZE = 256 * 1024 };
@@ -42,12 +44,8 @@ EXD_NOINLINE static void expect_rows(const exd_slot *slot, exd_column *column,
         size = exd_size_min(size + cell_size, MOST_SIZE);
         offsets_size += OFFSET_GROWTH * exd_size_min(cell_size, LARGE_CELL);
     }
-    const bool is_string = slot->type == EXD_STORED_STRING;
-    const bool is_fixed = slot->layout == EXD_LAYOUT_FIXED;
-    if (is_string || !is_fixed) {
-        exd_buffer_expect(&column->data, size * (slot->type == EXD_STORED_INT64 ? INT_GROWTH : 1) +
-                                             EXD_COLUMN_SLACK);
-    }
+    const size_t growth = slot->type == EXD_STORED_INT64 ? INT_GROWTH : 1;
+    exd_buffer_expect(&column->data, size * growth + EXD_COLUMN_SLACK);
     if (is_string && !is_fixed) exd_buffer_expect(&column->string_offsets, offsets_size);
     if (slot->layout == EXD_LAYOUT_STEPS) exd_buffer_expect(&column->step_offsets, offsets_size);
     if (slot->layout == EXD_LAYOUT_SPARSE)
@@ -178,7 +176,7 @@ static bool try_chunk(exd_fast_decoder *self, size_t first, size_t count) {
     chunk->records = self->decoding->records->spans + first;
     chunk->count = count;
     self->decoding->converter->bytes_left = exd_limits_fast_array_bytes(self->decoding->limits);
-    if (!exd_locate_chunk(plan, &self->order, chunk)) return false;
+    if (!exd_locate_chunk(plan, &self->orders, chunk)) return false;
     if (!fill_slots(self, plan->dense_slots, plan->dense_count)) return false;
     const size_t sparse_count = list_found(chunk->found, plan->slot_count, self->found_slots);
     if (!fill_slots(self, self->found_slots, sparse_count)) return false;
@@ -202,8 +200,11 @@ bool exd_fast_decoder_init(exd_fast_decoder *self, exd_decoding *decoding, size_
     chunk->found = exd_arena_zeroed(arena, slots, sizeof *chunk->found);
     chunk->cells = exd_arena_alloc(arena, slots * chunk->stride, sizeof *chunk->cells);
     self->found_slots = exd_arena_alloc(arena, slots, sizeof *self->found_slots);
+    const exd_plan *plan = batch->plan;
     return chunk->found && chunk->cells && self->found_slots &&
-           exd_key_order_start(&self->order, &batch->plan->features, record_count, arena);
+           exd_key_order_start(&self->orders.features, &plan->features, record_count, arena) &&
+           (plan->spec.form != EXD_SEQUENCE_FORM ||
+            exd_key_order_start(&self->orders.lists, &plan->lists, record_count, arena));
 }
 
 bool exd_fast_decode(exd_fast_decoder *self, size_t first, size_t count) {

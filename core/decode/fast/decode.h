@@ -7,13 +7,13 @@
 #ifndef EXD_DECODE_FAST_DECODE_H
 #define EXD_DECODE_FAST_DECODE_H
 
-#include "decode/fast/key_order.h"
+#include "decode/fast/locate.h"
 #include "decode/record.h"
 
 typedef struct exd_fast_decoder {
     exd_decoding *decoding;
     exd_chunk chunk;
-    exd_key_order order;
+    exd_key_orders orders;
     size_t *found_slots; /* Scratch: one for each slot. */
     bool joins_varints;
     bool has_fast_pext;

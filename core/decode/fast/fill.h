@@ -56,6 +56,28 @@ size_t exd_fill_lists(const exd_slot *slot, exd_column *column, const exd_column
 size_t exd_fill_arrays_like(exd_cell model, const exd_slot *slot, exd_column *column,
                             const exd_column_slice *slice);
 
+/* Where the next steps of a column of numbers go. */
+typedef struct exd_step_space {
+    uint8_t *values;
+    size_t most_values; /* The column's slack follows them. */
+    int64_t *ends;
+    size_t most_steps;
+    size_t first; /* How many values the column has already. */
+    size_t width; /* The values in a step, or 0 for any number. */
+} exd_step_space;
+
+/* Each takes steps from the front of a feature list, and returns their count. The first is for
+ * steps of one number, and the second for a few integers, where the CPU gains by joining them. */
+size_t exd_take_scalar_steps(exd_stored_type type, bool has_fast_pext, exd_span *list,
+                             const exd_step_space *to);
+size_t exd_take_int_steps(exd_varint_reader read_varints, exd_span *list, const uint8_t *record_end,
+                          const exd_step_space *to);
+
+/* Takes numbers from the front of a list while each is a field of its own, and returns their count.
+ * `out` has space for one from every two bytes. */
+size_t exd_take_unpacked(exd_stored_type type, exd_span *list, const uint8_t *record_end,
+                         uint8_t *out);
+
 enum { EXD_SHORT_COPY = 32 };
 
 _Static_assert(EXD_SHORT_COPY <= (size_t)EXD_COLUMN_SLACK, "a short copy fits the slack");

@@ -6,6 +6,8 @@
 /* A reader looks before its segment. */
 enum { FRONT = 16, STEP = 32, LONGEST_LIST = EXD_MOST_COUNTED_BYTES / EXD_CHUNK_RECORDS };
 
+enum { JOINED_SIZE = FRONT + EXD_MOST_COUNTED_BYTES + LONGEST_LIST + STEP };
+
 typedef struct joined_lists {
     size_t count;
     exd_row_set rows;                    /* The records that the lists came from. */
@@ -117,7 +119,7 @@ static void end_rows(const joined_lists *lists, size_t count, uint8_t *restrict 
 }
 
 size_t exd_fill_int_lists(const exd_slot *slot, exd_column *column, const exd_column_slice *slice) {
-    uint8_t bytes[FRONT + EXD_MOST_COUNTED_BYTES + LONGEST_LIST + STEP];
+    uint8_t bytes[JOINED_SIZE];
     memset(bytes, 0, FRONT);
     joined_lists lists = {.bytes = bytes + FRONT};
     size_t count = join(slot, slice, &lists);
@@ -138,5 +140,44 @@ size_t exd_fill_int_lists(const exd_slot *slot, exd_column *column, const exd_co
     if (is_sparse) list_rows(&lists, slice->row, first_value, &column->listed_rows);
     if (slot->layout == EXD_LAYOUT_LIST)
         end_rows(&lists, count, column->present + slice->row, column->row_offsets + slice->row);
+    return count;
+}
+
+/* ---- Steps ---- */
+
+/* Joins up to `most` steps, and takes them off the list. */
+static size_t join_steps(exd_span *list, const uint8_t *record_end, size_t most, uint8_t *bytes,
+                         size_t *byte_ends) {
+    exd_span next = *list, rest = next, step, varints;
+    size_t count = 0, size = 0, reach = STEP;
+    while (count < most && exd_take_canonical(&next, EXD_TAG_1, &step) &&
+           take_varints(step, &varints)) {
+        if (EXD_UNLIKELY(varints.size > reach)) reach = exd_size_round_up(varints.size, STEP);
+        copy(bytes + size, varints, reach, record_end);
+        byte_ends[count++] = size += varints.size;
+        rest = next;
+    }
+    *list = rest;
+    return count;
+}
+
+size_t exd_take_int_steps(exd_varint_reader read_varints, exd_span *list, const uint8_t *record_end,
+                          const exd_step_space *to) {
+    uint8_t storage[JOINED_SIZE], *bytes = mempcpy(storage, (uint8_t[FRONT]){0}, FRONT);
+    size_t byte_ends[EXD_CHUNK_RECORDS], value_ends[EXD_CHUNK_RECORDS];
+    exd_span rest = *list;
+    const size_t most = exd_size_min(to->most_steps, EXD_CHUNK_RECORDS);
+    const size_t count = join_steps(&rest, record_end, most, bytes, byte_ends);
+    if (count == 0) return 0;
+    exd_count_varints_before(bytes, byte_ends, count, value_ends);
+    bool do_fit = value_ends[count - 1] <= to->most_values;
+    for (size_t i = 0; i < count; i++) {
+        to->ends[i] = (int64_t)(to->first + value_ends[i]);
+        do_fit &= (to->width == 0) | (value_ends[i] == (i + 1) * to->width);
+    }
+    const exd_span varints = {bytes, byte_ends[count - 1]};
+    if (!do_fit || read_varints(varints, (int64_t *)(void *)to->values) == EXD_BAD_VARINTS)
+        return 0;
+    *list = rest;
     return count;
 }

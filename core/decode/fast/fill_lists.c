@@ -1,5 +1,5 @@
 /* The fast path for lists of values. One loop, inlined for each type and layout, takes Features
- * that are a single list with its numbers packed. It works on a cursor held in registers, and a row
+ * that are a single list. It works on a cursor held in registers, and a row
  * counts only once the cursor is written back, so declining it leaves nothing to undo. */
 #include "decode/fast/fill.h"
 
@@ -24,6 +24,7 @@ typedef struct target {
     int64_t *step_ends;
     size_t step_capacity;
     exd_varint_reader read_varints;
+    bool joins_varints, has_fast_pext;
     bool has_tiny_strings; /* Most of those so far would fit half of a short copy. */
 } target;
 
@@ -90,6 +91,16 @@ static EXD_INLINE bool append_short_strings(const target *to, cursor *at, size_t
     return true;
 }
 
+static EXD_INLINE bool append_unpacked(const target *to, cursor *at, exd_span list,
+                                       const uint8_t *record_end) {
+    const size_t value_size = exd_stored_width(to->type);
+    if (!has_capacity(to, at, list.size / 2 * value_size)) return false;
+    const size_t count = exd_take_unpacked(to->type, &list, record_end, to->data + at->size);
+    at->size += count * value_size;
+    at->values += count;
+    return list.size == 0;
+}
+
 static EXD_INLINE bool append_segments(const target *to, cursor *at, exd_span list,
                                        const uint8_t *record_end) {
     while (list.size > 0) {
@@ -101,9 +112,9 @@ static EXD_INLINE bool append_segments(const target *to, cursor *at, exd_span li
             if (list.size == 0) break;
         }
         exd_span segment;
-        if (!exd_take_canonical(&list, EXD_TAG_1, &segment) ||
-            append_segment(to, at, segment, record_end) == DECLINED)
-            return false;
+        if (!exd_take_canonical(&list, EXD_TAG_1, &segment))
+            return to->type != EXD_STORED_STRING && append_unpacked(to, at, list, record_end);
+        if (append_segment(to, at, segment, record_end) == DECLINED) return false;
     }
     return true;
 }
@@ -137,10 +148,40 @@ static EXD_INLINE bool append_default(const target *to, cursor *at, const exd_va
     return true;
 }
 
+/* Takes steps of a few numbers from the front of a list. The steps so far tell what to expect. */
+static EXD_INLINE void append_number_steps(const target *to, cursor *at, size_t width,
+                                           exd_span *list, const uint8_t *record_end) {
+    enum { MOST_JOINED = 16 };
+    const size_t value_size = exd_stored_width(to->type);
+    const bool are_scalars = width == 1 || (width == 0 && at->values == at->steps);
+    const bool has_several = list->size > 1 && list->size > 2 * (list->data[1] + (size_t)1);
+    const bool are_joined = to->type == EXD_STORED_INT64 && to->joins_varints && has_several &&
+                            at->values <= MOST_JOINED * at->steps;
+    if (!(are_scalars || are_joined) || !has_capacity(to, at, 0)) return;
+    const exd_step_space space = {.values = to->data + at->size,
+                                  .most_values =
+                                      (to->capacity - at->size - EXD_COLUMN_SLACK) / value_size,
+                                  .ends = to->step_ends + at->steps,
+                                  .most_steps = to->step_capacity - at->steps,
+                                  .first = at->values,
+                                  .width = width};
+    exd_span rest = *list; /* A copy, so that the caller's can stay in registers. */
+    const size_t count = are_scalars
+                             ? exd_take_scalar_steps(to->type, to->has_fast_pext, &rest, &space)
+                             : exd_take_int_steps(to->read_varints, &rest, record_end, &space);
+    if (count == 0) return;
+    *list = rest;
+    at->steps += count;
+    at->values = (size_t)space.ends[count - 1];
+    at->size = at->values * value_size;
+}
+
 static EXD_INLINE bool append_steps(const target *to, cursor *at, const exd_slot *slot,
                                     exd_span list, const uint8_t *record_end) {
     const size_t width = slot->width, first = at->steps;
     while (list.size > 0) {
+        if (to->type != EXD_STORED_STRING) append_number_steps(to, at, width, &list, record_end);
+        if (list.size == 0) break;
         exd_span step;
         if (!exd_take_canonical(&list, EXD_TAG_1, &step) || at->steps == to->step_capacity)
             return false;
@@ -228,6 +269,8 @@ static EXD_INLINE size_t fill_rows(exd_stored_type type, exd_layout layout,
     cursor done;
     target to = open_column(type, layout, column, &done);
     to.read_varints = slice->read_varints;
+    to.joins_varints = slice->joins_varints;
+    to.has_fast_pext = slice->has_fast_pext;
     /* A missing list is never a fault and has no values, so its record is passed over. */
     const bool skips_missing = layout == EXD_LAYOUT_LIST || layout == EXD_LAYOUT_SPARSE;
     exd_row_set rows = skips_missing ? slice->found : exd_rows_before(slice->count);

@@ -1,5 +1,5 @@
-/* The fast path for one value in a row, the commonest feature of all. It visits only the records
- * that have the key, so that a missing one is no branch. */
+/* The fast path for one value in a row or step, the commonest feature of all. It visits only the
+ * records that have the key, so that a missing one is no branch. */
 #include "decode/fast/fill.h"
 
 /* One float is always the same eight bytes: 12 06 0a 04, then the value. */
@@ -156,4 +156,31 @@ size_t exd_fill_scalars(const exd_slot *restrict slot, exd_column *restrict colu
         return fill_numbers(EXD_STORED_FLOAT, false, slot, column, slice);
     if (slice->has_fast_pext) return fill_numbers(EXD_STORED_INT64, true, slot, column, slice);
     return fill_numbers(EXD_STORED_INT64, false, slot, column, slice);
+}
+
+/* ---- Steps ---- */
+
+static EXD_INLINE size_t take_steps(exd_stored_type type, bool has_fast_pext, exd_span *list,
+                                    exd_step_space to) {
+    enum { HEADER = 2 };
+    exd_span rest = *list;
+    const size_t most = exd_size_min(to.most_values, to.most_steps);
+    size_t count = 0;
+    for (; count < most && rest.size > HEADER && rest.data[0] == EXD_TAG_1; count++) {
+        const exd_cell step = {rest.data + HEADER, rest.data[1]};
+        if (step.size > rest.size - HEADER ||
+            !read_number(type, has_fast_pext, step, to.values + count * exd_stored_width(type)))
+            break;
+        exd_span_advance(&rest, HEADER + step.size);
+        to.ends[count] = (int64_t)(to.first + count + 1);
+    }
+    *list = rest;
+    return count;
+}
+
+size_t exd_take_scalar_steps(exd_stored_type type, bool has_fast_pext, exd_span *list,
+                             const exd_step_space *to) {
+    if (type == EXD_STORED_FLOAT) return take_steps(EXD_STORED_FLOAT, false, list, *to);
+    if (has_fast_pext) return take_steps(EXD_STORED_INT64, true, list, *to);
+    return take_steps(EXD_STORED_INT64, false, list, *to);
 }

@@ -1,5 +1,6 @@
 #include "decode/fast/key_order.h"
 
+#include "base/vector.h"
 #include "wire/canonical.h"
 
 enum { MOST_GUESSES = 1024, SAMPLES_PER_CHUNK = 3, MOST_POOR_CHUNKS = 3 };
@@ -7,7 +8,7 @@ enum { MOST_GUESSES = 1024, SAMPLES_PER_CHUNK = 3, MOST_POOR_CHUNKS = 3 };
 /* Each change that a record makes takes a search of the whole order. */
 enum { MOST_CHANGES = 64 };
 
-enum { WORD = 8, BLOCK = 16, CACHE_LINE = 64 };
+enum { WORD = 8, BLOCK = EXD_VECTOR_SIZE, CACHE_LINE = 64 };
 
 typedef struct exd_guess {
     exd_span head; /* 0a <size> key 12, which is the same in every entry with this key. */
@@ -73,11 +74,11 @@ static bool learn(exd_key_order *order, exd_span map) {
 }
 
 /* Learns from the first few records that have entries left. */
-static bool learn_from(exd_key_order *order, const exd_chunk *chunk, const exd_span *maps) {
-    for (size_t i = 0, samples = 0; i < chunk->count && samples < SAMPLES_PER_CHUNK; i++) {
-        exd_span record = chunk->records[i], map;
-        if (maps[i].size == 0 || !exd_take_canonical(&record, EXD_TAG_1, &map)) continue;
-        if (!learn(order, map)) return false;
+static bool learn_from(exd_key_order *order, size_t count, const exd_span *maps,
+                       const exd_span *rests) {
+    for (size_t i = 0, samples = 0; i < count && samples < SAMPLES_PER_CHUNK; i++) {
+        if (rests[i].size == 0) continue;
+        if (!learn(order, maps[i])) return false;
         samples++;
     }
     return true;
@@ -85,12 +86,8 @@ static bool learn_from(exd_key_order *order, const exd_chunk *chunk, const exd_s
 
 /* ---- Following ---- */
 
-typedef uint64_t block __attribute__((vector_size(BLOCK)));
-
-static EXD_INLINE block load_block(const uint8_t *bytes) {
-    block loaded;
-    memcpy(&loaded, bytes, sizeof loaded);
-    return loaded;
+static EXD_INLINE exd_word_pair load_block(const uint8_t *bytes) {
+    return (exd_word_pair)exd_vector_load(bytes);
 }
 
 /* How heads of some sizes are compared: in one word, or in some words or blocks, of which the last
@@ -103,7 +100,7 @@ enum { IN_A_WORD, IN_TWO_WORDS, MOST_BLOCKS = (EXD_FAST_KEY_SIZES + 2) / BLOCK +
 typedef struct pattern {
     size_t size;
     uint64_t first_word, last_word, word_mask;
-    block blocks[MOST_BLOCKS];
+    exd_word_pair blocks[MOST_BLOCKS];
 } pattern;
 
 /* MOST_BLOCKS serves heads of several sizes, so it may compare their last block more than once. */
@@ -136,7 +133,7 @@ static EXD_INLINE uint64_t difference(comparison how, const pattern *wanted, con
         return (exd_load64(bytes) ^ wanted->first_word) |
                (exd_load64(bytes + wanted->size - WORD) ^ wanted->last_word);
     }
-    block bits = {0};
+    exd_word_pair bits = {0};
     for (size_t i = 0; i < how; i++)
         bits |= load_block(bytes + block_at(how, i, wanted->size)) ^ wanted->blocks[i];
     return bits[0] | bits[1];
@@ -234,11 +231,15 @@ static size_t follow(const exd_key_order *order, const exd_chunk *chunk, exd_spa
 }
 
 void exd_key_order_follow(exd_key_order *order, const exd_chunk *chunk, exd_span *maps) {
-    bool keeps_guessing = order->keys && (order->count > 0 || learn_from(order, chunk, maps));
+    if (!order->keys) return;
+    exd_span wholes[EXD_CHUNK_RECORDS];
+    memcpy(wholes, maps, chunk->count * sizeof *maps);
+    bool keeps_guessing = order->count > 0 || learn_from(order, chunk->count, wholes, maps);
     if (keeps_guessing) {
         const size_t taken = follow(order, chunk, maps);
         order->poor_chunks = pays(taken, order->count * chunk->count) ? 0 : order->poor_chunks + 1;
-        keeps_guessing = order->poor_chunks < MOST_POOR_CHUNKS && learn_from(order, chunk, maps);
+        keeps_guessing =
+            order->poor_chunks < MOST_POOR_CHUNKS && learn_from(order, chunk->count, wholes, maps);
     }
     if (!keeps_guessing) order->keys = NULL;
 }

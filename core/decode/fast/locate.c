@@ -100,16 +100,12 @@ static row row_of(const exd_chunk *chunk, size_t index, size_t first_slot) {
                  .stride = chunk->stride * sizeof(exd_cell)};
 }
 
-static bool take_field(exd_span *record, exd_field *field) {
-    *field = (exd_field){.number = EXD_FEATURE_LISTS, .type = EXD_WIRE_DELIMITED, .value = 0};
-    return exd_take_canonical(record, EXD_TAG_2, &field->bytes) || !exd_take_field(record, field);
-}
-
-/* Whatever follows a record's features: feature lists, more features, or unknown fields. */
+/* Whatever follows the usual fields of a record: more features or feature lists, or unknown ones.
+ */
 static bool locate_rest(const exd_plan *plan, const exd_chunk *chunk, size_t index, exd_span rest) {
     while (rest.size > 0) {
         exd_field field;
-        if (!take_field(&rest, &field)) return false;
+        if (!exd_next_field(&rest, &field)) return false;
         const bool is_lists = plan->spec.form == EXD_SEQUENCE_FORM &&
                               exd_field_is_delimited(&field, EXD_FEATURE_LISTS);
         if (!is_lists && !exd_field_is_delimited(&field, EXD_FEATURES)) continue;
@@ -128,17 +124,33 @@ static EXD_INLINE void prefetch_if_apart(exd_span record, exd_span next) {
         exd_span_prefetch(next, MOST_BYTES);
 }
 
-bool exd_locate_chunk(const exd_plan *plan, exd_key_order *order, const exd_chunk *chunk) {
-    exd_span maps[EXD_CHUNK_RECORDS], rests[EXD_CHUNK_RECORDS];
+/* Takes the field with this tag from the records whose rest starts with it, and locates its map. */
+static bool locate_maps(const exd_keymap *keys, exd_key_order *order, const exd_chunk *chunk,
+                        uint8_t tag, exd_span *rests) {
+    exd_span maps[EXD_CHUNK_RECORDS];
     for (size_t i = 0; i < chunk->count; i++) {
-        rests[i] = chunk->records[i];
-        if (!exd_take_canonical(&rests[i], EXD_TAG_1, &maps[i])) maps[i] = (exd_span){0};
+        if (!exd_take_canonical(&rests[i], tag, &maps[i])) maps[i] = (exd_span){0};
     }
     exd_key_order_follow(order, chunk, maps);
     for (size_t i = 0; i < chunk->count; i++) {
         if (i + 1 < chunk->count && maps[i + 1].size > 0) prefetch_if_apart(maps[i], maps[i + 1]);
         const row to = row_of(chunk, i, 0);
-        if (maps[i].size > 0 && !locate_in_map(&plan->features, maps[i], &to)) return false;
+        if (maps[i].size > 0 && !locate_in_map(keys, maps[i], &to)) return false;
+    }
+    return true;
+}
+
+bool exd_locate_chunk(const exd_plan *plan, exd_key_orders *orders, const exd_chunk *chunk) {
+    exd_span rests[EXD_CHUNK_RECORDS];
+    memcpy(rests, chunk->records, chunk->count * sizeof *rests);
+    if (!locate_maps(&plan->features, &orders->features, chunk, EXD_TAG_1, rests)) return false;
+    if (plan->spec.form == EXD_SEQUENCE_FORM) {
+        exd_chunk lists = *chunk;
+        lists.found += plan->features.set.count;
+        lists.cells += plan->features.set.count * chunk->stride;
+        if (!locate_maps(&plan->lists, &orders->lists, &lists, EXD_TAG_2, rests)) return false;
+    }
+    for (size_t i = 0; i < chunk->count; i++) {
         if (!locate_rest(plan, chunk, i, rests[i])) return false;
     }
     for (size_t alias = plan->key_count; alias < plan->slot_count; alias++) {
