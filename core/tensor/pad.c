@@ -47,10 +47,31 @@ static size_t byte_at(const exd_values *values, size_t index) {
                            : index * exd_dtype_width(values->dtype);
 }
 
+/* Pads the first rows of numbers with one byte, and returns how many. Each call has the size of a
+ * whole row, so no branch depends on a list's length. The next row overwrites the excess. */
+static size_t pad_short_rows(const padding *pad, const exd_values *values, uint8_t filler,
+                             uint8_t *out) {
+    const size_t step_size = pad->stride * exd_dtype_width(values->dtype);
+    const size_t row_size = pad->steps * step_size, total = exd_values_size(values);
+    size_t row = 0;
+    for (size_t from = 0; row + 1 < pad->records->count && from + row_size <= total; row++) {
+        const size_t end = exd_level_start(pad->records, row + 1) * step_size;
+        memcpy(out, (const uint8_t *)values->data + from, row_size);
+        memset(out + (end - from), filler, row_size);
+        out += row_size;
+        from = end;
+    }
+    return row;
+}
+
 static void pad_data(const padding *pad, const exd_values *values, uint8_t *out) {
+    enum { SHORT_ROW = 512 };
     const exd_span filler =
         exd_repeated_part((exd_span){pad->filler.data, exd_values_size(&pad->filler)});
-    for (size_t row = 0; row < pad->records->count; row++) {
+    const size_t row_size = pad->steps * pad->stride * exd_dtype_width(values->dtype);
+    const bool are_short = !values->offsets && filler.size == 1 && row_size <= SHORT_ROW;
+    size_t row = are_short ? pad_short_rows(pad, values, filler.data[0], out) : 0;
+    for (out += row * row_size; row < pad->records->count; row++) {
         const size_t start = exd_level_start(pad->records, row) * pad->stride;
         const size_t end = exd_level_start(pad->records, row + 1) * pad->stride;
         const size_t from = byte_at(values, start);
