@@ -14,8 +14,7 @@
 
 static const char capsule_name[] = "exampled.decoder";
 
-/* All decoders share one pool of freed memory. */
-static exd_budget *shared_budget(void) {
+exd_budget *exd_py_budget(void) {
     static exd_budget *budget;
     if (!budget) budget = exd_budget_new(SIZE_MAX, 256 * EXD_MIB);
     return budget;
@@ -71,9 +70,9 @@ static PyObject *compile(PyObject *module, PyObject *arguments) {
     if (!PyArg_ParseTuple(arguments, "Ssssn", &json, &on_error, &max_errors, &strings,
                           &max_output_bytes))
         return NULL;
-    exd_py_decoder *self = shared_budget() ? calloc(1, sizeof *self) : NULL;
+    exd_py_decoder *self = exd_py_budget() ? calloc(1, sizeof *self) : NULL;
     if (!self) return PyErr_NoMemory();
-    self->decoder.budget = shared_budget();
+    self->decoder.budget = exd_py_budget();
 
     exd_job_options options = exd_job_defaults();
     exd_error *error = set_option(&options, "on_error", on_error);

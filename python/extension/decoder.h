@@ -13,6 +13,9 @@ typedef struct exd_py_decoder {
     PyObject *column_names; /* NULL until exd_py_row_keys() has made them. */
 } exd_py_decoder;
 
+/* All calls share one pool of freed memory. NULL if there is no memory for it. */
+exd_budget *exd_py_budget(void);
+
 /* NULL if the object is not a decoder's capsule. */
 exd_py_decoder *exd_py_decoder_in(PyObject *capsule);
 /* The columns' names, borrowed. It fails for a spec whose columns cannot be named apart. */

@@ -33,14 +33,16 @@ static PyObject *serialize(PyObject *module, PyObject *arguments) {
     exd_plan *plan;
     if (!PyArg_ParseTuple(arguments, "O!O&", &PyDict_Type, &row, exd_py_to_plan, &plan))
         return NULL;
+    exd_account *account = exd_py_budget() ? exd_account_new(exd_py_budget()) : NULL;
     exd_encoder encoder;
     exd_span record = {0};
-    exd_error *error = exd_encoder_init(&encoder, plan, EXD_NAMED_BY_OUTPUT, NULL);
+    exd_error *error = exd_encoder_init(&encoder, plan, EXD_NAMED_BY_OUTPUT, account);
     if (!error && plan) error = exd_columns_drop_origins(&encoder.columns);
     if (!error) error = exd_py_encode_row(&encoder, row, &record);
-    if (!error) error = exd_read_back(plan, record, NULL);
+    if (!error) error = exd_read_back(plan, record, account);
     PyObject *result = error ? outcome(error) : exd_py_bytes(record);
     exd_encoder_clear(&encoder);
+    exd_account_free(account);
     return result;
 }
 

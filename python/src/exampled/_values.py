@@ -64,14 +64,17 @@ def _plain_array(array: Any) -> Any:
 def _lists_of(tensor: SparseTensor) -> Any:
     """The values of a VarLenFeature: one list, or a list of them."""
     indices, values, shape = tensor
-    if len(shape) in (1, 2):
-        rows = indices[:, 0] if len(shape) == 2 else np.zeros(len(values), np.int64)
-        lengths = np.bincount(rows, minlength=shape[0] if len(shape) == 2 else 1)
+    if len(shape) == 1 and shape[0] == len(values):
+        if np.array_equal(indices[:, 0], np.arange(len(values))):
+            return plain_value(values)
+    elif len(shape) == 2:
+        rows = indices[:, 0]
+        lengths = np.bincount(rows, minlength=shape[0])
         ends = np.cumsum(lengths)
         positions = np.arange(len(values)) - np.repeat(ends - lengths, lengths)
-        is_packed = np.array_equal(indices[:, -1], positions) and (np.diff(rows) >= 0).all()
-        if is_packed and shape[-1] == lengths.max(initial=0):
-            return np.split(values, ends)[:-1] if len(shape) == 2 else plain_value(values)
+        is_packed = np.array_equal(indices[:, 1], positions) and (np.diff(rows) >= 0).all()
+        if is_packed and shape[1] == lengths.max(initial=0):
+            return np.split(values, ends)[:-1]
     raise ValueError(
         "it is a SparseTensor that is more than lists of values; write rows under a spec with a "
         "SparseFeature, or a table from parse_arrow"
