@@ -111,6 +111,9 @@ class Build:
         assert self.python.stdout
         start = _process_cpu(self.daemon.pid)
         job = {"folder": str(sample.folder), "batch_size": sample.batch_size, "rounds": rounds}
+        # A client shares the daemon's core, as that of a route does.
+        owner = self.daemon.pid if case.is_client else os.getpid()
+        os.sched_setaffinity(self.python.pid, os.sched_getaffinity(owner))
         print(json.dumps(job | case._asdict()), file=self.python.stdin, flush=True)
         answer = json.loads(self.python.stdout.readline())
         if isinstance(answer, str):

@@ -38,6 +38,10 @@ class Call(NamedTuple):
     is_per_record: bool = False  # The statement is timed for one random index `i`.
     reads_records: bool = True
 
+    @property
+    def is_client(self) -> bool:
+        return "client." in self.statement
+
 
 Case = Command | Route | Call
 

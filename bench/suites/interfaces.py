@@ -6,6 +6,7 @@ The commands and Python have two cores. The daemon has one, which its client sha
 from __future__ import annotations
 
 import json
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -42,6 +43,7 @@ def _bench(setting: Setting) -> Iterator[Bench]:
     CACHE.mkdir(parents=True, exist_ok=True)
     with pinned(setting.cores[:2]), tempfile.TemporaryDirectory(dir=CACHE) as folder:
         small, large = small_and_large(Path(folder), setting.real_data, setting.seed)
+        os.sync()  # Otherwise the disk's work on the samples would slow the first rows.
         with started(setting.other_build, small + large) as builds:
             yield Bench(schedule, Path(folder), builds, small, large)
 

@@ -76,7 +76,9 @@ static bool learn(exd_key_order *order, exd_span map) {
 /* Learns from the first few records that have entries left. */
 static bool learn_from(exd_key_order *order, size_t count, const exd_span *maps,
                        const exd_span *rests) {
-    for (size_t i = 0, samples = 0; i < count && samples < SAMPLES_PER_CHUNK; i++) {
+    size_t any_left = 0; /* Mostly none has, which this loop finds with no branch. */
+    for (size_t i = 0; i < count; i++) any_left |= rests[i].size;
+    for (size_t i = 0, samples = 0; any_left && i < count && samples < SAMPLES_PER_CHUNK; i++) {
         if (rests[i].size == 0) continue;
         if (!learn(order, maps[i])) return false;
         samples++;
