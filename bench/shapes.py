@@ -2,7 +2,8 @@
 
 import random
 
-from support.records import floats, ints, strings
+from support.records import float32, floats, ints, strings
+from support.wire import delimited, fixed32_field, varint_field
 from synthetic import Data, Spec, add_dense, add_ragged, add_sparse, letters, skewed
 
 
@@ -160,6 +161,20 @@ def defaulted(rng: random.Random, scale: int) -> Data:
     ]
 
 
+def unpacked(rng: random.Random, scale: int) -> Data:
+    """Each number is a field of its own, as writers with a proto2 schema leave them."""
+    spec: Spec = {}
+    add_dense(spec, "position", "float", [32])
+    add_sparse(spec, "ids", "int64")
+
+    def record() -> dict[str, bytes]:
+        position = (fixed32_field(1, float32(rng.random())) for _ in range(32))
+        ids = (varint_field(1, skewed(rng, 30000)) for _ in range(rng.randint(1, 40)))
+        return {"position": delimited(2, b"".join(position)), "ids": delimited(3, b"".join(ids))}
+
+    return spec, [record() for _ in range(4096 * scale)]
+
+
 def _spec_of(key_count: int, rng: random.Random, scale: int) -> Data:
     """Records of 25 out of 200 keys, which are the same whatever else the spec lists."""
     spec: Spec = {}
@@ -182,4 +197,4 @@ def sparse_2000(rng: random.Random, scale: int) -> Data:
 
 AWKWARD = (one_hot, hash_bags, short_strings, qualified_keys, padded_labels)
 # Outside the headline: they show whether a gain on those is general.
-OTHERS = (rare_tags, sparse_scalars, deltas, passages, defaulted)
+OTHERS = (rare_tags, sparse_scalars, deltas, passages, defaulted, unpacked)

@@ -165,6 +165,12 @@ def test_other_refusals_are_final(mock):
     assert (raised.value.code, len(server.requests)) == ("unexpected_reply", 1)
 
 
+def test_a_stream_whose_headers_were_stripped_says_so(mock):
+    with pytest.raises(exampled.Error, match="lacks Exampled-Coverage") as raised:
+        next(exampled.Client(mock().url).read_tfrecords(io.BytesIO(), "demo"))
+    assert raised.value.code == "unexpected_reply"
+
+
 class Refuser(Handler):
     disable_nagle_algorithm = True  # A reset discards what has not been sent.
 

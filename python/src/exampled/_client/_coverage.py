@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from email.message import Message
 
-from exampled._errors import warn
+from exampled._errors import Error, warn
 
 _STATE = "Exampled-Coverage"
 _WARNINGS = "Exampled-Warnings"
@@ -26,6 +26,9 @@ class Coverage:
         self._warned_early: set[str] = set()
 
     def update(self, headers: Message) -> None:
+        if _STATE not in headers or _WARNINGS not in headers:
+            message = f"the reply lacks {_STATE} or {_WARNINGS}; a proxy must pass both headers on"
+            raise Error(message, "unexpected_reply")
         self.headers = {_STATE: headers[_STATE]}
         listed = json.loads(headers[_WARNINGS])
         self._absences = [found for found in listed if found["code"] in _ABSENCES]
