@@ -69,7 +69,7 @@ static void pad_data(const padding *pad, const exd_values *values, uint8_t *out)
     const exd_span filler =
         exd_repeated_part((exd_span){pad->filler.data, exd_values_size(&pad->filler)});
     const size_t row_size = pad->steps * pad->stride * exd_dtype_width(values->dtype);
-    const bool are_short = !values->offsets && filler.size == 1 && row_size <= SHORT_ROW;
+    const bool are_short = values->dtype != EXD_STRING && filler.size == 1 && row_size <= SHORT_ROW;
     size_t row = are_short ? pad_short_rows(pad, values, filler.data[0], out) : 0;
     for (out += row * row_size; row < pad->records->count; row++) {
         const size_t start = exd_level_start(pad->records, row) * pad->stride;

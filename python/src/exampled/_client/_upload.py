@@ -23,7 +23,7 @@ _FILENAME_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\r": "%0D", "\n": 
 def of_file(file: IO[bytes], spec_json: str | None) -> Iterator[FileBody]:
     """The rest of an open file, with the spec unless the URL names it."""
     with ExitStack() as stack:
-        content = _range_of(file) or _copy_of(file, stack)
+        content = _range_of(file) or stack.enter_context(_copy_of(file))
         if spec_json is None:
             yield FileBody(_TFRECORD_TYPE, [content])
         else:
@@ -37,8 +37,10 @@ def of_paths(paths: Sequence[str]) -> Iterator[FileBody]:
         fields = []
         for path in paths:
             with open(path, "rb", buffering=0) as file:
-                whole = _range_of(file)
-                content = FileRange(path, 0, whole.size) if whole else _copy_of(file, stack)
+                if whole := _range_of(file):
+                    content = FileRange(path, 0, whole.size)
+                else:
+                    content = stack.enter_context(_copy_of(file))
             name = path.translate(_FILENAME_ESCAPES)
             fields.append((f'name="file"; filename="{name}"', content))
         yield _form(fields)
@@ -54,12 +56,13 @@ def _range_of(file: IO[bytes]) -> FileRange | None:
     return FileRange(file, start, max(0, file.seek(0, os.SEEK_END) - start))
 
 
-def _copy_of(file: IO[bytes], stack: ExitStack) -> FileRange:
+@contextmanager
+def _copy_of(file: IO[bytes]) -> Iterator[FileRange]:
     """A retry needs the bytes again, and a slow source must not stall the upload."""
-    copy = stack.enter_context(tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES))
-    shutil.copyfileobj(file, copy, BLOCK_BYTES)
-    copy.flush()
-    return FileRange(copy, 0, copy.tell())
+    with tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES) as copy:
+        shutil.copyfileobj(file, copy, BLOCK_BYTES)
+        copy.flush()
+        yield FileRange(copy, 0, copy.tell())
 
 
 def _form(fields: Sequence[tuple[str, bytes | FileRange]]) -> FileBody:

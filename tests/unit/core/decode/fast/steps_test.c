@@ -16,8 +16,7 @@ static const char spec[] =
 /* What the steps of each key usually hold. */
 static const struct feature_list {
     const char *key;
-    uint32_t kind;
-    size_t count;
+    uint32_t kind, count;
     bool is_fixed;
 } lists[] = {{"a", INT64S, 1, true},          {"b", FLOATS, 1, true},  {"c", INT64S, 3, true},
              {"d", INT64S, ANY_COUNT, false}, {"e", FLOATS, 1, false}, {"f", INT64S, 1, false}};
