@@ -14,6 +14,11 @@ typedef struct exd_buffer {
     bool is_borrowed; /* `data` belongs to the caller, until the buffer outgrows it. */
 } exd_buffer;
 
+/* An empty buffer that starts in the caller's storage. */
+static inline exd_buffer exd_buffer_in(void *storage, size_t size, exd_account *account) {
+    return (exd_buffer){.data = storage, .capacity = size, .account = account, .is_borrowed = true};
+}
+
 /* Makes the capacity at least `capacity`, with nothing extra for later growth. */
 EXD_MUST_CHECK bool exd_buffer_set_capacity(exd_buffer *buffer, size_t capacity);
 EXD_MUST_CHECK bool exd_buffer_grow(exd_buffer *buffer, size_t extra);

@@ -116,11 +116,7 @@ char *exd_rope_grow(exd_rope *rope, size_t size) {
         exd_rope_fail(rope, exd_account_error(rope->chunks.account));
         return NULL;
     }
-    if (listed > 0) {
-        rope->piece_storage.data = (uint8_t *)chunk;
-        rope->piece_storage.capacity = listed;
-        rope->piece_storage.is_borrowed = true;
-    }
+    if (listed > 0) rope->piece_storage = exd_buffer_in(chunk, listed, rope->chunks.account);
     rope->start = rope->next = chunk + listed;
     rope->available = capacity - listed;
     return rope->next;

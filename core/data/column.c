@@ -41,17 +41,47 @@ bool exd_column_is_text_from(const exd_column *column, size_t row) {
     return true;
 }
 
+/* Writes the ends of `count` items that have these offsets, moved on by `start`. */
+static void shift_ends(const int64_t *offsets, size_t count, size_t start, int64_t *restrict ends) {
+    for (size_t i = 0; i < count; i++) ends[i] = (int64_t)start + offsets[i + 1];
+}
+
+static bool append_ends(exd_buffer *to, const int64_t *offsets, size_t count, size_t start) {
+    if (!exd_buffer_reserve(to, count * sizeof(int64_t))) return false;
+    shift_ends(offsets, count, start, exd_buffer_end(to));
+    to->size += count * sizeof(int64_t);
+    return true;
+}
+
 bool exd_column_append(exd_column *column, const exd_values *values) {
     if (values->count == 0) return true;
-    if (column->value_size == 0) {
-        exd_buffer *offsets = &column->string_offsets;
-        if (!exd_buffer_reserve(offsets, values->count * sizeof(int64_t))) return false;
-        int64_t *ends = exd_buffer_end(offsets);
-        for (size_t i = 0; i < values->count; i++)
-            ends[i] = (int64_t)column->data.size + values->offsets[i + 1];
-        offsets->size += values->count * sizeof(int64_t);
-    }
-    return exd_buffer_append(&column->data, values->data, exd_values_size(values));
+    return (column->value_size > 0 || append_ends(&column->string_offsets, values->offsets,
+                                                  values->count, column->data.size)) &&
+           exd_buffer_append(&column->data, values->data, exd_values_size(values));
+}
+
+static bool append_listed(exd_buffer *to, exd_listed_rows from, size_t row, size_t start) {
+    if (!exd_buffer_reserve(to, from.count * sizeof *from.data)) return false;
+    exd_listed_row *listed = exd_buffer_end(to);
+    for (size_t i = 0; i < from.count; i++)
+        listed[i] =
+            (exd_listed_row){from.data[i].row + (int64_t)row, from.data[i].end + (int64_t)start};
+    to->size += from.count * sizeof *listed;
+    return true;
+}
+
+bool exd_column_append_offsets(exd_column *column, size_t row, const exd_column *from,
+                               size_t count) {
+    if (column->layout == EXD_LAYOUT_FIXED) return true;
+    const size_t start = exd_column_value_count(column);
+    if (column->layout == EXD_LAYOUT_SPARSE)
+        return append_listed(&column->listed_rows, exd_column_listed_rows(from), row, start);
+    memcpy(column->present + row, from->present, count);
+    int64_t *row_offsets = column->row_offsets + row;
+    shift_ends(from->row_offsets, count, (size_t)row_offsets[0], row_offsets + 1);
+    return column->layout == EXD_LAYOUT_LIST ||
+           append_ends(&column->step_offsets, exd_offsets(&from->step_offsets),
+                       exd_offsets_item_count(&from->step_offsets), start);
 }
 
 /* Keeps `count` items, and returns where the last one ends. */

@@ -75,6 +75,10 @@ size_t exd_column_row_size(const exd_column *column, size_t row);
 bool exd_column_is_text_from(const exd_column *column, size_t row);
 
 EXD_MUST_CHECK bool exd_column_append(exd_column *column, const exd_values *values);
+/* Gives the column, from `row` on, the offsets of the first `count` rows of another with its
+ * layout. The caller then appends their values. */
+EXD_MUST_CHECK bool exd_column_append_offsets(exd_column *column, size_t row,
+                                              const exd_column *from, size_t count);
 
 /* Forgets the values after the first `count`, of a row that is not finished. */
 void exd_column_keep_values(exd_column *column, size_t count);

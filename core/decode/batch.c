@@ -27,11 +27,7 @@ static uint8_t *bump_alloc(bump_allocator *from, size_t size) {
 }
 
 static exd_buffer bump_buffer(bump_allocator *from, size_t capacity) {
-    return (exd_buffer){.data = bump_alloc(from, capacity),
-                        .size = 0,
-                        .capacity = capacity,
-                        .account = from->account,
-                        .is_borrowed = true};
+    return exd_buffer_in(bump_alloc(from, capacity), capacity, from->account);
 }
 
 static exd_buffer bump_offsets(bump_allocator *from, size_t capacity) {

@@ -137,8 +137,7 @@ typedef struct entry_list {
 } entry_list;
 
 static void start_in(exd_buffer *buffer, void *storage, size_t size, exd_account *account) {
-    *buffer =
-        (exd_buffer){.data = storage, .capacity = size, .account = account, .is_borrowed = true};
+    *buffer = exd_buffer_in(storage, size, account);
 }
 
 static void init_entries(entry_list *list, const record_printer *printer) {

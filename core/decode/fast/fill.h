@@ -46,6 +46,10 @@ static inline bool exd_joining_pays(const exd_slot *slot, const exd_column_slice
            exd_row_count(slice->found) >= FEWEST_LISTS;
 }
 
+/* Appends a row for each record of the slice, by the fastest path that takes it. After a fault, the
+ * column needs truncating. */
+bool exd_fill_slice(const exd_slot *slot, exd_column *column, exd_column_slice *slice);
+
 /* Each appends rows until one is not canonical, faulty or needs the column to grow, and returns how
  * many it did. The first is for one value in a row; the last takes any slot. */
 size_t exd_fill_scalars(const exd_slot *slot, exd_column *column, const exd_column_slice *slice);

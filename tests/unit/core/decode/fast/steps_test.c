@@ -13,6 +13,14 @@ static const char spec[] =
     "'e': {'kind': 'RaggedFeature', 'dtype': 'float'},"
     "'f': {'kind': 'RaggedFeature', 'dtype': 'int64'}}}";
 
+static const char casting_spec[] =
+    "{'sequence_features': {"
+    "'a': {'kind': 'FixedLenSequenceFeature', 'dtype': 'int64', 'shape': [], 'cast': 'float'},"
+    "'b': {'kind': 'FixedLenSequenceFeature', 'dtype': 'float', 'shape': [], 'cast': 'float16',"
+    "      'pad_to': 3, 'truncate': true},"
+    "'d': {'kind': 'VarLenFeature', 'dtype': 'int64', 'cast': 'float64'},"
+    "'e': {'kind': 'RaggedFeature', 'dtype': 'float', 'cast': 'float64'}}}";
+
 /* What the steps of each key usually hold. */
 static const struct feature_list {
     const char *key;
@@ -55,9 +63,9 @@ static exd_span random_record(uint64_t *seed, size_t odds) {
     return test_field(2, map);
 }
 
-static void short_steps_give_the_answers_of_the_general_path(void **state) {
+static void compare_paths(const char *json) {
     static const size_t odds[] = {0, 500, 10, 1};
-    exd_plan *plan = test_plan(spec);
+    exd_plan *plan = test_plan(json);
     for (uint64_t round = 0, seed = 1; round < EXD_COUNT_OF(odds); round++) {
         exd_span spans[RECORDS];
         const exd_records records = {.spans = spans, .count = RECORDS};
@@ -75,6 +83,14 @@ static void short_steps_give_the_answers_of_the_general_path(void **state) {
         }
     }
     exd_plan_free(plan);
+}
+
+static void short_steps_give_the_answers_of_the_general_path(void **state) {
+    compare_paths(spec);
+}
+
+static void so_do_steps_that_are_cast(void **state) {
+    compare_paths(casting_spec);
 }
 
 static void a_step_of_another_length_fails_its_record(void **state) {
@@ -116,6 +132,7 @@ static void the_order_of_lists_outlives_the_records_that_it_was_learnt_from(void
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_steps_give_the_answers_of_the_general_path),
+        cmocka_unit_test(so_do_steps_that_are_cast),
         cmocka_unit_test(a_step_of_another_length_fails_its_record),
         cmocka_unit_test(the_order_of_lists_outlives_the_records_that_it_was_learnt_from),
     };
