@@ -25,7 +25,8 @@ static EXD_INLINE bool take_varints(exd_cell cell, exd_span *varints) {
         *varints = cell;
     }
     /* The last value must not run on into the next list. With no values, this byte is a length. */
-    return varints->data[varints->size - 1] < 0x80;
+    const uint8_t *end = varints->data + varints->size;
+    return end[-1] < 0x80;
 }
 
 /* Copies `reach` bytes, which is as many as the longest list so far has, so that no branch depends
