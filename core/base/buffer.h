@@ -14,9 +14,11 @@ typedef struct exd_buffer {
     bool is_borrowed; /* `data` belongs to the caller, until the buffer outgrows it. */
 } exd_buffer;
 
-/* An empty buffer that starts in the caller's storage. */
+/* An empty buffer that starts in the caller's storage. It names every member, or else GCC would
+ * build it on the stack and copy it, which stalls. */
 static inline exd_buffer exd_buffer_in(void *storage, size_t size, exd_account *account) {
-    return (exd_buffer){.data = storage, .capacity = size, .account = account, .is_borrowed = true};
+    return (exd_buffer){
+        .data = storage, .size = 0, .capacity = size, .account = account, .is_borrowed = true};
 }
 
 /* Makes the capacity at least `capacity`, with nothing extra for later growth. */

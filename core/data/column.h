@@ -55,7 +55,8 @@ static inline exd_values exd_column_values(const exd_column *column) {
                             .offsets = exd_offsets(&column->string_offsets)};
     }
     const size_t count = column->data.size >> __builtin_ctzl(exd_dtype_width(column->dtype));
-    return (exd_values){.dtype = column->dtype, .count = count, .data = column->data.data};
+    return (exd_values){
+        .dtype = column->dtype, .count = count, .data = column->data.data, .offsets = NULL};
 }
 
 static inline exd_listed_rows exd_column_listed_rows(const exd_column *column) {

@@ -214,8 +214,8 @@ bool exd_nest(const exd_feature *feature, const exd_binding *binding, const exd_
     const size_t own_depth = depth_of(feature);
     const exd_encoding *encoding = feature->decode;
     *rows = (exd_rows){.depth = own_depth + (encoding ? encoding->rank : 0),
-                       .values = exd_column_values(column),
                        .present = column->present};
+    rows->values = exd_column_values(column); /* In the literal, it would be copied, and stall. */
     if (rows->depth == 0) return true;
     if (feature->kind == EXD_VAR_LEN_FEATURE && !feature->is_sequence) {
         rows->listed = exd_column_listed_rows(column);

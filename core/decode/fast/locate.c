@@ -100,8 +100,7 @@ static row row_of(const exd_chunk *chunk, size_t index, size_t first_slot) {
                  .stride = chunk->stride * sizeof(exd_cell)};
 }
 
-/* Whatever follows the usual fields of a record: more features or feature lists, or unknown ones.
- */
+/* Whatever follows the usual fields of a record: more maps, or unknown fields. */
 static bool locate_rest(const exd_plan *plan, const exd_chunk *chunk, size_t index, exd_span rest) {
     while (rest.size > 0) {
         exd_field field;
