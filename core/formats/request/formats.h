@@ -13,17 +13,24 @@ exd_body_reader exd_read_bare_record, exd_read_json_request, exd_read_proto_requ
 /* A fast path, for a format whose records can be decoded as they arrive. It returns the size of the
  * record that `bytes` start with, including its framing, and sets `*record` if all of that is
  * there. If the size is not yet known, it returns how many bytes it needs to go on. It declines
- * with 0 at anything but a good record, and the format's reader then reads the body from
+ * with 0 at anything but good framing, and the format's reader then reads the body from
  * `input->consumed`. */
 typedef size_t exd_record_finder(exd_span bytes, bool is_first, exd_span *record);
 
 exd_record_finder exd_find_proto_record, exd_find_tfrecord_record;
 
+/* Whether a record that was found passes its checksum. Only a record that is about to be decoded is
+ * checked, since `read` checks all the others. */
+typedef bool exd_record_verifier(exd_span record);
+
+exd_record_verifier exd_verify_tfrecord_record;
+
 struct exd_request_format {
     const char *media_type;
     exd_body_reader *read;
-    exd_record_finder *find; /* NULL if the whole body is needed first. */
-    bool has_offsets;        /* Whether the records that it finds have origins. */
+    exd_record_finder *find;     /* NULL if the whole body is needed first. */
+    exd_record_verifier *verify; /* NULL if records have no checksum. */
+    bool has_offsets;            /* Whether the records that it finds have origins. */
 };
 
 /* Reads a TFRecord file that is only a part of the body, and so cannot be inflated in place. */

@@ -53,6 +53,7 @@ static bool offer_chunk(const exd_incremental_reader *reader, exd_span piece) {
     for (size_t i = 0; i < reader->pending_count; i++) {
         chunk[i] = (exd_span){bytes_at(reader, piece, reader->pending[i].offset).data,
                               reader->pending[i].size};
+        if (reader->format->verify && !reader->format->verify(chunk[i])) return false;
     }
     return reader->handler(reader->context, chunk, reader->pending_count);
 }

@@ -27,7 +27,9 @@ static exd_error *read_undeclared(exd_input *input, exd_buffer *body,
         SUPPORTED_TYPES);
 }
 
-#define UNDECLARED .read = read_undeclared, .find = exd_find_tfrecord_record, .has_offsets = true
+#define FRAMED                                                                                     \
+    .find = exd_find_tfrecord_record, .verify = exd_verify_tfrecord_record, .has_offsets = true
+#define UNDECLARED .read = read_undeclared, FRAMED
 
 static const exd_request_format formats[] = {
     {.media_type = "application/json", .read = exd_read_json_request},
@@ -37,10 +39,7 @@ static const exd_request_format formats[] = {
     {.media_type = "application/protobuf",
      .read = exd_read_proto_request,
      .find = exd_find_proto_record},
-    {.media_type = "application/x-tfrecord",
-     .read = exd_read_record_file,
-     .find = exd_find_tfrecord_record,
-     .has_offsets = true},
+    {.media_type = "application/x-tfrecord", .read = exd_read_record_file, FRAMED},
     {.media_type = "application/x-tf-example", .read = exd_read_bare_record},
     {.media_type = "", UNDECLARED},
     {.media_type = "application/octet-stream", UNDECLARED},

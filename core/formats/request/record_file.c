@@ -37,13 +37,15 @@ exd_error *exd_read_plain_tfrecord(exd_input *input, exd_span file,
 size_t exd_find_tfrecord_record(exd_span bytes, bool is_first, exd_span *record) {
     (void)is_first;
     if (bytes.size < EXD_FRAME_HEADER_SIZE) return EXD_FRAME_HEADER_SIZE;
+    if (!exd_starts_with_frame_header(bytes)) return 0;
     const size_t size = exd_size_add(exd_load64(bytes.data), EXD_FRAME_OVERHEAD);
-    if (size > bytes.size) return exd_starts_with_frame_header(bytes) ? size : 0;
-    const exd_frame frame = exd_frame_read((exd_span){bytes.data, size}, (exd_origin){0});
-    *record = frame.record;
-    if (!frame.damage) return size;
-    exd_error_free(frame.damage);
-    return 0;
+    if (size <= bytes.size)
+        *record = (exd_span){bytes.data + EXD_FRAME_HEADER_SIZE, size - EXD_FRAME_OVERHEAD};
+    return size;
+}
+
+bool exd_verify_tfrecord_record(exd_span record) {
+    return exd_frame_checksum(record.data, record.size) == exd_load32(record.data + record.size);
 }
 
 static bool lies_in(exd_span record, exd_span file) {
