@@ -87,7 +87,8 @@ static exd_error *plan_replacing(exd_output_file *file, const struct stat *statu
                                  const exd_inputs *inputs) {
     exd_error *error = exd_inputs_refuse_overwrite(inputs, status);
     if (error) return error;
-    if (access(file->path, W_OK) != 0) return exd_write_error(file->path);
+    /* Another writer of the same set may have just moved the file aside. */
+    if (access(file->path, W_OK) != 0 && errno != ENOENT) return exd_write_error(file->path);
     file->replaces = true;
     file->mode = status->st_mode & ACCESSPERMS;
     file->group = status->st_gid;
