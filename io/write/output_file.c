@@ -67,16 +67,22 @@ static const char *locate(const char *path, const exd_output_file *previous, exd
     return beside_resolved(arena, previous->location, name);
 }
 
+/* A link of /proc may lead to a file that has no name. Any other link to a missing file leads
+ * nowhere, as when another writer has moved its target aside. */
+static bool leads_to_nameless(const exd_output_file *file) {
+    return file->replaces && access(file->target, F_OK) != 0 && access(file->path, F_OK) == 0;
+}
+
 /* The temporary file is beside the target, since only there is renaming atomic; and hidden, so that
  * patterns and folders leave it out. */
 static bool choose_names(exd_output_file *file, const exd_output_file *previous, exd_arena *arena) {
     file->location = locate(file->path, previous, arena);
     file->target = follow_links(arena, file->location); /* A symbolic link stays one. */
-    /* A link of /proc may lead to a file that has no name. */
+    if (!file->target) return false;
     const bool is_link = file->target != file->location;
-    if (file->target && is_link && file->replaces && access(file->target, F_OK) != 0) return false;
+    if (is_link && leads_to_nameless(file)) return false;
     uint64_t random;
-    if (!file->target || getentropy(&random, sizeof random) != 0) return false;
+    if (getentropy(&random, sizeof random) != 0) return false;
     char name[32];
     snprintf(name, sizeof name, ".exampled-%016" PRIx64, random);
     file->temporary = (is_link ? beside : beside_resolved)(arena, file->target, name);

@@ -23,6 +23,7 @@ endforeach()
 target_link_options(allocation_failure_test PRIVATE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=memalign,--wrap=free
                     LINKER:--wrap=mmap,--wrap=mremap,--wrap=munmap)
+target_link_options(output_file_test PRIVATE LINKER:--wrap=access)
 
 # Few machines have the locale installed, so it is compiled for the test.
 add_test(NAME compile_locale
