@@ -11,3 +11,7 @@ uint64_t test_random(uint64_t *state) {
 size_t test_random_below(uint64_t *state, size_t limit) {
     return test_random(state) % limit;
 }
+
+bool test_one_in(uint64_t *state, size_t odds) {
+    return odds > 0 && test_random_below(state, odds) == 0;
+}

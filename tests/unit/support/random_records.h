@@ -11,4 +11,9 @@ exd_span test_random_list(uint64_t *seed, bool is_damaged);
 /* A copy with a byte changed, or its end cut off. It usually does not decode. */
 exd_span test_damaged_record(uint64_t *seed, exd_span record);
 
+/* Asserts that the records decode, and that the fast paths agree with the general one: first on all
+ * as they are, and then `trials` times with one of them damaged. */
+void test_compare_paths_with_damage(exd_plan *plan, exd_span *spans, size_t count, uint64_t *seed,
+                                    size_t trials);
+
 #endif

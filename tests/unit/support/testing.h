@@ -39,5 +39,7 @@ exd_span test_before_guard_page(const void *bytes, size_t size);
 /* Seeded random numbers: `*state` starts as the seed. */
 uint64_t test_random(uint64_t *state);
 size_t test_random_below(uint64_t *state, size_t limit);
+/* True once in `odds` calls, or never if that is 0. */
+bool test_one_in(uint64_t *state, size_t odds);
 
 #endif

@@ -1,7 +1,8 @@
 #include "support/outcome.h"
 #include "support/testing.h"
+#include "wire/put.h"
 
-enum { RECORDS = 150, WIDTH = 300 };
+enum { RECORDS = 150, WIDTH = 300, LONGEST = 4096 };
 
 static const char spec[] =
     "{'features': {"
@@ -13,14 +14,13 @@ static const char spec[] =
 
 /* One value in `odds` fits none of the casts. */
 static exd_span entry_of(uint64_t *seed, const char *key, size_t count, size_t odds) {
-    static uint8_t bytes[4096 * 10];
-    size_t size = 0;
+    static uint8_t bytes[LONGEST * EXD_MAX_VARINT_SIZE];
+    uint8_t *end = bytes;
     for (size_t i = 0; i < count; i++) {
-        const bool is_large = test_random_below(seed, odds) == 0;
-        uint64_t value = is_large ? UINT64_C(1) << 40 : test_random_below(seed, 30000);
-        for (; value >= 0x80; value >>= 7) bytes[size++] = (uint8_t)(value | 0x80);
-        bytes[size++] = (uint8_t)value;
+        end = exd_put_varint(end, test_one_in(seed, odds) ? UINT64_C(1) << 40
+                                                          : test_random_below(seed, 30000));
     }
+    const size_t size = (size_t)(end - bytes);
     const exd_span feature = test_field(3, test_field(1, (exd_span){bytes, size}));
     return test_field(1, test_join(test_field(1, exd_span_of(key)), test_field(2, feature)));
 }
@@ -30,7 +30,7 @@ static exd_span random_record(uint64_t *seed, size_t odds) {
     exd_span map = entry_of(seed, "d", WIDTH, odds);
     static const char *const keys[] = {"a", "b", "c"};
     for (size_t i = 0; i < EXD_COUNT_OF(keys); i++) {
-        const size_t count = test_random_below(seed, test_random_below(seed, 8) ? 20 : 4096);
+        const size_t count = test_random_below(seed, test_random_below(seed, 8) ? 20 : LONGEST);
         if (test_random_below(seed, 5)) map = test_join(map, entry_of(seed, keys[i], count, odds));
     }
     return test_field(1, map);

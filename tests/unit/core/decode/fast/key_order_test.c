@@ -32,16 +32,12 @@ static exd_plan *plan_of_keys(void) {
     return test_plan(spec);
 }
 
-static bool one_in(uint64_t *seed, size_t odds) {
-    return odds > 0 && test_random_below(seed, odds) == 0;
-}
-
 static exd_span entry_of(uint64_t *seed, exd_span key) {
     exd_span values = {0};
-    for (size_t left = test_random_below(seed, one_in(seed, 30) ? 70 : 4); left > 0; left--)
+    for (size_t left = test_random_below(seed, test_one_in(seed, 30) ? 70 : 4); left > 0; left--)
         values = test_join(values, test_varint(test_random(seed) >> test_random_below(seed, 64)));
     const exd_span feature =
-        one_in(seed, 20) ? (exd_span){0} : test_field(3, test_field(1, values));
+        test_one_in(seed, 20) ? (exd_span){0} : test_field(3, test_field(1, values));
     return test_field(1, test_join(test_field(1, key), test_field(2, feature)));
 }
 
@@ -54,10 +50,11 @@ static exd_span with_a_byte_changed(uint64_t *seed, exd_span key) {
 static exd_span record_of(uint64_t *seed, size_t odds) {
     exd_span map = {0};
     for (size_t i = 0; i < KEYS; i++) {
-        if (one_in(seed, odds)) continue;
-        const exd_span key = one_in(seed, odds) ? with_a_byte_changed(seed, key_of(i)) : key_of(i);
+        if (test_one_in(seed, odds)) continue;
+        const exd_span key =
+            test_one_in(seed, odds) ? with_a_byte_changed(seed, key_of(i)) : key_of(i);
         map = test_join(map, entry_of(seed, key));
-        if (one_in(seed, odds))
+        if (test_one_in(seed, odds))
             map = test_join(map, entry_of(seed, key_of(test_random_below(seed, KEYS))));
     }
     return test_field(1, map);
@@ -68,20 +65,9 @@ static void guessing_changes_no_answer(void **state) {
     exd_plan *plan = plan_of_keys();
     for (uint64_t round = 0, seed = 1; round < 4 * EXD_COUNT_OF(odds); round++) {
         exd_span spans[RECORDS];
-        const exd_records records = {.spans = spans, .count = RECORDS};
         for (size_t i = 0; i < RECORDS; i++)
             spans[i] = record_of(&seed, odds[round % EXD_COUNT_OF(odds)]);
-        const exd_decode_options options = exd_decode_defaults();
-        assert_int_equal(test_outcome_of(plan, &records, &options).code, 0);
-        assert_true(test_paths_agree(plan, &records, false));
-
-        for (size_t trial = 0; trial < 20; trial++) {
-            exd_span *chosen = &spans[test_random_below(&seed, RECORDS)];
-            const exd_span intact = *chosen, damaged = test_damaged_record(&seed, intact);
-            *chosen = test_before_guard_page(damaged.data, damaged.size);
-            assert_true(test_paths_agree(plan, &records, true));
-            *chosen = intact;
-        }
+        test_compare_paths_with_damage(plan, spans, RECORDS, &seed, 20);
     }
     exd_plan_free(plan);
 }
@@ -118,8 +104,8 @@ static void one_order_is_learnt_and_none_is_given_up(void **state) {
         for (size_t key = 0; key_sizes[key] < EXD_FAST_KEY_SIZES; key++) {
             const exd_span entry = entry_of(&seed, key_of(key));
             ordered[i] = test_join(ordered[i], entry);
-            shuffled[i] =
-                one_in(&seed, 2) ? test_join(shuffled[i], entry) : test_join(entry, shuffled[i]);
+            shuffled[i] = test_one_in(&seed, 2) ? test_join(shuffled[i], entry)
+                                                : test_join(entry, shuffled[i]);
         }
         ordered[i] = test_field(1, ordered[i]);
         shuffled[i] = test_field(1, shuffled[i]);

@@ -29,16 +29,12 @@ static const struct feature_list {
 } lists[] = {{"a", INT64S, 1, true},          {"b", FLOATS, 1, true},  {"c", INT64S, 3, true},
              {"d", INT64S, ANY_COUNT, false}, {"e", FLOATS, 1, false}, {"f", INT64S, 1, false}};
 
-static bool one_in(uint64_t *seed, size_t odds) {
-    return odds > 0 && test_random_below(seed, odds) == 0;
-}
-
 static exd_span random_step(uint64_t *seed, const struct feature_list *list, size_t odds) {
     size_t count = list->count;
-    if (count == ANY_COUNT || (!list->is_fixed && one_in(seed, odds)))
-        count = test_random_below(seed, one_in(seed, 40) ? 60 : 5);
-    if (count == 0 && one_in(seed, 2)) return test_field(1, (exd_span){0});
-    const bool is_packed = !one_in(seed, odds), are_floats = list->kind == FLOATS;
+    if (count == ANY_COUNT || (!list->is_fixed && test_one_in(seed, odds)))
+        count = test_random_below(seed, test_one_in(seed, 40) ? 60 : 5);
+    if (count == 0 && test_one_in(seed, 2)) return test_field(1, (exd_span){0});
+    const bool is_packed = !test_one_in(seed, odds), are_floats = list->kind == FLOATS;
     exd_span values = {0};
     for (size_t i = 0; i < count; i++) {
         const uint64_t bits = test_random(seed) >> test_random_below(seed, 64);
@@ -54,7 +50,8 @@ static exd_span random_record(uint64_t *seed, size_t odds) {
     exd_span map = {0};
     for (const struct feature_list *list = lists; list < lists + EXD_COUNT_OF(lists); list++) {
         exd_span steps = {0};
-        for (size_t left = test_random_below(seed, one_in(seed, 50) ? 150 : 8); left > 0; left--)
+        for (size_t left = test_random_below(seed, test_one_in(seed, 50) ? 150 : 8); left > 0;
+             left--)
             steps = test_join(steps, random_step(seed, list, odds));
         const exd_span entry =
             test_join(test_field(1, exd_span_of(list->key)), test_field(2, steps));
@@ -68,19 +65,8 @@ static void compare_paths(const char *json) {
     exd_plan *plan = test_plan(json);
     for (uint64_t round = 0, seed = 1; round < EXD_COUNT_OF(odds); round++) {
         exd_span spans[RECORDS];
-        const exd_records records = {.spans = spans, .count = RECORDS};
         for (size_t i = 0; i < RECORDS; i++) spans[i] = random_record(&seed, odds[round]);
-        const exd_decode_options options = exd_decode_defaults();
-        assert_int_equal(test_outcome_of(plan, &records, &options).code, 0);
-        assert_true(test_paths_agree(plan, &records, false));
-
-        for (size_t trial = 0; trial < 100; trial++) {
-            exd_span *chosen = &spans[test_random_below(&seed, RECORDS)];
-            const exd_span intact = *chosen, damaged = test_damaged_record(&seed, intact);
-            *chosen = test_before_guard_page(damaged.data, damaged.size);
-            assert_true(test_paths_agree(plan, &records, true));
-            *chosen = intact;
-        }
+        test_compare_paths_with_damage(plan, spans, RECORDS, &seed, 100);
     }
     exd_plan_free(plan);
 }
