@@ -35,9 +35,8 @@ void exd_buffer_clear(exd_buffer *buffer) {
 }
 
 void exd_buffer_expect(exd_buffer *buffer, size_t extra) {
-    if (extra <= exd_buffer_available(buffer) ||
-        !exd_account_can_spare(buffer->account, exd_size_add(buffer->size, extra)))
-        return;
-    const bool grew = exd_buffer_grow(buffer, extra);
+    const size_t capacity = exd_size_add(buffer->size, extra);
+    if (capacity <= buffer->capacity || !exd_account_can_spare(buffer->account, capacity)) return;
+    const bool grew = exd_buffer_set_capacity(buffer, exd_size_max(capacity, FIRST_CAPACITY));
     (void)grew; /* If not, the buffer asks again when it needs to grow. */
 }

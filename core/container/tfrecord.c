@@ -124,11 +124,8 @@ static exd_error *scan_bytes(header_scan *scan, exd_span bytes) {
         const size_t length = exd_load64(bytes.data);
         const size_t size = exd_size_add(length, EXD_FRAME_OVERHEAD);
         if (length > EXD_MAX_RECORD_BYTES || size > scan->file_size - scan->offset) break;
-        if (size < LEAST_SKIPPED) {
-            const uint8_t *data = bytes.data + EXD_FRAME_HEADER_SIZE;
-            if (size > bytes.size || exd_frame_checksum(data, length) != exd_load32(data + length))
-                break;
-        }
+        const exd_span data = {bytes.data + EXD_FRAME_HEADER_SIZE, length};
+        if (size < LEAST_SKIPPED && (size > bytes.size || !exd_frame_data_holds(data))) break;
         exd_error *error = exd_block_index_add(scan->index, size);
         if (error) return error;
         scan->offset += size;

@@ -108,10 +108,7 @@ static void reserve_growth(exd_buffer *buffer, double factor) {
     const double largest_guess = (double)EXD_GIB;
     const double guess = (double)buffer->size * factor;
     if (guess <= (double)buffer->capacity || guess > largest_guess) return;
-    const size_t capacity = (size_t)(guess * 1.25);
-    if (!exd_account_can_spare(buffer->account, capacity)) return;
-    const bool grew = exd_buffer_set_capacity(buffer, capacity);
-    (void)grew; /* If not, the buffer asks again when it needs to grow. */
+    exd_buffer_expect(buffer, (size_t)(guess * 1.25) - buffer->size);
 }
 
 void exd_column_reserve_growth(exd_column *column, double factor) {

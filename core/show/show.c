@@ -136,14 +136,10 @@ typedef struct entry_list {
     exd_value value_storage[STACKED_ENTRIES];
 } entry_list;
 
-static void start_in(exd_buffer *buffer, void *storage, size_t size, exd_account *account) {
-    *buffer = exd_buffer_in(storage, size, account);
-}
-
 static void init_entries(entry_list *list, const record_printer *printer) {
     exd_account *account = printer->json.rope->chunks.account;
-    start_in(&list->keys.buffer, list->key_storage, sizeof list->key_storage, account);
-    start_in(&list->values.buffer, list->value_storage, sizeof list->value_storage, account);
+    list->keys.buffer = exd_buffer_in(list->key_storage, sizeof list->key_storage, account);
+    list->values.buffer = exd_buffer_in(list->value_storage, sizeof list->value_storage, account);
 }
 
 static void refuse_memory(record_printer *printer) {

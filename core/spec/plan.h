@@ -56,7 +56,7 @@ struct exd_plan {
     size_t dense_count;
     bool has_structure_keys; /* Whether any feature has index keys or partitions. */
     bool can_expand; /* Whether arrays or aliases can make a row far larger than its record. */
-    bool has_images;
+    bool has_images; /* They are arrays too. */
     /* Ranking form: these do the decoding, and the slots above only number their keys. A part
      * with no features has none. */
     exd_plan *parts[EXD_PART_COUNT];

@@ -48,9 +48,8 @@ static exd_error *check(exd_span bytes, exd_origin origin) {
                             origin.offset, exd_count_text(length, "byte").text,
                             exd_count_text(bytes.size, "byte").text);
     }
-    const uint8_t *data = bytes.data + EXD_FRAME_HEADER_SIZE;
-    const bool holds = exd_frame_checksum(data, length) == exd_load32(data + length);
-    return holds ? NULL : exd_frame_data_fault(origin, bytes.size);
+    const exd_span data = {bytes.data + EXD_FRAME_HEADER_SIZE, length};
+    return exd_frame_data_holds(data) ? NULL : exd_frame_data_fault(origin, bytes.size);
 }
 
 exd_frame exd_frame_read(exd_span bytes, exd_origin origin) {

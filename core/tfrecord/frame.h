@@ -28,6 +28,11 @@ static inline bool exd_starts_with_frame_header(exd_span bytes) {
                exd_load32(bytes.data + EXD_FRAME_LENGTH_SIZE);
 }
 
+/* Whether a record's data matches the checksum that follows it. */
+static inline bool exd_frame_data_holds(exd_span data) {
+    return exd_frame_checksum(data.data, data.size) == exd_load32(data.data + data.size);
+}
+
 /* Whether the bytes start with a header that is one flipped bit from good, and its length then. */
 bool exd_repair_frame_header(exd_span bytes, uint64_t *length);
 

@@ -120,7 +120,7 @@ static PyObject *select_outputs(PyObject *module, PyObject *arguments) {
 static bool is_brief(const exd_plan *plan, const exd_records *records) {
     enum { MOST_RECORDS = 8, MOST_BYTES = 16 << 10 };
     return records->count <= MOST_RECORDS && exd_records_size(records) <= MOST_BYTES &&
-           plan->optional_row_size <= MOST_BYTES && !plan->can_expand && !plan->has_images &&
+           plan->optional_row_size <= MOST_BYTES && !plan->can_expand &&
            plan->spec.form != EXD_RANKING_FORM;
 }
 

@@ -1,5 +1,4 @@
-/* Chooses among the fast paths of filling, and gives the general path the rows that they decline.
- */
+/* Chooses among the fast paths of filling. The general path gets the rows that they decline. */
 #include "decode/fast/fill.h"
 
 #include "spec/conversion.h"

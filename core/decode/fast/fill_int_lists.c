@@ -46,20 +46,33 @@ static EXD_INLINE void copy(uint8_t *out, exd_span varints, size_t reach,
     }
 }
 
+/* Where the joined bytes end. */
+typedef struct joiner {
+    size_t size, reach;
+} joiner;
+
+/* Appends a list to `bytes`, and returns where it ends. */
+static EXD_INLINE size_t append_list(joiner *at, uint8_t *bytes, exd_span varints,
+                                     const uint8_t *record_end) {
+    if (EXD_UNLIKELY(varints.size > at->reach)) at->reach = exd_size_round_up(varints.size, STEP);
+    copy(bytes + at->size, varints, at->reach, record_end);
+    return at->size += varints.size;
+}
+
 /* Joins lists until one is declined, and returns how many records come before that. */
 static size_t join(const exd_slot *slot, const exd_column_slice *restrict slice,
                    joined_lists *restrict lists) {
     const bool is_fixed = slot->layout == EXD_LAYOUT_FIXED;
     const size_t end = is_fixed ? exd_slice_count_found(slice) : slice->count;
     exd_row_set rows = slice->found & exd_rows_before(end), left = rows;
-    size_t count = 0, size = 0, reach = STEP;
+    size_t count = 0;
+    joiner at = {.size = 0, .reach = STEP};
     for (; left; left = exd_later_rows(left)) {
         const size_t i = exd_first_row(left);
         exd_span varints;
         if (EXD_LIKELY(take_varints(slice->cells[i], &varints))) {
-            if (EXD_UNLIKELY(varints.size > reach)) reach = exd_size_round_up(varints.size, STEP);
-            copy(lists->bytes + size, varints, reach, exd_slice_record_end(slice, i));
-            lists->byte_ends[count++] = size += varints.size;
+            lists->byte_ends[count++] =
+                append_list(&at, lists->bytes, varints, exd_slice_record_end(slice, i));
         } else if (slice->cells[i].size == 0 && !is_fixed) {
             rows ^= exd_row_bit(i); /* A Feature with no kind counts as missing. */
         } else {
@@ -150,12 +163,11 @@ size_t exd_fill_int_lists(const exd_slot *slot, exd_column *column, const exd_co
 static size_t join_steps(exd_span *list, const uint8_t *record_end, size_t most, uint8_t *bytes,
                          size_t *byte_ends) {
     exd_span next = *list, rest = next, step, varints;
-    size_t count = 0, size = 0, reach = STEP;
+    size_t count = 0;
+    joiner at = {.size = 0, .reach = STEP};
     while (count < most && exd_take_canonical(&next, EXD_TAG_1, &step) &&
            take_varints(step, &varints)) {
-        if (EXD_UNLIKELY(varints.size > reach)) reach = exd_size_round_up(varints.size, STEP);
-        copy(bytes + size, varints, reach, record_end);
-        byte_ends[count++] = size += varints.size;
+        byte_ends[count++] = append_list(&at, bytes, varints, record_end);
         rest = next;
     }
     *list = rest;

@@ -1,6 +1,6 @@
 /* The fast path for lists of values. One loop, inlined for each type and layout, takes Features
- * that are a single list. It works on a cursor held in registers, and a row
- * counts only once the cursor is written back, so declining it leaves nothing to undo. */
+ * that are a single list. It works on a cursor held in registers, and a row counts only once the
+ * cursor is written back, so declining it leaves nothing to undo. */
 #include "decode/fast/fill.h"
 
 #define DECLINED SIZE_MAX

@@ -23,8 +23,6 @@ exd_record_finder exd_find_proto_record, exd_find_tfrecord_record;
  * checked, since `read` checks all the others. */
 typedef bool exd_record_verifier(exd_span record);
 
-exd_record_verifier exd_verify_tfrecord_record;
-
 struct exd_request_format {
     const char *media_type;
     exd_body_reader *read;

@@ -3,6 +3,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "formats/request/formats.h"
+#include "tfrecord/frame.h"
 #include "tfrecord/sniff.h"
 
 #define SUPPORTED_TYPES                                                                            \
@@ -27,8 +28,7 @@ static exd_error *read_undeclared(exd_input *input, exd_buffer *body,
         SUPPORTED_TYPES);
 }
 
-#define FRAMED                                                                                     \
-    .find = exd_find_tfrecord_record, .verify = exd_verify_tfrecord_record, .has_offsets = true
+#define FRAMED .find = exd_find_tfrecord_record, .verify = exd_frame_data_holds, .has_offsets = true
 #define UNDECLARED .read = read_undeclared, FRAMED
 
 static const exd_request_format formats[] = {

@@ -44,10 +44,6 @@ size_t exd_find_tfrecord_record(exd_span bytes, bool is_first, exd_span *record)
     return size;
 }
 
-bool exd_verify_tfrecord_record(exd_span record) {
-    return exd_frame_checksum(record.data, record.size) == exd_load32(record.data + record.size);
-}
-
 static bool lies_in(exd_span record, exd_span file) {
     return (uintptr_t)record.data - (uintptr_t)file.data < file.size;
 }
