@@ -37,6 +37,7 @@ struct exd_step_reader {
     exd_batch_limits group_limits; /* Where a group ends, at the end of a step. */
     size_t most_steps;
     size_t mean_record_bytes;
+    size_t copied_bytes; /* By the last group. */
 
     /* For the caller. */
     exd_read_ahead *ahead;
@@ -80,7 +81,9 @@ static bool take_group(void *context, exd_task *task) {
     step_group *group = task->result;
     group->choice.indices.buffer.account = group->choice.sources.buffer.account =
         group->steps.buffer.account = task->account;
-    while (!is_full(self, task) && take_step(self, task)) continue;
+    task->error = exd_record_batch_reserve_like(&task->batch, self->copied_bytes);
+    while (!task->error && !is_full(self, task) && take_step(self, task)) continue;
+    self->copied_bytes = task->batch.storage.size;
     return exd_array_count(&group->steps) > 0 || task->error;
 }
 
