@@ -10,6 +10,10 @@ typedef struct exd_window {
     exd_span bytes;
     bool is_last; /* Nothing more will come. */
     exd_buffer buffer;
+    /* For an owner that reads ahead. While this is not 0, the reader stops before anything that
+     * would have it hold more bytes, and sets `has_deferred`. */
+    size_t most_held;
+    bool has_deferred;
 } exd_window;
 
 enum {
@@ -31,6 +35,16 @@ void exd_window_clear(exd_window *window);
 /* Whether `size` bytes are not in view, and may yet come. */
 static inline bool exd_window_awaits(const exd_window *window, size_t size) {
     return window->bytes.size < size && !window->is_last;
+}
+
+/* Whether the reader must stop here, given that it would hold `size` bytes. */
+static inline bool exd_window_defers(exd_window *window, size_t size) {
+    return window->has_deferred |= window->most_held > 0 && size > window->most_held;
+}
+
+static inline void exd_window_stop_deferring(exd_window *window) {
+    window->most_held = 0;
+    window->has_deferred = false;
 }
 
 #endif

@@ -55,8 +55,8 @@ typedef struct exd_container {
     void *(*parser_new)(exd_file_format *format, const exd_parser_options *options);
     void (*parser_free)(void *parser);
     /* Takes the next frame from the front of `input`. False if the file has ended, or else if
-     * `input` needs more, and only then may its bytes move. Damage that names no record is a
-     * failure, and ends the file. */
+     * `input` needs more or has deferred, and only then may its bytes move. Damage that names no
+     * record is a failure, and ends the file. */
     bool (*next)(void *parser, exd_window *input, exd_frame *frame);
     bool (*has_ended)(const void *parser);
     exd_parser_position (*position)(const void *parser, const exd_window *input);

@@ -66,7 +66,9 @@ static bool inflate_more(parser *self, exd_window *input) {
 
 EXD_NOINLINE static bool next_inflated(parser *self, exd_window *input, exd_frame *frame) {
     while (!exd_framer_next(&self->framer, &self->inflated, frame)) {
-        if (self->framer.has_ended || exd_window_awaits(input, EXD_INFLATE_MARGIN)) return false;
+        if (self->framer.has_ended || exd_window_defers(input, self->inflated.bytes.size) ||
+            exd_window_awaits(input, EXD_INFLATE_MARGIN))
+            return false;
         if (inflate_more(self, input)) continue;
         self->framer.has_ended = true;
         *frame = (exd_frame){.origin = self->framer.next,

@@ -276,7 +276,9 @@ static outcome take_header(const parsing *at) {
 
 static outcome take_chunk(const parsing *at) {
     const exd_riegeli_chunk *chunk = &at->parser->chunk;
-    if (exd_window_awaits(at->window, chunk->size + HEADERS_SIZE)) return NEEDS_BYTES;
+    if (exd_window_defers(at->window, chunk->decoded_size) ||
+        exd_window_awaits(at->window, chunk->size + HEADERS_SIZE))
+        return NEEDS_BYTES;
     if (at->window->bytes.size < chunk->size) return end_in_chunk(at, chunk);
     if (chunk->record_count > 0)
         return may_be_footer(at, chunk) ? take_padded(at, chunk) : take_records(at, chunk);

@@ -34,6 +34,8 @@ void exd_file_reader_close(exd_file_reader *reader) {
 }
 
 static exd_error *feed(exd_file_reader *reader) {
+    exd_window *input = &reader->frames.input;
+    if (exd_window_defers(input, input->bytes.size)) return NULL;
     const exd_block space = exd_record_stream_space(&reader->frames);
     if (!space.data) return exd_error_out_of_memory();
     size_t size = 0;

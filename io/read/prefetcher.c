@@ -13,6 +13,10 @@ enum {
     MOST_BATCHES_WANTED_NOW = 3, /* In one queue. */
     MOST_THREADS = 4,            /* One reader cannot take what more would inflate. */
 
+    /* From a larger record on, a file is left to its reader. A queue would hold the record twice.
+     */
+    LARGEST_RECORD_BYTES = 8 << 20,
+
     /* A helper adds this much at a time, so that it soon returns to its own work. */
     PIECE_BYTES = 256 << 10,
     PIECE_RECORDS = 4096,
@@ -89,6 +93,10 @@ static bool is_plain(const exd_file_reader *file) {
     return file->frame_count > 0 && file->frames.format.compression == EXD_UNCOMPRESSED;
 }
 
+static bool is_left_to_reader(const exd_file_reader *file) {
+    return is_plain(file) || file->frames.input.has_deferred;
+}
+
 /* Damage fills a batch, since no account is charged for its error. */
 static exd_error *add_frame(queued_batch *batch, const exd_frame *frame) {
     exd_buffer *storage = &batch->records.storage;
@@ -105,12 +113,13 @@ static exd_error *read_piece(exd_file_reader *file, queued_batch *batch) {
                                                 PIECE_RECORDS,
                                      .bytes = batch->records.storage.size + PIECE_BYTES};
     const uint64_t end = file->bytes_read + PIECE_FILE_BYTES;
+    file->frames.input.most_held = LARGEST_RECORD_BYTES;
     for (;;) {
         exd_frame frame;
         bool has_frame;
         exd_error *error = exd_file_reader_next(file, &frame, &has_frame);
         if (has_frame) error = add_frame(batch, &frame);
-        if (error || is_plain(file)) return error;
+        if (error || is_left_to_reader(file)) return error;
         if (has_frame ? batch->is_full || exd_record_batch_is_full(&batch->records, limits)
                       : file->has_ended || file->bytes_read >= end)
             return NULL;
@@ -205,7 +214,7 @@ static void fill(exd_frame_queue *queue) {
 
     pthread_mutex_lock(&self->lock);
     queue->is_filling = false;
-    queue->is_exhausted = !batch || batch->error || file->has_ended || is_plain(file);
+    queue->is_exhausted = !batch || batch->error || file->has_ended || is_left_to_reader(file);
     if (batch) append_batch(queue, batch);
     set_file_bytes(queue, exd_account_held(file->account));
     pthread_cond_broadcast(&self->has_batch);
@@ -360,7 +369,10 @@ EXD_NOINLINE static exd_error *next_batch(exd_frame_queue *queue) {
     free_batch(batch);
     queue->batch = batch = await_batch(queue);
     queue->is_bypassed = !batch;
-    if (!batch) return NULL;
+    if (!batch) {
+        exd_window_stop_deferring(&queue->file.frames.input);
+        return NULL;
+    }
     exd_record_batch_finish(&batch->records);
     queue->frames = (exd_frame_iterator){.records = exd_record_list_view(&batch->records.list)};
     queue->progress = batch->progress;

@@ -50,7 +50,8 @@ void exd_frame_queue_free(exd_frame_queue *queue);
 /* Whether the file can be prefetched. One that can keep a thread waiting is left to its reader. */
 bool exd_can_prefetch(const exd_prefetcher *prefetcher, const exd_file *file);
 /* A queue starts as EXD_NOT_PREFETCHED, and stays so unless exd_can_prefetch(). It returns to that
- * if its file is not compressed. Call this only before the first frame is taken. */
+ * if its file is not compressed, or at a very large record. Call this only before the first frame
+ * is taken. */
 void exd_frame_queue_prioritise(exd_frame_queue *queue, exd_queue_priority priority);
 
 /* The file's reader, if the caller has it to itself and the queue is empty. Otherwise NULL. */

@@ -1,5 +1,6 @@
 """Each command gives for ArrayRecord, Riegeli and Snappy what it gives for TFRecord."""
 
+import gzip
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,19 @@ def test_it_takes_no_index_file(exampled):
     assert [path.name for path in Path().glob("*.index")] == ["b.index"]
     Path("b.index").rename("a.index")
     assert exampled("count", "a").stdout == b"50\n"
+
+
+@pytest.mark.parametrize(
+    "pack",
+    [
+        lambda records: array_record(records, 8, "zstd"),
+        lambda records: gzip.compress(tfrecord(records), 1),
+        tfrecord,
+    ],
+)
+def test_a_record_too_large_to_prefetch_comes_in_its_turn(exampled, pack):
+    records = [*RECORDS, bytes(9 << 20), *RECORDS]
+    Path("a").write_bytes(pack(records))
+    Path("b").write_bytes(pack(records[50:]))
+    expected = tfrecord(records + records[50:])
+    assert exampled("copy", "--output", "-", "a", "b").stdout == expected

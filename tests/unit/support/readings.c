@@ -124,6 +124,9 @@ bool test_stream_agrees(exd_span file, const exd_input *whole, size_t piece_size
             agrees = frame.origin.record == (int64_t)count++ &&
                      is_same_frame(&frame, &whole->records, &damage_seen);
             exd_error_free(frame.damage);
+            stream.input.most_held = count % 2 ? 0 : piece_size; /* As a prefetcher sets it. */
+        } else if (stream.input.has_deferred) {
+            exd_window_stop_deferring(&stream.input);
         } else {
             feed(&stream, &file, piece_size);
         }

@@ -1,6 +1,7 @@
 /* A reader gives the same frames and errors, however its files are prefetched. */
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/random.h"
 #include "codec/crc32c.h"
@@ -173,6 +174,28 @@ static void memory_is_bounded_however_large_the_files_are(void **state) {
     exd_buffer_clear(&file);
 }
 
+static void a_large_record_is_left_to_the_reader(void **state) {
+    enum { SIZE = 40 << 20 };
+    uint8_t *zeros = calloc(SIZE, 1);
+    assert_non_null(zeros);
+    exd_buffer frames = {0}, file = {0};
+    test_append_numbered(&frames, 0, 10);
+    test_append_frame(&frames, (exd_span){zeros, SIZE});
+    test_append_numbered(&frames, 10, 10);
+    test_append_compressed(&file, exd_buffer_span(&frames), EXD_GZIP);
+    test_save("huge0", exd_buffer_span(&file));
+    test_save("huge1", exd_buffer_span(&file));
+
+    assert_in_range(held_after_helping("huge*", EXD_NOT_PREFETCHED, SIZE_MAX), 1, SIZE / 2);
+    fixture self;
+    resolve(&self, "huge*");
+    assert_same_traces(&self, exd_file_list_of(&self.set));
+    clear(&self);
+    exd_buffer_clear(&frames);
+    exd_buffer_clear(&file);
+    free(zeros);
+}
+
 static void plain_files_are_not_prefetched(void **state) {
     assert_int_equal(held_after_helping("mixed0[49]", EXD_WANTED_NOW, SIZE_MAX), 0);
 }
@@ -224,6 +247,7 @@ int main(void) {
         cmocka_unit_test(frames_and_damage_are_those_of_the_files),
         cmocka_unit_test(a_failure_comes_in_its_turn),
         cmocka_unit_test(memory_is_bounded_however_large_the_files_are),
+        cmocka_unit_test(a_large_record_is_left_to_the_reader),
         cmocka_unit_test(plain_files_are_not_prefetched),
         cmocka_unit_test(a_thread_that_waits_to_take_prefetches),
     };
