@@ -47,6 +47,8 @@ def plain_records(records: Any) -> Any:
     """Converts any container of records to a list. A lone record is returned as it is."""
     if isinstance(records, (str, os.PathLike)):
         raise TypeError(f"records must be bytes, not {records!r}; read_tfrecords() reads files")
+    if hasattr(records, "readline"):  # Its lines would pass for records.
+        raise TypeError("records must be bytes, not an open file; name files by their paths")
     # These methods are those of an eager tf.Tensor, an Arrow array and an Arrow scalar.
     for method in "numpy", "to_pylist", "as_py":
         if hasattr(records, method):

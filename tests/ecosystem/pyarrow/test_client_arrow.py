@@ -9,11 +9,13 @@ import pytest
 import exampled
 from exampled import _arrow
 from exampled._client import _request
+from exampled._transport import Target
 from support import ROOT
 from support.daemon import Daemon
 from support.records import example, ints
 from support.tfrecord import read_tfrecord, tfrecord
 
+ARROW = "application/vnd.apache.arrow.stream"
 CONFIG = ROOT / "config/exampled.json"
 DEMO = read_tfrecord(ROOT / "config/demo.tfrecord")
 SPEC = {"id": exampled.FixedLenFeature([], "int64")}
@@ -27,7 +29,7 @@ def client(binary):
 
 def test_arrow_columns_are_views_of_the_response(client):
     body = _request.of_records(DEMO, (), None)
-    response = client._transport.post("/v1/specs/demo/parse?format=arrow", body)
+    response = client._transport.post(Target("/v1/specs/demo/parse?format=arrow", ARROW), body)
     ages = _arrow.read_table(response)["age"].chunk(0).to_numpy()
     assert ages.tolist() == [31, -1, 54]
     assert ages.flags.aligned

@@ -14,7 +14,9 @@ from google.protobuf import descriptor_pb2
 import exampled
 from exampled import _spec
 from exampled._client import _messages, _request, _response
+from exampled._transport import Target
 from support import ROOT
+from support.client import PROTOBUF
 from support.daemon import Daemon
 from support.process import make_certificate
 from support.records import example, floats, ints, strings
@@ -48,7 +50,7 @@ def test_records_of_every_length_class_arrive_whole(client):
 def test_numbers_are_views_of_the_response_wherever_they_lie(client):
     features = {"k" * size: exampled.FixedLenFeature([], "int64", 7) for size in range(1, 17)}
     body = _request.of_records(DEMO, (), _spec.to_json(features))
-    response = client._transport.post("/v1/parse?format=proto", body)
+    response = client._transport.post(Target("/v1/parse?format=proto", PROTOBUF), body)
     for array in _response.read_batch(response).values():
         assert (array * 2).tolist() == [14, 14, 14]
         assert np.shares_memory(array, np.frombuffer(response, np.uint8))

@@ -11,6 +11,7 @@ import tempfile
 import threading
 import tracemalloc
 import zlib
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -288,6 +289,46 @@ def test_no_temporary_folder_is_not_blamed_on_the_daemon(client, large, monkeypa
         next(client.read_tfrecords(large, LARGE_SPEC))
     assert type(raised.value) is exampled.Error
     assert count(client.read_tfrecords(io.BytesIO(FILE), "ids")) == 40
+
+
+def test_a_source_that_cannot_be_copied_names_the_folder(client, monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
+    with pytest.raises(exampled.Error, match=r"temporary file \(see TMPDIR\)"):
+        next(client.read_tfrecords(io.BytesIO(bytes(5 << 20)), "ids"))
+
+
+def test_closing_a_read_frees_its_files(client, large):
+    count(client.read_tfrecords(io.BytesIO(FILE), "ids"))
+    before = os.listdir("/proc/self/fd")
+    with closing(client.read_tfrecords(large, LARGE_SPEC, 1)) as batches:
+        next(batches)
+        assert len(os.listdir("/proc/self/fd")) > len(before)
+    assert len(os.listdir("/proc/self/fd")) <= len(before)
+    assert not list(batches)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_child_of_fork_takes_nothing_from_its_parent(client):
+    records = [example(id=ints(i), pad=strings("x" * 1000)) for i in range(5000)]
+    spec = {"features": SPEC["features"] | {"pad": {"kind": "FixedLenFeature", "dtype": "string"}}}
+    batches = client.read_tfrecords(io.BytesIO(tfrecord(records)), spec, 1)
+    next(batches)
+    if (child := os.fork()) == 0:
+        try:
+            next(batches)
+        except exampled.Error:
+            batches.close()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    assert os.waitpid(child, 0)[1] == 0
+    assert [batch["id"][0] for batch in batches] == [*range(1, 5000)]
+
+
+def test_the_lines_of_a_file_are_not_taken_for_records(client):
+    for inspect in client.inspect, exampled.inspect:
+        with pytest.raises(TypeError, match="not an open file"):
+            inspect(io.BytesIO(FILE))
 
 
 def test_array_record_and_snappy_are_sent_as_they_are(client, tmp_path):

@@ -2,6 +2,8 @@
 
 import io
 import json
+import math
+import re
 import socket
 import ssl
 import threading
@@ -15,11 +17,13 @@ import pytest
 
 import exampled
 from exampled import _transport
+from support.client import JSON, PROTOBUF
 from support.daemon import free_port
 from support.process import make_certificate
 from support.wire import delimited, varint_field
 
 RECORDS = [b"one", b"two"]
+CUT_REPLIES = ["cut_reply", "cut_before_length", "cut_before_type", "end_by_closing"]
 OVERLOADED = json.dumps({"error": {"code": "overloaded", "message": "busy"}}).encode()
 
 
@@ -37,7 +41,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def reply(self, status, body, headers=()):
         self.send_response(status)
-        for header in {"Content-Length": len(body), **dict(headers)}.items():
+        for header in {
+            "Content-Length": len(body),
+            "Content-Type": PROTOBUF,
+            **dict(headers),
+        }.items():
             self.send_header(*header)
         self.end_headers()
         self.wfile.write(body)
@@ -63,6 +71,34 @@ class Handler(BaseHTTPRequestHandler):
     def cut_reply(self):
         self.reply(200, varint_field(1, 1), {"Content-Length": 100})
         self.hang_up()
+
+    def cut_before_length(self):
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: %s\r\n" % PROTOBUF.encode())
+        self.hang_up()
+
+    def cut_before_type(self):
+        self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n")
+        self.hang_up()
+
+    def end_by_closing(self):
+        self.cut_before_length()
+        self.wfile.write(b"\r\n" + varint_field(1, 1))
+
+    def succeed_in_chunks(self):
+        self.send_response(200)
+        self.send_header("Content-Type", PROTOBUF)
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        self.wfile.write(b"2\r\n%s\r\n0\r\n\r\n" % varint_field(1, len(RECORDS)))
+
+    def page(self):
+        self.reply(200, b"<html>", {"Content-Type": "text/html"})
+
+    def nothing(self):
+        self.reply(200, b"", {"Content-Type": ""})
+
+    def other_json(self):
+        self.reply(200, b'{"status":"ok"}', {"Content-Type": JSON})
 
     def cut_long_reply(self):
         self.reply(200, bytes(5 << 20), {"Content-Length": 6 << 20})
@@ -115,7 +151,7 @@ def test_a_connection_is_kept_alive(mock):
 
 
 @pytest.mark.filterwarnings("ignore:no answer from")
-@pytest.mark.parametrize("fault", ["overloaded", "bad_gateway", "hang_up", "cut_reply"])
+@pytest.mark.parametrize("fault", ["overloaded", "bad_gateway", "hang_up", *CUT_REPLIES])
 def test_the_whole_request_is_sent_again(mock, pauses, fault):
     server = mock(fault, fault)
     assert exampled.Client(server.url).parse(iter(RECORDS), "demo").batch_size == 2
@@ -138,6 +174,26 @@ def test_a_long_reply_that_is_cut_short_gives_no_batch(mock):
         next(client.read_tfrecords(io.BytesIO(), "demo"))
     with pytest.raises(exampled.UnavailableError, match="1048576 more expected"):
         client.parse(RECORDS, "demo")
+
+
+@pytest.mark.parametrize("fault", CUT_REPLIES)
+def test_a_stream_that_may_be_cut_short_gives_no_batch(mock, fault):
+    with pytest.raises(exampled.UnavailableError):
+        next(exampled.Client(mock(fault).url, retries=0).read_tfrecords(io.BytesIO(), "demo"))
+
+
+def test_a_proxy_may_send_chunks(mock):
+    client = exampled.Client(mock("succeed_in_chunks").url, retries=0)
+    assert client.parse(RECORDS, "demo").batch_size == 2
+
+
+@pytest.mark.parametrize("answer", ["page", "nothing", "other_json"])
+def test_the_success_of_another_server_is_no_result(mock, answer):
+    client = exampled.Client(mock(*[answer] * 4).url)
+    for call in client.parse, client.parse_arrow, client.validate, lambda r, _: client.inspect(r):
+        with pytest.raises(exampled.Error) as raised:
+            call(RECORDS, "demo")
+        assert raised.value.code == "unexpected_reply"
 
 
 def test_silence_times_out(mock):
@@ -235,10 +291,37 @@ def test_a_replica_that_fails_is_passed_over_without_a_pause(mock, pauses, monke
     assert (len(broken.requests), len(sound.requests), pauses) == (1, 6, [])
 
 
-@pytest.mark.parametrize("url", ["localhost:8080", "http://", "http://:8080", "https:///v1"])
-def test_a_url_needs_its_scheme_and_host(url):
-    with pytest.raises(ValueError, match="must begin with http://"):
+@pytest.mark.parametrize(
+    "url",
+    ["localhost:8080", "http://", "http://:8080", "https:///v1", "http://a:99999", "http://["],
+)
+def test_a_bad_url_is_named(url):
+    with pytest.raises(ValueError, match=f"must be http://.*{re.escape(url)}"):
         exampled.Client(url)
+
+
+@pytest.mark.parametrize("form", [" http://{}\n", "HTTP://{}", "http://:secret@{}"])
+def test_a_url_may_be_typed_loosely(mock, form):
+    url = form.format(mock().url.removeprefix("http://"))
+    assert exampled.Client(url, timeout=math.inf).parse(RECORDS, "demo").batch_size == 2
+
+
+def test_https_in_capitals_is_encrypted_too(mock):
+    client = exampled.Client(mock().url.replace("http", "HTTPS"), timeout=1, retries=0)
+    with pytest.raises(exampled.UnavailableError):
+        client.parse(RECORDS, "demo")
+
+
+@pytest.mark.parametrize("timeout", [None, 0, -1, math.nan])
+def test_a_bad_timeout_is_refused_at_once(timeout):
+    with pytest.raises(ValueError, match="timeout must be"):
+        exampled.Client(timeout=timeout)
+
+
+def test_a_bad_token_is_not_shown():
+    with pytest.raises(ValueError, match="line break") as raised:
+        exampled.Client(token="secret\nsecret")
+    assert "secret" not in str(raised.value)
 
 
 def test_a_missing_ca_file_is_named_and_not_retried(pauses, tmp_path):

@@ -9,8 +9,8 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import IO, TYPE_CHECKING, Any
+from contextlib import contextmanager, suppress
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote, urlencode
 
 from exampled import _arrow, _errors
@@ -31,7 +31,7 @@ from exampled._extension import IS_COMPILED
 from exampled._fs import RecordFile, resolve
 from exampled._spec import Spec
 from exampled._tensors import Batch
-from exampled._transport import Transport
+from exampled._transport import Target, Transport
 from exampled._transport._body import Body, FileBody
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
     import pyarrow as pa
 
+_T = TypeVar("_T")
 File = Path | IO[bytes]
 _Part = tuple[Any, list[DataError]]  # A batch or a table, and the records that it left out.
 _Read = Callable[[IO[bytes]], Iterator[_Part]]
@@ -46,6 +47,7 @@ _Read = Callable[[IO[bytes]], Iterator[_Part]]
 DEFAULT_BATCH_SIZE = 4096
 _BATCH_BYTES = 64 << 20
 _DIGEST = "Exampled-Spec-Digest"
+_REPLY_TYPES = {"proto": "application/x-protobuf", "arrow": "application/vnd.apache.arrow.stream"}
 _DAMAGE_CODES = ("corrupt_file", "truncated_file")
 
 
@@ -165,7 +167,7 @@ class Client:
     ) -> Iterator[Batch]:
         """Streams TFRecord or ArrayRecord files in any compression, and yields their batches."""
         call = _Call(spec, on_error, max_errors, format="proto")
-        return Unresumable(
+        return _Reading(
             batch for batch, _ in self._read_files(paths, batch_size, call, _read_batches)
         )
 
@@ -181,7 +183,7 @@ class Client:
     ) -> Iterator[pa.Table]:
         """Streams TFRecord or ArrayRecord files in any compression, and yields Arrow tables."""
         call = _Call(spec, on_error, max_errors, format="arrow", strings=strings)
-        return Unresumable(
+        return _Reading(
             _arrow.with_skipped(table, skipped) if call.skips else table
             for table, skipped in self._read_files(paths, batch_size, call, _arrow.read_tables)
         )
@@ -192,8 +194,11 @@ class Client:
             return self._report(target, body)
 
     def _report(self, target: str, body: Body | FileBody) -> dict[str, Any]:
-        report: dict[str, Any] = json.loads(bytes(self._transport.post(target, body)))
-        return report
+        reply = bytes(self._transport.post(Target(target, "application/json"), body))
+        with suppress(ValueError):
+            if isinstance(report := json.loads(reply), dict) and "records" in report:
+                return report
+        raise Error(f"the reply is not a report: {reply[:100]!r}", "unexpected_reply")
 
     def _post_records(self, records: Records, call: _Call) -> bytes | memoryview:
         target = call.target(max_errors=records.count) if records.nulls else call.target()
@@ -245,6 +250,22 @@ class Client:
             yield from read(reply)
 
 
+class _Reading(Unresumable[_T]):
+    """The batches of some files. Only the process that took the first may take the rest."""
+
+    _process: int | None = None
+
+    def __next__(self) -> _T:
+        self._process = self._process or os.getpid()
+        if self._process != os.getpid():  # It shares the offset of the parent's temporary file.
+            raise Error("a read cannot go on in a child of fork(); start again", "invalid_request")
+        return super().__next__()
+
+    def close(self) -> None:
+        """Ends the read, and frees its files."""
+        self._items = iter(())
+
+
 class _Call:
     """The state that the requests of one call share."""
 
@@ -252,6 +273,7 @@ class _Call:
         self.spec_json = None if isinstance(spec, str) else json_of_dictionary(spec).decode()
         named = f"/specs/{quote(spec, safe='')}" if isinstance(spec, str) else ""
         self._route = f"/v1{named}/parse"
+        self._reply_type = _REPLY_TYPES[options["format"]]
         self._options: dict[str, object] = {**options}
         if (on_error, max_errors) != ("fail", DEFAULT_MAX_ERRORS):  # Those are the daemon's too.
             self._options |= {"on_error": on_error, "max_errors": max_errors}
@@ -271,9 +293,9 @@ class _Call:
         if self.spec_json is None and _DIGEST in headers:
             self._pin = {_DIGEST: headers[_DIGEST]}
 
-    def target(self, **options: int) -> str:
-        """Returns the path and query. A caller that counts errors itself raises max_errors."""
-        return f"{self._route}?{_query(**self._options | options)}"
+    def target(self, **options: int) -> Target:
+        """A caller that counts errors itself raises max_errors."""
+        return Target(f"{self._route}?{_query(**self._options | options)}", self._reply_type)
 
 
 @functools.lru_cache(typed=True)  # Quoting takes a twentieth of a small request's time.

@@ -5,14 +5,13 @@ from __future__ import annotations
 import io
 import os
 import secrets
-import shutil
 import stat
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
-from exampled._transport._body import BLOCK_BYTES, SPOOL_MEMORY_BYTES, FileBody, FileRange
+from exampled._transport._body import SPOOL_MEMORY_BYTES, FileBody, FileRange, copy_to_spool
 
 _TFRECORD_TYPE = "application/x-tfrecord"
 # A header cannot hold a line break, so these are spelt as browsers spell them.
@@ -60,8 +59,7 @@ def _range_of(file: IO[bytes]) -> FileRange | None:
 def _copy_of(file: IO[bytes]) -> Iterator[FileRange]:
     """A retry needs the bytes again, and a slow source must not stall the upload."""
     with tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES) as copy:
-        shutil.copyfileobj(file, copy, BLOCK_BYTES)
-        copy.flush()
+        copy_to_spool(file, copy)
         yield FileRange(copy, 0, copy.tell())
 
 

@@ -6,34 +6,38 @@ import io
 import json
 import os
 import random
-import re
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from email.message import Message
 from http.client import HTTPException, HTTPResponse, IncompleteRead
-from typing import IO, Any, Protocol, TypeVar
+from typing import IO, Any, NamedTuple, Protocol, TypeVar
 
 from exampled import _errors
 from exampled._errors import DataError, Error, UnavailableError
 from exampled._transport._body import (
-    BLOCK_BYTES,
     SPOOL_MEMORY_BYTES,
     Body,
     FileBody,
-    local_error,
+    copy_to_spool,
     read_exactly,
+    spool_errors,
 )
-from exampled._transport._replica import Replica
+from exampled._transport._replica import Replica, checked_url
 
 _RETRIED_STATUSES = (502, 503, 504)  # The other two are a proxy's way to say 503.
 _FIRST_BACKOFF_SECONDS = 0.25
 _LONGEST_BACKOFF_SECONDS = 10.0
+_LONGEST_TIMEOUT_SECONDS = 1e6  # Sockets refuse one of a month.
 _COOLDOWN_SECONDS = 10.0  # For this long, a replica that failed is tried last.
 
 _T = TypeVar("_T")
+
+
+class Target(NamedTuple):
+    path: str  # With its query.
+    reply_type: str  # The media type of the daemon's reply.
 
 
 class Run(Protocol):
@@ -56,16 +60,18 @@ class Transport:
         timeout: float,
         retries: int,
     ) -> None:
-        if not urls or not all(re.match("https?://[^/:]|unix:", url) for url in urls):
-            raise ValueError(
-                f"each URL must begin with http://HOST, https://HOST or unix:, not {urls!r}"
-            )
+        if not urls:
+            raise ValueError("the list of URLs is empty")
+        if not (timeout and timeout > 0):
+            raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
+        if token and not token.strip().isprintable():
+            raise ValueError("the token has a line break or another control character")
         if retries < 0:
             raise ValueError(f"retries must be 0 or more, not {retries}")
-        self._urls = urls
+        self._urls = [checked_url(url) for url in urls]
         self._headers = {"Authorization": f"Bearer {token.strip()}"} if token else {}
         self._ca_file = ca_file
-        self._timeout = timeout
+        self._timeout = min(timeout, _LONGEST_TIMEOUT_SECONDS)
         self._retries = retries
         self._replicas: list[Replica] = []
         self._process: int | None = None  # The process that owns the connections.
@@ -80,11 +86,11 @@ class Transport:
         for replica in replicas:
             replica.close()
 
-    def post(self, target: str, body: Body | FileBody) -> bytes | memoryview:
+    def post(self, target: Target, body: Body | FileBody) -> bytes | memoryview:
         """Returns the body of the reply."""
         return self._retry(lambda replica: self._send(replica, target, body, None, _read_whole))
 
-    def download(self, target: str, body: FileBody, run: Run) -> IO[bytes]:
+    def download(self, target: Target, body: FileBody, run: Run) -> IO[bytes]:
         """Returns the body of the reply as a file, which the caller closes.
 
         All of it is received first, since the daemon does not wait for a reader that pauses.
@@ -139,15 +145,16 @@ class Transport:
     def _send(
         self,
         replica: Replica,
-        target: str,
+        target: Target,
         body: Body | FileBody,
         run: Run | None,
         read: Callable[[HTTPResponse], _T],
     ) -> _T:
         headers = {**self._headers, **run.headers} if run else self._headers
         try:
-            with replica.post(target, headers, body) as reply:
+            with replica.post(target.path, headers, body) as reply:
                 if reply.status == 200:
+                    _check_head(replica.url, reply, target.reply_type)
                     result = read(reply)
                     self._was_answered = True
                     if run:
@@ -170,6 +177,18 @@ class _RetryError(Exception):
         self.after = after
 
 
+def _check_head(url: str, reply: HTTPResponse, media_type: str) -> None:
+    """http.client takes the end of a connection for that of the headers, or of the body."""
+    if reply.length is None and not reply.chunked:
+        raise HTTPException("the reply has no length, so it may have been cut short")
+    found = reply.headers.get("Content-Type", "")
+    if not found.startswith(media_type):
+        if reply.length and not reply.read(1):  # The headers were cut short.
+            raise IncompleteRead(b"", reply.length)
+        message = f"{url} answered with the Content-Type {found!r}, and not as exampled does"
+        raise Error(message, "unexpected_reply")
+
+
 def _read_whole(reply: HTTPResponse) -> bytes | memoryview:
     if reply.length is None or reply.length <= SPOOL_MEMORY_BYTES:
         return reply.read()
@@ -187,25 +206,14 @@ def _check_ended(reply: HTTPResponse) -> None:
 def _read_to_spool(reply: HTTPResponse) -> IO[bytes]:
     if reply.length is not None and reply.length <= SPOOL_MEMORY_BYTES:
         return io.BytesIO(reply.read())
-    with ExitStack() as stack:
-        with _spool_errors():
-            file = stack.enter_context(tempfile.TemporaryFile())
-        while block := reply.read(BLOCK_BYTES):
-            with _spool_errors():
-                file.write(block)
-                file.flush()
+    with spool_errors():
+        spool = tempfile.TemporaryFile()  # noqa: SIM115
+    with spool:
+        copy_to_spool(reply, spool)
         _check_ended(reply)
-        file.seek(0)
-        stack.pop_all()
-    return file
-
-
-@contextmanager
-def _spool_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as cause:
-        raise local_error("keep the reply in a temporary file (see TMPDIR)", cause) from cause
+        spool.seek(0)
+        # Closing a file that can also write moves its offset, which a child of fork() shares.
+        return open(os.dup(spool.fileno()), "rb")
 
 
 def _error_of_reply(url: str, status: int, body: bytes) -> Error:

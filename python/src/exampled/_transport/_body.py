@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import socket
 import ssl
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,22 @@ def read_exactly(file: Any, size: int) -> memoryview:
 def local_error(action: str, cause: OSError) -> Error:
     """Keeps a failure of this machine's files from being retried as one of the network."""
     return Error(f"cannot {action}: {cause}", "internal")
+
+
+@contextmanager
+def spool_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as cause:
+        raise local_error("write a temporary file (see TMPDIR)", cause) from cause
+
+
+def copy_to_spool(source: IO[bytes], spool: IO[bytes]) -> None:
+    """The source's own errors are raised as they are."""
+    while block := source.read(BLOCK_BYTES):
+        with spool_errors():
+            spool.write(block)
+            spool.flush()
 
 
 class Body(NamedTuple):

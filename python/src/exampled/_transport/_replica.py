@@ -17,6 +17,16 @@ _CONNECT_SECONDS = 5.0
 _IDLE_CONNECTIONS = 32
 
 
+def checked_url(given: str) -> str:
+    url = given.strip()
+    with suppress(ValueError):  # It comes from a bad port or bracket.
+        parts = urlsplit(url)
+        is_remote = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if is_remote or url.startswith("unix:"):
+            return url
+    raise ValueError(f"a URL must be http://HOST:PORT, https://HOST:PORT or unix:PATH, not {url!r}")
+
+
 class Replica:
     """Safe to share between threads."""
 
@@ -25,9 +35,9 @@ class Replica:
         self.url = url
         self.cooldown_until = 0.0
         self._timeout = timeout
-        self._tls = _tls_context(ca_file) if url.startswith("https:") else None
         self._is_local = url.startswith("unix:")
         parts = urlsplit("" if self._is_local else url)
+        self._tls = _tls_context(ca_file) if parts.scheme == "https" else None
         self._prefix = quote(parts.path.rstrip("/"), "/%:@")
         self._address = parts.hostname or "localhost", parts.port or (443 if self._tls else 80)
 
