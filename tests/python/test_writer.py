@@ -89,6 +89,7 @@ def cycle():
         (10**400, "too large"),
         (np.array([2**63], "uint64"), "does not fit int64"),
         (1e39, "does not fit float32"),
+        (np.finfo(np.longdouble).max, "does not fit float32"),
         ([1, "a"], "both strings and numbers"),
         ([1, None], "null"),
         (np.ma.array([1, 2], mask=[0, 1]), "null"),

@@ -58,6 +58,8 @@ def _plain_array(array: Any) -> Any:
         return array.tolist()
     if kind not in "biuf":
         raise TypeError(f"it has values of type {array.dtype}, which a record cannot hold")
+    if array.itemsize > 8 and (np.isfinite(array) & (abs(array) > sys.float_info.max)).any():
+        raise ValueError("it has a number that does not fit float32")  # It would become infinity.
     return np.asarray(array, f"={kind}{min(array.itemsize, 8)}", order="C")
 
 
