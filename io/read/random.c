@@ -242,6 +242,7 @@ static bool holds(const exd_byte_range *range, uint64_t offset, uint64_t size) {
     return !range->change && offset - range->offset + size <= range->size;
 }
 
+/* This is a failure and not damage, since skipping it would lose every record of the file. */
 static exd_error *explain_change(const exd_byte_range *range, exd_origin origin) {
     return exd_file_change_error(range->file, range->change ? range->change : EXD_CUT_SHORT,
                                  exd_origin_location(origin));
@@ -255,28 +256,20 @@ static exd_error *verify_range(const fetch *self, size_t number) {
     for (const wanted *item = contents->begin; item < contents->end; item++) {
         exd_frame *frame = &self->frames[item->position];
         const uint64_t offset = (uint64_t)frame->origin.offset;
-        if (EXD_LIKELY(holds(range, offset, frame->record.size))) {
-            const exd_span bytes = {range->bytes + (offset - range->offset), frame->record.size};
-            *frame = container->read_block(bytes, frame->origin);
-        } else {
-            frame->damage = explain_change(range, frame->origin);
-        }
+        if (EXD_UNLIKELY(!holds(range, offset, frame->record.size)))
+            return explain_change(range, frame->origin);
+        const exd_span bytes = {range->bytes + (offset - range->offset), frame->record.size};
+        *frame = container->read_block(bytes, frame->origin);
         are_good = are_good && !frame->damage;
     }
-    return are_good || range->change ? NULL : verify_index_once(self, contents->file);
+    return are_good ? NULL : verify_index_once(self, contents->file);
 }
 
 static exd_error *decode_block(fetch *self, const exd_byte_range *range,
                                const wanted_block *block) {
     const exd_block_extent *extent = &block->extent;
-    if (EXD_UNLIKELY(!holds(range, extent->offset, extent->size))) {
-        for (const wanted *item = block->begin; item < block->end; item++) {
-            const exd_origin origin = origin_of(block, item);
-            self->frames[item->position] =
-                (exd_frame){.origin = origin, .damage = explain_change(range, origin)};
-        }
-        return NULL;
-    }
+    if (EXD_UNLIKELY(!holds(range, extent->offset, extent->size)))
+        return explain_change(range, origin_of(block, block->begin));
     if (!self->spare) self->spare = exd_block_cache_take(&self->set->blocks, EXD_SPARE_BLOCK);
     if (!self->spare) self->spare = calloc(1, sizeof *self->spare);
     exd_cached_block *entry = self->spare;

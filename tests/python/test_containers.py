@@ -1,6 +1,7 @@
 """ArrayRecord, Riegeli and Snappy files, read by index in this process and forward by `copy`."""
 
 import json
+import os
 import random
 from pathlib import Path
 
@@ -252,6 +253,20 @@ def test_a_file_that_changes_gives_errors():
     Path("a").write_bytes(array_record(DIGITS[::-1], 2)[:100])
     with pytest.raises(exampled.Error, match="since it was opened"):
         data.raw(3)
+
+
+@pytest.mark.parametrize("pack", [tfrecord, lambda records: array_record(records, 2)])
+@pytest.mark.parametrize("shuffle", [False, True, "blocks"])
+def test_a_file_that_changes_is_not_skipped(pack, shuffle):
+    records = [*map(numbered, range(10))]
+    files = [save(pack(records), name) for name in "ab"]
+    data = exampled.open(files, SPEC, on_error="skip")
+    assert len(ids(data.batches(4, shuffle=shuffle))) == 20
+    os.utime("b", (1, 1))
+    with pytest.raises(exampled.DataError, match="changed since it was opened"):
+        list(data.batches(4, shuffle=shuffle))
+    with pytest.raises(exampled.DataError, match="changed since it was opened"):
+        data[:]
 
 
 def test_a_tfds_folder_of_array_record_is_read():
