@@ -18,11 +18,6 @@ void exd_record_batch_clear(exd_record_batch *batch) {
     exd_buffer_clear(&batch->storage);
 }
 
-exd_error *exd_record_batch_reserve_like(exd_record_batch *batch, size_t last_bytes) {
-    const bool is_reserved = exd_buffer_reserve(&batch->storage, last_bytes + last_bytes / 8 + 1);
-    return is_reserved ? NULL : exd_account_error(batch->storage.account);
-}
-
 void exd_record_batch_finish(exd_record_batch *batch) {
     exd_span *spans = batch->list.spans.items;
     exd_span rest = exd_buffer_span(&batch->storage);

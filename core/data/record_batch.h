@@ -27,7 +27,9 @@ void exd_record_batch_clear(exd_record_batch *batch);
 
 /* Batches are much alike, so reserving by the size of the last one spares the copies that growing
  * would make. */
-EXD_MUST_CHECK exd_error *exd_record_batch_reserve_like(exd_record_batch *batch, size_t last_bytes);
+static inline void exd_record_batch_expect(exd_record_batch *batch, size_t last_bytes) {
+    exd_buffer_expect(&batch->storage, last_bytes + last_bytes / 8);
+}
 
 static inline bool exd_record_batch_is_full(const exd_record_batch *batch,
                                             exd_batch_limits limits) {

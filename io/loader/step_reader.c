@@ -81,8 +81,8 @@ static bool take_group(void *context, exd_task *task) {
     step_group *group = task->result;
     group->choice.indices.buffer.account = group->choice.sources.buffer.account =
         group->steps.buffer.account = task->account;
-    task->error = exd_record_batch_reserve_like(&task->batch, self->copied_bytes);
-    while (!task->error && !is_full(self, task) && take_step(self, task)) continue;
+    exd_record_batch_expect(&task->batch, self->copied_bytes);
+    while (!is_full(self, task) && take_step(self, task)) continue;
     self->copied_bytes = task->batch.storage.size;
     return exd_array_count(&group->steps) > 0 || task->error;
 }

@@ -13,8 +13,7 @@ enum {
     MOST_BATCHES_WANTED_NOW = 3, /* In one queue. */
     MOST_THREADS = 4,            /* One reader cannot take what more would inflate. */
 
-    /* From a larger record on, a file is left to its reader. A queue would hold the record twice.
-     */
+    /* From a larger record on, a file is left to its reader, as a queue would copy the record. */
     LARGEST_RECORD_BYTES = 8 << 20,
 
     /* A helper adds this much at a time, so that it soon returns to its own work. */

@@ -197,10 +197,9 @@ exd_error *exd_sequential_next_frame(exd_sequential_reader *reader, exd_frame *f
 /* Records are verified in the stream, while they are in the cache, and copied once. */
 static exd_error *fill_batch(exd_sequential_reader *reader, exd_batch_limits limits,
                              exd_record_batch *batch) {
-    exd_error *error =
-        exd_record_batch_reserve_like(batch, exd_size_min(reader->last_batch_bytes, limits.bytes));
-    if (error) return error;
+    exd_record_batch_expect(batch, exd_size_min(reader->last_batch_bytes, limits.bytes));
     limits.records = exd_size_min(limits.records, reader->list.record_limit);
+    exd_error *error = NULL;
     for (bool has_frame = true; !error && has_frame && !exd_record_batch_is_full(batch, limits);) {
         exd_frame frame;
         error = exd_sequential_next_frame(reader, &frame, &has_frame);
