@@ -27,9 +27,9 @@ size_t exd_read_varints_avx512(exd_span segment, int64_t *out);
 size_t exd_count_varints(exd_span segment);
 
 /* Whether short segments are best copied end to end and read as one. The portable reader gains
- * nothing from a long segment, and AVX-512 loads a short one at once. */
+ * nothing from a long segment. */
 static inline bool exd_joining_varints_pays(exd_cpu cpu) {
-    return cpu == EXD_CPU_AVX2 || cpu == EXD_CPU_NEON;
+    return cpu != EXD_CPU_PORTABLE;
 }
 
 enum { EXD_MOST_COUNTED_BYTES = 16384 };

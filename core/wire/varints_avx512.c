@@ -1,6 +1,6 @@
-/* The AVX-512 reader of varints. It loads a window of 64 bytes under a mask, so a short segment
- * needs no path of its own; lists where the values start with one instruction; and spreads eight of
- * them over 64-bit lanes with another. */
+/* The AVX-512 reader of varints. It loads a window of 64 bytes, the last one under a mask; lists
+ * where the values start with one instruction; and spreads eight of them over 64-bit lanes with
+ * another. */
 #include "wire/varints.h"
 
 #if defined(__x86_64__)
@@ -73,6 +73,17 @@ EXD_AVX512 static EXD_INLINE size_t read_window(__m512i bytes, uint64_t starts, 
     return count;
 }
 
+/* Takes the padding that begins at a window's first start, if all its values have 10 bytes. */
+static EXD_INLINE size_t take_padding(exd_span *segment, uint64_t starts, int64_t *out) {
+    const uint64_t every_tenth = 0x1004010040100401;
+    if (EXD_LIKELY(starts != (starts & -starts) * every_tenth) || !starts) return 0;
+    exd_span rest = *segment;
+    exd_span_advance(&rest, (size_t)__builtin_ctzll(starts));
+    const size_t count = exd_take_padding(&rest, out);
+    if (count > 0) *segment = rest;
+    return count;
+}
+
 /* A window of one-byte values. */
 EXD_AVX512 static inline void widen_window(const uint8_t *window, int64_t *out) {
     for (size_t i = 0; i < WINDOW; i += LANES)
@@ -80,6 +91,7 @@ EXD_AVX512 static inline void widen_window(const uint8_t *window, int64_t *out) 
 }
 
 EXD_AVX512 size_t exd_read_varints_avx512(exd_span segment, int64_t *out) {
+    if (segment.size - 1 < 8) return exd_read_varint_word(segment, out);
     if (segment.size > 0 && segment.data[segment.size - 1] >= 0x80) return EXD_BAD_VARINTS;
     size_t count = 0;
     uint64_t starts_at_once = true;
@@ -96,6 +108,12 @@ EXD_AVX512 size_t exd_read_varints_avx512(exd_span segment, int64_t *out) {
         const uint64_t starts = ~continues << 1 | starts_at_once;
         const uint64_t own = starts & ((UINT64_C(1) << STRIDE) - 1);
         const uint64_t long_ones = runs_of_eight(continues);
+        const size_t repeats = long_ones ? take_padding(&segment, starts, out + count) : 0;
+        if (repeats > 0) {
+            count += repeats;
+            starts_at_once = true;
+            continue;
+        }
         too_long |= long_ones & long_ones >> 2;
         count += long_ones ? read_window(bytes, own, true, out + count)
                            : read_window(bytes, own, false, out + count);

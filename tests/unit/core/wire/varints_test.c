@@ -103,8 +103,21 @@ static void padding_ends_at_the_first_value_that_differs(void **state) {
     }
 }
 
+static void padding_is_read_after_any_number_of_values(void **state) {
+    const exd_span padding = test_varint((uint64_t)-1);
+    uint8_t bytes[FRONT + 130 + 20 * EXD_MAX_VARINT_SIZE];
+    for (size_t before = 0; before <= 130; before++) {
+        memset(bytes, 7, FRONT + before);
+        uint8_t *end = bytes + FRONT + before;
+        for (size_t count = 0; count < 20; count++) {
+            end = mempcpy(end, padding.data, padding.size);
+            check_readers(bytes, (size_t)(end - bytes) - FRONT);
+        }
+    }
+}
+
 static void joined_varints_are_counted_before_any_position(void **state) {
-    if (!exd_joining_varints_pays(exd_cpu_best()) && !exd_cpu_has_avx2(exd_cpu_best())) {
+    if (!exd_joining_varints_pays(exd_cpu_best())) {
         print_message("This CPU never joins varints.\n");
         skip();
     }
@@ -126,6 +139,7 @@ int main(void) {
         cmocka_unit_test(long_varints_are_judged_alike_at_any_position),
         cmocka_unit_test(joined_varints_are_counted_before_any_position),
         cmocka_unit_test(padding_ends_at_the_first_value_that_differs),
+        cmocka_unit_test(padding_is_read_after_any_number_of_values),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
