@@ -21,26 +21,27 @@ EXD_COLD EXD_PRINTF(3, 4) static exd_error *refuse(const exd_check *check, exd_s
                         exd_quote(check->feature->name).text, detail);
 }
 
-static size_t row_length(const exd_check *check, size_t slot) {
-    const int64_t *at = &check->columns[slot].row_offsets[check->row];
+static size_t row_length(const exd_check *check, size_t slot, size_t row) {
+    const int64_t *at = &check->columns[slot].row_offsets[row];
     return (size_t)(at[1] - at[0]);
 }
 
 /* Values or steps: the other key must have as many as the value key. */
-static exd_error *check_same_length(const exd_check *check, size_t slot, exd_span key,
+static exd_error *check_same_length(const exd_check *check, size_t row, size_t slot, exd_span key,
                                     const char *noun) {
-    const size_t length = row_length(check, slot);
-    const size_t wanted = row_length(check, check->binding->values);
+    const size_t length = row_length(check, slot, row);
+    const size_t wanted = row_length(check, check->binding->values, row);
     if (length == wanted) return NULL;
     return refuse(check, key, "%s has %s, but %s has %zu", exd_quote(key).text,
                   exd_count_text(length, noun).text, exd_quote(check->feature->value_key).text,
                   wanted);
 }
 
-static exd_error *check_index(const exd_check *check, const exd_index *index, size_t slot) {
-    exd_error *error = check_same_length(check, slot, index->key, "value");
+static exd_error *check_index(const exd_check *check, size_t row, const exd_index *index,
+                              size_t slot) {
+    exd_error *error = check_same_length(check, row, slot, index->key, "value");
     if (error) return error;
-    const exd_numbers numbers = exd_numbers_at(&check->columns[slot], check->row);
+    const exd_numbers numbers = exd_numbers_at(&check->columns[slot], row);
     for (size_t i = 0; i < numbers.count; i++) {
         /* Unsigned, an unknown size is above every index. */
         if (numbers.data[i] >= 0 && (uint64_t)numbers.data[i] < (uint64_t)index->size) continue;
@@ -118,42 +119,53 @@ static exd_error *check_list(const exd_check *check, size_t list, size_t step) {
 }
 
 /* Since every row kept has as many steps under each key, a step has one index in all columns. */
-static exd_error *check_steps(const exd_check *check) {
+static exd_error *check_steps(const exd_check *check, size_t row) {
     const exd_feature *feature = check->feature;
     exd_error *error = NULL;
     for (size_t i = 0; !error && i < feature->partition_count; i++) {
         const exd_partition *partition = &feature->partitions[i];
         if (partition->kind != EXD_UNIFORM_ROW_LENGTH)
-            error = check_same_length(check, check->binding->structure[i], partition->key, "step");
+            error =
+                check_same_length(check, row, check->binding->structure[i], partition->key, "step");
     }
-    const size_t first = (size_t)check->columns[check->binding->values].row_offsets[check->row];
-    for (size_t step = 0; !error && step < row_length(check, check->binding->values); step++)
+    const size_t first = (size_t)check->columns[check->binding->values].row_offsets[row];
+    for (size_t step = 0; !error && step < row_length(check, check->binding->values, row); step++)
         error = check_list(check, first + step, step);
     return error;
 }
 
-exd_error *exd_check_structure(const exd_check *check) {
+static exd_error *check_row(const exd_check *check, size_t row) {
     const exd_feature *feature = check->feature;
     if (feature->partition_count > 0)
-        return feature->is_sequence ? check_steps(check) : check_list(check, check->row, 0);
+        return feature->is_sequence ? check_steps(check, row) : check_list(check, row, 0);
     exd_error *error = NULL;
     for (size_t i = 0; !error && i < feature->index_count; i++)
-        error = check_index(check, &feature->indices[i], check->binding->structure[i]);
+        error = check_index(check, row, &feature->indices[i], check->binding->structure[i]);
+    return error;
+}
+
+exd_error *exd_check_structure(const exd_check *check) {
+    exd_error *error = NULL;
+    for (size_t row = check->first_row; !error && row < check->end_row; row++)
+        error = check_row(check, row);
     return error;
 }
 
 size_t exd_check_work(const exd_check *check) {
     const exd_feature *feature = check->feature;
-    size_t work = 1;
-    if (feature->is_sequence && feature->partition_count > 0)
-        work += row_length(check, check->binding->values);
+    size_t work = check->end_row - check->first_row;
+    if (feature->is_sequence && feature->partition_count > 0) {
+        const int64_t *offsets = check->columns[check->binding->values].row_offsets;
+        work += (size_t)(offsets[check->end_row] - offsets[check->first_row]);
+    }
     for (size_t i = 0; i < feature->index_count + feature->partition_count; i++) {
         if (feature->partition_count > 0 && feature->partitions[i].kind == EXD_UNIFORM_ROW_LENGTH)
             continue;
         const exd_column *column = &check->columns[check->binding->structure[i]];
-        const int64_t *at = &column->row_offsets[check->row];
+        const int64_t first = column->row_offsets[check->first_row];
+        const int64_t end = column->row_offsets[check->end_row];
         const int64_t *lists = exd_column_list_offsets(column);
-        work += (size_t)(feature->is_sequence ? lists[at[1]] - lists[at[0]] : at[1] - at[0]);
+        work += (size_t)(feature->is_sequence ? lists[end] - lists[first] : end - first);
     }
     return work;
 }

@@ -8,13 +8,13 @@ typedef struct exd_check {
     const exd_feature *feature;
     const exd_binding *binding;
     const exd_column *columns;
-    size_t row;
+    size_t first_row, end_row;
     bool is_scalar;
-    exd_location location;  /* Of the record. */
+    exd_location location;  /* Of the record, if there is one row. */
     size_t *partition_rows; /* The check adds the partitions' rows with offsets to it. */
 } exd_check;
 
-/* Estimates the units of work that the check takes; at least 1. */
+/* Estimates the units of work that the check takes; at least 1 for each row. */
 size_t exd_check_work(const exd_check *check);
 
 /* NULL, or invalid_partition. */

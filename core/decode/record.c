@@ -15,16 +15,18 @@ exd_error *exd_report_fault(exd_error *fault, exd_fault_handler handler, void *c
     return error;
 }
 
-/* Adds the cost of the rows that its partitions make. */
-static exd_error *check_feature(exd_decoding *decoding, size_t index, size_t row,
+/* Checks `count` rows from `batch->size` on, and adds the cost of the rows that their partitions
+ * make. */
+static exd_error *check_feature(exd_decoding *decoding, size_t index, size_t count,
                                 exd_location location, size_t *cost) {
-    const exd_plan *plan = decoding->batch->plan;
+    const exd_batch *batch = decoding->batch;
     size_t partition_rows = 0;
     const exd_check check = {
-        .feature = &plan->spec.features[index],
-        .binding = &plan->bindings[index],
-        .columns = decoding->batch->columns,
-        .row = row,
+        .feature = &batch->plan->spec.features[index],
+        .binding = &batch->plan->bindings[index],
+        .columns = batch->columns,
+        .first_row = batch->size,
+        .end_row = batch->size + count,
         .is_scalar = decoding->records->is_scalar,
         .location = location,
         .partition_rows = &partition_rows,
@@ -35,11 +37,12 @@ static exd_error *check_feature(exd_decoding *decoding, size_t index, size_t row
     return error;
 }
 
-bool exd_row_structure_is_valid(exd_decoding *decoding, size_t row) {
-    const exd_spec *spec = &decoding->batch->plan->spec;
+bool exd_rows_have_valid_structure(exd_decoding *decoding, size_t count) {
+    const exd_plan *plan = decoding->batch->plan;
     size_t cost = 0;
-    for (size_t i = 0; i < spec->feature_count; i++) {
-        exd_error *error = check_feature(decoding, i, row, EXD_NOWHERE, &cost);
+    for (size_t i = 0; i < plan->structured_count; i++) {
+        exd_error *error =
+            check_feature(decoding, plan->structured_features[i], count, EXD_NOWHERE, &cost);
         if (!error && cost <= exd_limits_fast_partition_bytes(decoding->limits)) continue;
         exd_error_free(error);
         return false;
@@ -133,14 +136,13 @@ exd_error *exd_check_row(const exd_row_decoder *self, size_t cost) {
     const exd_plan *plan = batch->plan;
     const size_t limit = decoding->limits->output.max;
     const exd_feature *feature = NULL;
-    for (size_t at = 0; cost <= limit && plan->has_structure_keys && at < self->feature_count;
+    for (size_t at = 0; cost <= limit && plan->structured_count > 0 && at < self->feature_count;
          at++) {
         const size_t i = index_at(self->features, at);
         feature = &plan->spec.features[i];
         if (reads_faulty_cell(feature, &plan->bindings[i], decoding->cells)) continue;
-        exd_error *error =
-            exd_report_fault(check_feature(decoding, i, batch->size, self->location, &cost),
-                             self->handler, self->context);
+        exd_error *error = exd_report_fault(check_feature(decoding, i, 1, self->location, &cost),
+                                            self->handler, self->context);
         if (error) return error;
     }
     if (cost <= limit) return NULL;

@@ -70,9 +70,9 @@ EXD_MUST_CHECK exd_error *exd_check_row(const exd_row_decoder *self, size_t cost
 
 /* ---- Rows in the columns ---- */
 
-/* For the fast paths: whether the partitions and indices of a filled row are valid, and stay within
- * exd_limits_fast_partition_bytes(). */
-bool exd_row_structure_is_valid(exd_decoding *decoding, size_t row);
+/* For the fast paths: whether the partitions and indices of the `count` rows that have just been
+ * filled are valid, and together stay within exd_limits_fast_partition_bytes(). */
+bool exd_rows_have_valid_structure(exd_decoding *decoding, size_t count);
 
 /* Drops whatever the columns hold past `batch->size` rows. */
 void exd_drop_unfinished_rows(exd_batch *batch);

@@ -178,7 +178,7 @@ static void list_needs(exd_sparse_probe *self) {
     for (size_t i = 0; i < self->found.count; i++) list_readers(self, self->found.items[i]);
     list_required(self);
     qsort(self->listed_slots.items, self->listed_slots.count, sizeof(size_t), compare_indices);
-    if (self->plan->has_structure_keys)
+    if (self->plan->structured_count > 0)
         qsort(self->listed_features.items, self->listed_features.count, sizeof(size_t),
               compare_indices);
 }

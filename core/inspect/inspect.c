@@ -54,8 +54,8 @@ static exd_error *fill(const exd_inspection *inspection, const exd_records *reco
 /* Whether the decoder's work on the records is in proportion to their size. */
 static bool is_quick_to_decode(const exd_plan *plan, const exd_records *records) {
     const size_t row_size = exd_size_add(plan->optional_row_size, plan->default_string_size);
-    return plan->spec.form != EXD_RANKING_FORM && !plan->can_expand && !plan->has_structure_keys &&
-           records->damage_count == 0 && !records->is_scalar &&
+    return plan->spec.form != EXD_RANKING_FORM && !plan->can_expand &&
+           plan->structured_count == 0 && records->damage_count == 0 && !records->is_scalar &&
            exd_size_mul(exd_size_add(row_size, plan->slot_count), records->count) <=
                exd_records_size(records);
 }

@@ -186,7 +186,7 @@ static bool bind_features(exd_plan *plan, size_t most_slots) {
     exd_spec *spec = &plan->spec;
     for (size_t i = 0; i < spec->feature_count; i++) {
         const size_t count = structure_key_count(&spec->features[i]);
-        plan->has_structure_keys |= count > 0;
+        if (count > 0) plan->structured_features[plan->structured_count++] = i;
         plan->bindings[i] =
             (exd_binding){.structure = exd_arena_alloc(&spec->arena, count, sizeof(size_t))};
         if (!plan->bindings[i].structure || !bind_feature(plan, i, bind_key)) return false;
@@ -219,7 +219,9 @@ static bool compile(exd_plan *plan) {
     plan->slots = exd_arena_alloc(&spec->arena, most_slots, sizeof *plan->slots);
     if (!plan->slots) return false;
     plan->bindings = exd_arena_alloc(&spec->arena, spec->feature_count, sizeof *plan->bindings);
-    if (!plan->bindings || !bind_features(plan, most_slots) || !convert_defaults(plan))
+    plan->structured_features =
+        plan->bindings ? exd_arena_alloc(&spec->arena, spec->feature_count, sizeof(size_t)) : NULL;
+    if (!plan->structured_features || !bind_features(plan, most_slots) || !convert_defaults(plan))
         return false;
 
     plan->dense_slots = exd_arena_alloc(&spec->arena, plan->slot_count, sizeof *plan->dense_slots);

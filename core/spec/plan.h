@@ -54,7 +54,8 @@ struct exd_plan {
     exd_binding *bindings; /* One for each feature. */
     size_t *dense_slots;   /* The slots that write a row even if the record lacks their key. */
     size_t dense_count;
-    bool has_structure_keys; /* Whether any feature has index keys or partitions. */
+    size_t *structured_features; /* Those that have index keys or partitions. */
+    size_t structured_count;
     bool can_expand; /* Whether arrays or aliases can make a row far larger than its record. */
     bool has_images; /* They are arrays too. */
     /* Ranking form: these do the decoding, and the slots above only number their keys. A part

@@ -64,11 +64,8 @@ static bool try_chunk(exd_fast_decoder *self, size_t first, size_t count) {
     if (!exd_locate_chunk(plan, &self->orders, chunk)) return false;
     if (!fill_slots(self, plan->dense_slots, plan->dense_count)) return false;
     const size_t sparse_count = list_found(chunk->found, plan->slot_count, self->found_slots);
-    if (!fill_slots(self, self->found_slots, sparse_count)) return false;
-    for (size_t i = 0; plan->has_structure_keys && i < count; i++) {
-        if (!exd_row_structure_is_valid(self->decoding, batch->size + i)) return false;
-    }
-    return true;
+    return fill_slots(self, self->found_slots, sparse_count) &&
+           exd_rows_have_valid_structure(self->decoding, count);
 }
 
 bool exd_fast_decoder_init(exd_fast_decoder *self, exd_decoding *decoding, size_t record_count,
