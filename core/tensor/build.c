@@ -123,22 +123,23 @@ static int64_t longest_row(exd_listed_rows rows) {
     return longest;
 }
 
-/* [record, step, position], five at a time for the same reason. */
-static void index_steps(const exd_level *records, const exd_level *steps,
-                        int64_t *restrict indices) {
+/* [record, step, position], `at_once` at a time for the same reason, even for an empty step. */
+static EXD_INLINE void index_steps(const exd_level *records, const exd_level *steps, size_t at_once,
+                                   int64_t *restrict indices) {
     for (size_t record = 0; record < records->count; record++) {
         const int64_t *offsets = steps->offsets + records->offsets[record];
         const int64_t step_count = records->offsets[record + 1] - records->offsets[record];
         for (int64_t step = 0; step < step_count; step++) {
             int64_t *out = indices + 3 * offsets[step];
             const int64_t length = offsets[step + 1] - offsets[step];
-            for (int64_t position = 0; position < length;) {
-                for (size_t i = 0; i < INDEX_SLACK / 3; i++) {
+            int64_t position = 0;
+            do {
+                for (size_t i = 0; i < at_once; i++) {
                     *out++ = (int64_t)record;
                     *out++ = step;
                     *out++ = position++;
                 }
-            }
+            } while (position < length);
         }
     }
 }
@@ -173,8 +174,10 @@ static void write_indices(const exd_output *output, const exd_builder *builder,
         index_by_keys(output, builder->is_scalar, out);
     } else if (output->feature->is_sequence && builder->is_scalar) {
         index_lone_steps(&rows->levels[1], out);
+    } else if (output->feature->is_sequence && dense_shape[2] <= 1) {
+        index_steps(&rows->levels[0], &rows->levels[1], 1, out);
     } else if (output->feature->is_sequence) {
-        index_steps(&rows->levels[0], &rows->levels[1], out);
+        index_steps(&rows->levels[0], &rows->levels[1], INDEX_SLACK / 3, out);
     } else if (builder->is_scalar) {
         for (size_t i = 0; i < rows->values.count; i++) out[i] = (int64_t)i;
     } else if (dense_shape[1] <= 1) {

@@ -1,12 +1,20 @@
 #include "wire/varints.h"
 
 #include "base/compiler.h"
+#include "base/size.h"
 #include "base/vector.h"
 
 size_t exd_count_varints(exd_span segment) {
     size_t count = 0;
-    for (; segment.size >= 8; exd_span_advance(&segment, 8))
-        count += ((~exd_load64(segment.data) & EXD_HIGH_BITS) >> 7) * 0x0101010101010101 >> 56;
+    while (segment.size >= EXD_VECTOR_SIZE) {
+        /* Each byte of `sums` counts to at most 255. */
+        const size_t vectors = exd_size_min(segment.size / EXD_VECTOR_SIZE, UINT8_MAX);
+        const exd_span part = exd_span_take(&segment, vectors * EXD_VECTOR_SIZE);
+        exd_vector sums = {0};
+        for (size_t at = 0; at < part.size; at += EXD_VECTOR_SIZE)
+            sums -= (exd_vector)((exd_mask)exd_vector_load(part.data + at) >= 0);
+        for (size_t i = 0; i < EXD_VECTOR_SIZE; i++) count += sums[i];
+    }
     for (size_t i = 0; i < segment.size; i++) count += segment.data[i] < 0x80;
     return count;
 }

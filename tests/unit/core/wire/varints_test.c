@@ -116,6 +116,12 @@ static void padding_is_read_after_any_number_of_values(void **state) {
     }
 }
 
+static void counting_does_not_wrap_in_a_long_segment(void **state) {
+    static const uint8_t zeros[10000];
+    for (size_t size = 0; size <= sizeof zeros; size++)
+        assert_int_equal(exd_count_varints((exd_span){zeros, size}), size);
+}
+
 static void joined_varints_are_counted_before_any_position(void **state) {
     if (!exd_joining_varints_pays(exd_cpu_best())) {
         print_message("This CPU never joins varints.\n");
@@ -137,6 +143,7 @@ int main(void) {
         cmocka_unit_test(runs_cut_at_any_byte_are_read_or_refused),
         cmocka_unit_test(one_longer_value_is_read_anywhere_among_short_ones),
         cmocka_unit_test(long_varints_are_judged_alike_at_any_position),
+        cmocka_unit_test(counting_does_not_wrap_in_a_long_segment),
         cmocka_unit_test(joined_varints_are_counted_before_any_position),
         cmocka_unit_test(padding_ends_at_the_first_value_that_differs),
         cmocka_unit_test(padding_is_read_after_any_number_of_values),
