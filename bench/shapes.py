@@ -4,7 +4,7 @@ import random
 
 from support.records import float32, floats, ints, strings
 from support.wire import delimited, fixed32_field, varint_field
-from synthetic import Data, Spec, add_dense, add_ragged, add_sparse, letters, skewed
+from synthetic import Data, Spec, add_dense, add_ragged, add_sparse, clicks_shuffled, letters, skewed
 
 
 def one_hot(rng: random.Random, scale: int) -> Data:
@@ -175,6 +175,12 @@ def unpacked(rng: random.Random, scale: int) -> Data:
     return spec, [record() for _ in range(4096 * scale)]
 
 
+def some_clicks(rng: random.Random, scale: int) -> Data:
+    """A model reads every other key of click logs whose key order changes with every record."""
+    spec, records = clicks_shuffled(rng, scale)
+    return {name: column[::2] for name, column in spec.items()}, records
+
+
 def _spec_of(key_count: int, rng: random.Random, scale: int) -> Data:
     """Records of 25 out of 200 keys, which are the same whatever else the spec lists."""
     spec: Spec = {}
@@ -197,4 +203,4 @@ def sparse_2000(rng: random.Random, scale: int) -> Data:
 
 AWKWARD = (one_hot, hash_bags, short_strings, qualified_keys, padded_labels)
 # Outside the headline: they show whether a gain on those is general.
-OTHERS = (rare_tags, sparse_scalars, deltas, passages, defaulted, unpacked)
+OTHERS = (rare_tags, sparse_scalars, deltas, passages, defaulted, unpacked, some_clicks)

@@ -43,21 +43,37 @@ static EXD_INLINE size_t exd_keymap_bucket(const exd_keymap *map, uint64_t first
 
 size_t exd_keymap_find_uncovered(const exd_keymap *map, const exd_known_key *known, exd_span key);
 
-/* The key's number, or EXD_NO_KEY. The key is shorter than EXD_FAST_KEY_SIZES, and at least 8
- * bytes are readable at its start. `has_long_keys` is the map's, for a caller to make constant. */
-static EXD_INLINE size_t exd_keymap_find(const exd_keymap *map, bool has_long_keys, exd_span key) {
+/* The first half of a lookup, which takes no branch. */
+typedef struct exd_key_probe {
+    const exd_known_key *known; /* What the key's bucket holds. If NULL, the key is not wanted. */
+    uint64_t first, second;     /* The key's hashed words. */
+} exd_key_probe;
+
+/* The key is shorter than EXD_FAST_KEY_SIZES, and at least 8 bytes are readable at its start.
+ * `has_long_keys` is the map's, for a caller to make constant. */
+static EXD_INLINE exd_key_probe exd_keymap_probe(const exd_keymap *map, bool has_long_keys,
+                                                 exd_span key) {
     const uint8_t *at = map->word_at[key.size];
     const uint64_t mask = map->word_mask[key.size];
     const uint64_t first = exd_load64(key.data + (has_long_keys ? at[0] : 0)) & mask;
     const uint64_t second = exd_load64(key.data + at[1]) & mask;
-    const exd_known_key *known = map->buckets[exd_keymap_bucket(map, first, second, key.size)];
-    if (!known) return EXD_NO_KEY;
+    return (exd_key_probe){.known = map->buckets[exd_keymap_bucket(map, first, second, key.size)],
+                           .first = first,
+                           .second = second};
+}
+
+/* The second half, for a probe that has a `known`. Returns the key's number, or EXD_NO_KEY. */
+static EXD_INLINE size_t exd_keymap_confirm(const exd_keymap *map, bool has_long_keys,
+                                            const exd_key_probe *probe, exd_span key) {
+    const exd_known_key *known = probe->known;
     if (EXD_UNLIKELY(known->covered_size != key.size))
         return exd_keymap_find_uncovered(map, known, key);
 
-    if (EXD_UNLIKELY(first != known->words[0])) return EXD_NO_KEY;
-    if (EXD_UNLIKELY(second != known->words[1])) return EXD_NO_KEY;
+    if (EXD_UNLIKELY(probe->first != known->words[0])) return EXD_NO_KEY;
+    if (EXD_UNLIKELY(probe->second != known->words[1])) return EXD_NO_KEY;
     if (has_long_keys) {
+        const uint8_t *at = map->word_at[key.size];
+        const uint64_t mask = map->word_mask[key.size];
         if (EXD_UNLIKELY((exd_load64(key.data + at[2]) & mask) != known->words[2]))
             return EXD_NO_KEY;
         if (EXD_UNLIKELY((exd_load64(key.data + at[3]) & mask) != known->words[3]))
@@ -65,6 +81,11 @@ static EXD_INLINE size_t exd_keymap_find(const exd_keymap *map, bool has_long_ke
     }
     if (known->number == EXD_NO_KEY) __builtin_unreachable(); /* Spares the caller its test. */
     return known->number;
+}
+
+static EXD_INLINE size_t exd_keymap_find(const exd_keymap *map, bool has_long_keys, exd_span key) {
+    const exd_key_probe probe = exd_keymap_probe(map, has_long_keys, key);
+    return probe.known ? exd_keymap_confirm(map, has_long_keys, &probe, key) : EXD_NO_KEY;
 }
 
 #endif

@@ -34,56 +34,120 @@ EXD_NOINLINE static size_t locate_other_entry(const exd_keymap *keys, exd_span m
     return map.size - rest.size;
 }
 
-typedef struct hit {
-    size_t slot;
-    exd_cell cell;
-} hit;
+/* ---- Short entries ---- */
 
-/* Takes short canonical entries while they last, and returns where they end. Those have every
- * length in one byte: 0a <size> 0a <size> key 12 <size> value. */
-static EXD_INLINE const uint8_t *locate_short_entries(const exd_keymap *restrict keys,
-                                                      bool has_long_keys, exd_span map, row to) {
-    enum { HEAD = 4, LOADED = HEAD + 8 }; /* The keymap loads 8 bytes of even the shortest key. */
-    /* Hits are listed first. A store whose address waits for a lookup holds up every later load
-     * where the processor may not speculate past it, as in many virtual machines. */
-    hit hits[64], *next = hits;
+/* A short entry is canonical, and has every length in one byte: 0a <size> 0a <size> key 12 <size>
+ * value. The keymap loads 8 bytes of even the shortest key. */
+enum { HEAD = 4, LOADED = HEAD + 8, MOST_LISTED = 64 };
+
+static EXD_INLINE exd_span key_of(const uint8_t *entry) {
+    return (exd_span){entry + HEAD, entry[3]};
+}
+
+static EXD_INLINE exd_cell value_of(const uint8_t *entry) {
+    const uint8_t *value = entry + HEAD + entry[3] + 2;
+    return (exd_cell){value, value[-1]};
+}
+
+/* At least LOADED bytes lie before `end`. */
+static EXD_INLINE bool is_short_entry(const uint8_t *entry, uintptr_t end) {
+    if (EXD_UNLIKELY((exd_load32(entry) & 0x00ff80ff) != (EXD_TAG_1 | EXD_TAG_1 << 16)))
+        return false;
+    const size_t size = entry[1];
+    const ptrdiff_t value_size = (ptrdiff_t)(size - key_of(entry).size - 4);
+    if (EXD_UNLIKELY((uintptr_t)entry + size + 2 > end || value_size < 0)) return false;
+    const exd_cell value = value_of(entry);
+    return EXD_LIKELY(value.data[-2] == EXD_TAG_2 && value.size == (size_t)value_size);
+}
+
+/* These two take short entries from the front of a map of at least LOADED bytes, and return where
+ * they end. Both list the entries before they note any. A store whose address waits for a lookup
+ * holds up every later load where the processor may not speculate past it, as in many virtual
+ * machines. */
+
+/* The keys that locate_most() has met in a chunk. */
+typedef struct tally {
+    size_t wanted, unwanted;
+} tally;
+
+static EXD_INLINE const uint8_t *locate_most(const exd_keymap *restrict keys, bool has_long_keys,
+                                             exd_span map, row to, tally *restrict met) {
+    struct hit {
+        size_t slot;
+        exd_cell cell;
+    } hits[MOST_LISTED], *next = hits;
     const uint8_t *entry = map.data;
-    if (map.size < LOADED) return entry;
     const uintptr_t end = (uintptr_t)(entry + map.size);
-    do {
-        if (EXD_UNLIKELY((exd_load32(entry) & 0x00ff80ff) != (EXD_TAG_1 | EXD_TAG_1 << 16))) break;
-        const size_t size = entry[1];
-        const exd_span key = {entry + HEAD, entry[3]};
-        const ptrdiff_t value_size = (ptrdiff_t)(size - key.size - 4);
-        if (EXD_UNLIKELY((uintptr_t)entry + size + 2 > end || value_size < 0)) break;
-        const uint8_t *value = key.data + key.size + 2;
-        if (EXD_UNLIKELY(value[-2] != EXD_TAG_2 || value[-1] != (uint8_t)value_size)) break;
-        entry += size + 2;
+    while (is_short_entry(entry, end)) {
+        const exd_span key = key_of(entry);
+        const exd_cell cell = value_of(entry);
+        entry += entry[1] + 2;
         const size_t slot = exd_keymap_find(keys, has_long_keys, key);
-        if (slot == EXD_NO_KEY) continue;
-        *next++ = (hit){slot, {value, (size_t)value_size}};
-        if (next == hits + EXD_COUNT_OF(hits)) break;
-    } while ((uintptr_t)entry <= end - LOADED);
-    for (const hit *each = hits; each < next; each++) note(&to, each->slot, each->cell);
+        if (EXD_LIKELY(slot != EXD_NO_KEY)) {
+            *next++ = (struct hit){slot, cell};
+        } else {
+            met->unwanted++;
+        }
+        if (next == hits + MOST_LISTED || (uintptr_t)entry > end - LOADED) break;
+    }
+    met->wanted += (size_t)(next - hits);
+    for (const struct hit *each = hits; each < next; each++) note(&to, each->slot, each->cell);
     return entry;
 }
 
+/* This one takes more instructions, but no branch on whether a key is wanted. That cannot be
+ * predicted if each record has its own order. */
+static EXD_INLINE const uint8_t *locate_some(const exd_keymap *restrict keys, bool has_long_keys,
+                                             exd_span map, row to) {
+    struct listed_entry {
+        exd_key_probe probe;
+        const uint8_t *entry;
+    } listed[MOST_LISTED], *next = listed;
+    uint64_t candidates = 0;
+    const uint8_t *entry = map.data;
+    const uintptr_t end = (uintptr_t)(entry + map.size);
+    for (uint64_t bit = 1; bit && (uintptr_t)entry <= end - LOADED && is_short_entry(entry, end);
+         bit *= 2) {
+        const struct listed_entry taken = {exd_keymap_probe(keys, has_long_keys, key_of(entry)),
+                                           entry};
+        entry += entry[1] + 2;
+        candidates |= taken.probe.known ? bit : 0;
+        *next++ = taken;
+    }
+    for (; candidates; candidates &= candidates - 1) {
+        const struct listed_entry *each = &listed[__builtin_ctzll(candidates)];
+        note(&to, exd_keymap_confirm(keys, has_long_keys, &each->probe, key_of(each->entry)),
+             value_of(each->entry));
+    }
+    return entry;
+}
+
+/* A mispredicted branch costs as much as locate_some() adds to about eight entries. */
+static EXD_INLINE const uint8_t *locate_short_entries(const exd_keymap *keys, bool has_long_keys,
+                                                      exd_span map, const row *to, tally *met) {
+    return 8 * met->unwanted > met->wanted ? locate_some(keys, has_long_keys, map, *to)
+                                           : locate_most(keys, has_long_keys, map, *to, met);
+}
+
 EXD_NOINLINE static const uint8_t *locate_among_short_keys(const exd_keymap *keys, exd_span map,
-                                                           const row *to) {
-    return locate_short_entries(keys, false, map, *to);
+                                                           const row *to, tally *met) {
+    return locate_short_entries(keys, false, map, to, met);
 }
 
 EXD_NOINLINE static const uint8_t *locate_among_long_keys(const exd_keymap *keys, exd_span map,
-                                                          const row *to) {
-    return locate_short_entries(keys, true, map, *to);
+                                                          const row *to, tally *met) {
+    return locate_short_entries(keys, true, map, to, met);
 }
 
-static EXD_INLINE bool locate_in_map(const exd_keymap *keys, exd_span map, const row *to) {
+/* ---- Maps ---- */
+
+static EXD_INLINE bool locate_in_map(const exd_keymap *keys, exd_span map, const row *to,
+                                     tally *met) {
     while (map.size > 0) {
         size_t size = 0;
-        if (map.size > 1 && map.data[1] < 0x80) {
-            const uint8_t *rest = keys->has_long_keys ? locate_among_long_keys(keys, map, to)
-                                                      : locate_among_short_keys(keys, map, to);
+        if (map.size >= LOADED && map.data[1] < 0x80) {
+            const uint8_t *rest = keys->has_long_keys ? locate_among_long_keys(keys, map, to, met)
+                                                      : locate_among_short_keys(keys, map, to, met);
             size = (size_t)(rest - map.data);
         }
         if (size == 0) size = locate_other_entry(keys, map, to);
@@ -109,7 +173,8 @@ static bool locate_rest(const exd_plan *plan, const exd_chunk *chunk, size_t ind
                               exd_field_is_delimited(&field, EXD_FEATURE_LISTS);
         if (!is_lists && !exd_field_is_delimited(&field, EXD_FEATURES)) continue;
         const row to = row_of(chunk, index, is_lists ? plan->features.set.count : 0);
-        if (!locate_in_map(is_lists ? &plan->lists : &plan->features, field.bytes, &to))
+        if (!locate_in_map(is_lists ? &plan->lists : &plan->features, field.bytes, &to,
+                           &(tally){0}))
             return false;
     }
     return true;
@@ -131,10 +196,11 @@ static bool locate_maps(const exd_keymap *keys, exd_key_order *order, const exd_
         if (!exd_take_canonical(&rests[i], tag, &maps[i])) maps[i] = (exd_span){0};
     }
     exd_key_order_follow(order, chunk, maps);
+    tally met = {0};
     for (size_t i = 0; i < chunk->count; i++) {
         if (i + 1 < chunk->count && maps[i + 1].size > 0) prefetch_if_apart(maps[i], maps[i + 1]);
         const row to = row_of(chunk, i, 0);
-        if (maps[i].size > 0 && !locate_in_map(keys, maps[i], &to)) return false;
+        if (maps[i].size > 0 && !locate_in_map(keys, maps[i], &to, &met)) return false;
     }
     return true;
 }
