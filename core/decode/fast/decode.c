@@ -18,6 +18,7 @@ static bool fill_slot(exd_fast_decoder *self, size_t index) {
         .records = chunk->records,
         .count = chunk->count,
         .row = batch->size,
+        .batch_rows = batch->row_capacity,
         .read_varints = self->decoding->read_varints,
         .joins_varints = self->joins_varints,
         .has_fast_pext = self->has_fast_pext,

@@ -21,29 +21,43 @@ static bool fill_row(const exd_slot *slot, exd_column *column, const exd_column_
                     slice->read_varints, slice->converter, &fault);
 }
 
-/* Reserves what the slice's rows are likely to need. Otherwise a column would double many times in
- * its first chunk, each time by the general path. */
+/* The bytes of a column for each byte of Features like this one, with some to spare. */
+static size_t growth_of(exd_stored_type type, exd_span sample) {
+    enum { MOST_SAMPLED = 256 };
+    if (type != EXD_STORED_INT64 || sample.size == 0) return 1;
+    sample.size = exd_size_min(sample.size, MOST_SAMPLED);
+    return 1 + sizeof(int64_t) * exd_count_varints(sample) / sample.size;
+}
+
+/* Reserves what the first slice's rows are likely to need. Otherwise a column would double many
+ * times in its first chunk, each time by the general path. */
 EXD_NOINLINE static void expect_rows(const exd_slot *slot, exd_column *column,
                                      const exd_column_slice *slice) {
     const bool is_string = slot->type == EXD_STORED_STRING;
     const bool is_fixed = slot->layout == EXD_LAYOUT_FIXED;
     if (is_fixed && !is_string) return;
-    /* An integer of two bytes takes eight, and a short string has an offset of eight. A large cell
-     * is more likely to hold a few long strings than many short ones. */
-    enum { INT_GROWTH = 4, OFFSET_GROWTH = 2, LARGE_CELL = 1024, MOST_SIZE = 256 * 1024 };
+    /* A short string has an offset of eight bytes. A large cell is more likely to hold a few long
+     * strings than many short ones. */
+    enum { OFFSET_GROWTH = 2, LARGE_CELL = 1024, MOST_SIZE = 256 * 1024, FEW_SLICES = 4 };
     size_t size = 0, offsets_size = 0;
+    exd_span largest = {0};
     for (exd_row_set rows = slice->found; rows; rows = exd_later_rows(rows)) {
-        const size_t cell_size = exd_cell_value(slice->cells[exd_first_row(rows)]).bytes.size;
-        size = exd_size_min(size + cell_size, MOST_SIZE);
-        offsets_size += OFFSET_GROWTH * exd_size_min(cell_size, LARGE_CELL);
+        const exd_span cell = exd_cell_value(slice->cells[exd_first_row(rows)]).bytes;
+        size = exd_size_min(size + cell.size, MOST_SIZE);
+        offsets_size += OFFSET_GROWTH * exd_size_min(cell.size, LARGE_CELL);
+        if (cell.size > largest.size) largest = cell;
     }
-    const size_t growth = slot->type == EXD_STORED_INT64 ? INT_GROWTH : 1;
-    exd_buffer_expect(&column->data, size * growth + EXD_COLUMN_SLACK);
-    if (is_string && !is_fixed) exd_buffer_expect(&column->string_offsets, offsets_size);
-    if (slot->layout == EXD_LAYOUT_STEPS) exd_buffer_expect(&column->step_offsets, offsets_size);
+    /* In a batch of a few slices, growing after the first would copy much of the column. */
+    const size_t slices = (slice->batch_rows + slice->count - 1) / slice->count;
+    const size_t times = slices <= FEW_SLICES ? slices : 1;
+    exd_buffer_expect(&column->data,
+                      times * size * growth_of(slot->type, largest) + EXD_COLUMN_SLACK);
+    if (is_string && !is_fixed) exd_buffer_expect(&column->string_offsets, times * offsets_size);
+    if (slot->layout == EXD_LAYOUT_STEPS)
+        exd_buffer_expect(&column->step_offsets, times * offsets_size);
     if (slot->layout == EXD_LAYOUT_SPARSE)
         exd_buffer_expect(&column->listed_rows,
-                          exd_row_count(slice->found) * sizeof(exd_listed_row));
+                          times * exd_row_count(slice->found) * sizeof(exd_listed_row));
 }
 
 static bool fill_stored(const exd_slot *slot, exd_column *column, exd_column_slice *slice) {
@@ -70,6 +84,7 @@ static exd_column_slice front_to_stage(const exd_slot *slot, const exd_column_sl
     for (size_t size = 0; front.count < slice->count && size < MOST_BYTES; front.count++)
         size += exd_cell_value(exd_slice_cell(slice, front.count)).bytes.size + default_size;
     front.found &= exd_rows_before(front.count);
+    front.batch_rows = front.count;
     return front;
 }
 

@@ -12,7 +12,8 @@ typedef struct exd_column_slice {
     const exd_cell *cells; /* One for each record; only those found are set. */
     const exd_span *records;
     size_t count;
-    size_t row; /* The row that the first record becomes. */
+    size_t row;        /* The row that the first record becomes. */
+    size_t batch_rows; /* How many the column is expected to have in the end. */
     exd_varint_reader read_varints;
     bool joins_varints;
     bool has_fast_pext;
