@@ -37,11 +37,13 @@ static exd_error *check_same_length(const exd_check *check, size_t row, size_t s
                   wanted);
 }
 
-static exd_error *check_index(const exd_check *check, size_t row, const exd_index *index,
-                              size_t slot) {
-    exd_error *error = check_same_length(check, row, slot, index->key, "value");
-    if (error) return error;
-    const exd_numbers numbers = exd_numbers_at(&check->columns[slot], row);
+static exd_error *check_index(const exd_check *check, const exd_index *index, size_t slot) {
+    for (size_t row = check->first_row; row < check->end_row; row++) {
+        exd_error *error = check_same_length(check, row, slot, index->key, "value");
+        if (error) return error;
+    }
+    const exd_numbers numbers =
+        exd_numbers_between(&check->columns[slot], check->first_row, check->end_row);
     for (size_t i = 0; i < numbers.count; i++) {
         /* Unsigned, an unknown size is above every index. */
         if (numbers.data[i] >= 0 && (uint64_t)numbers.data[i] < (uint64_t)index->size) continue;
@@ -134,20 +136,14 @@ static exd_error *check_steps(const exd_check *check, size_t row) {
     return error;
 }
 
-static exd_error *check_row(const exd_check *check, size_t row) {
+exd_error *exd_check_structure(const exd_check *check) {
     const exd_feature *feature = check->feature;
-    if (feature->partition_count > 0)
-        return feature->is_sequence ? check_steps(check, row) : check_list(check, row, 0);
     exd_error *error = NULL;
     for (size_t i = 0; !error && i < feature->index_count; i++)
-        error = check_index(check, row, &feature->indices[i], check->binding->structure[i]);
-    return error;
-}
-
-exd_error *exd_check_structure(const exd_check *check) {
-    exd_error *error = NULL;
+        error = check_index(check, &feature->indices[i], check->binding->structure[i]);
+    if (feature->partition_count == 0) return error;
     for (size_t row = check->first_row; !error && row < check->end_row; row++)
-        error = check_row(check, row);
+        error = feature->is_sequence ? check_steps(check, row) : check_list(check, row, 0);
     return error;
 }
 

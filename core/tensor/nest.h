@@ -11,8 +11,4 @@ EXD_MUST_CHECK bool exd_nest(const exd_feature *feature, const exd_binding *bind
                              const exd_column *columns, size_t count, exd_output_limit *limit,
                              exd_rows *rows);
 
-/* Puts each row of a SparseFeature in index order; equal indices keep their order. */
-EXD_MUST_CHECK bool exd_sort_by_index(exd_rows *rows, exd_values *indices, size_t index_count,
-                                      exd_output_limit *limit);
-
 #endif

@@ -10,11 +10,15 @@ typedef struct exd_numbers {
     size_t count;
 } exd_numbers;
 
-/* One list of an int64 column: a step if the column has steps, else a row. */
+/* Consecutive lists of an int64 column. A list is a step if the column has steps, else a row. */
+static inline exd_numbers exd_numbers_between(const exd_column *column, size_t first, size_t end) {
+    const int64_t *offsets = exd_column_list_offsets(column);
+    return (exd_numbers){(const int64_t *)(void *)column->data.data + offsets[first],
+                         (size_t)(offsets[end] - offsets[first])};
+}
+
 static inline exd_numbers exd_numbers_at(const exd_column *column, size_t list) {
-    const int64_t *at = exd_column_list_offsets(column) + list;
-    return (exd_numbers){(const int64_t *)(void *)column->data.data + at[0],
-                         (size_t)(at[1] - at[0])};
+    return exd_numbers_between(column, list, list + 1);
 }
 
 /* The rule that `numbers` break as a partition of `items`, to follow "must"; NULL if none.

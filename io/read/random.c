@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#include "io/read/selection.h"
+#include "base/index_sort.h"
 
 /* A smaller block is decoded again so quickly that it is not worth a place in the cache. */
 #define LEAST_CACHED_BYTES (8 * EXD_KIB)

@@ -48,16 +48,8 @@ void exd_selection_apply(const exd_selection *selection, int64_t *positions, siz
  * comes before each share, and then the total; the caller frees that. NULL if memory is refused. */
 uint64_t *exd_apportion(const double *weights, size_t count, uint64_t total);
 
-/* A record's index, and its position in some list. */
-typedef struct exd_placed_index {
-    uint64_t index;
-    size_t position;
-} exd_placed_index;
-
-/* A stable sort by index. Both arrays have `count` items, and it returns the one that is sorted. */
-const exd_placed_index *exd_sort_indices(exd_placed_index *items, exd_placed_index *spare,
-                                         size_t count);
-/* The positions of the indices, in that order. The caller frees them. NULL if memory is refused. */
+/* The positions of the indices, after a stable sort. The caller frees them. NULL if memory is
+ * refused. */
 int64_t *exd_sort_positions(const int64_t *indices, size_t count);
 
 /* An error unless every index is below `population`. */

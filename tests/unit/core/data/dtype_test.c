@@ -9,7 +9,7 @@
 #include "formats/response/writers.h"
 #include "support/testing.h"
 #include "tensor/build.h"
-#include "tensor/nest.h"
+#include "tensor/reorder.h"
 
 /* The feature "x" of two records, [mark, zero] and [mark]. */
 typedef struct specimen {
