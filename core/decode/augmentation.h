@@ -1,5 +1,5 @@
 /* The random crops of a loader. A record's draw depends only on the seed, the epoch and the
- * record's index, so all its images share the draw, and threads, ranks and resuming do not change
+ * record's number, so all its images share the draw, and threads, ranks and resuming do not change
  * it. */
 #ifndef EXD_DECODE_AUGMENTATION_H
 #define EXD_DECODE_AUGMENTATION_H
@@ -25,7 +25,7 @@ typedef struct exd_augmentation {
     const exd_named_crop *crops;
     size_t crop_count;
     uint64_t key;           /* It stands for the seed and the epoch. */
-    const int64_t *indices; /* Of each record that is decoded, in its dataset. */
+    const int64_t *numbers; /* For each record that is decoded; outside a mix, its index. */
 } exd_augmentation;
 
 /* Returns NULL if the feature is not augmented. */
@@ -35,7 +35,7 @@ const exd_random_crop *exd_augmentation_crop(const exd_augmentation *augmentatio
 static inline exd_prng exd_augmentation_draw(const exd_augmentation *augmentation,
                                              size_t position) {
     return (exd_prng){.state =
-                          exd_mix(augmentation->key ^ (uint64_t)augmentation->indices[position])};
+                          exd_mix(augmentation->key ^ (uint64_t)augmentation->numbers[position])};
 }
 
 #endif

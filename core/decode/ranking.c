@@ -16,8 +16,8 @@ typedef struct list_decoder {
     exd_output_limit limit;
     int64_t *starts; /* Of each kept list among the examples, and the end of the last. */
     int64_t *record_numbers;
-    /* If images are augmented: for each context and each example, the index of its list. */
-    EXD_ARRAY(int64_t) indices[EXD_PART_COUNT];
+    /* If images are augmented: for each context and each example, the number of its list. */
+    EXD_ARRAY(int64_t) crop_numbers[EXD_PART_COUNT];
 } list_decoder;
 
 static exd_error *refusal(const list_decoder *self) {
@@ -26,11 +26,11 @@ static exd_error *refusal(const list_decoder *self) {
 
 /* ---- Parts ---- */
 
-static bool note_indices(list_decoder *self, int64_t index) {
+static bool note_crop_number(list_decoder *self, int64_t number) {
     for (size_t i = 0; i < EXD_PART_COUNT; i++) {
         const size_t count = exd_split_part(&self->split, (exd_part)i).count;
-        while (exd_array_count(&self->indices[i]) < count) {
-            if (!exd_array_push(&self->indices[i], index)) return false;
+        while (exd_array_count(&self->crop_numbers[i]) < count) {
+            if (!exd_array_push(&self->crop_numbers[i], number)) return false;
         }
     }
     return true;
@@ -45,7 +45,7 @@ static exd_error *keep_list(list_decoder *self, size_t index) {
     self->starts[row + 1] = (int64_t)exd_split_part(&self->split, EXD_PART_EXAMPLES).count;
     const exd_augmentation *augmentation = exd_augmentation_of(self->options);
     if (!augmentation) return NULL;
-    return note_indices(self, augmentation->indices[index]) ? NULL : refusal(self);
+    return note_crop_number(self, augmentation->numbers[index]) ? NULL : refusal(self);
 }
 
 static exd_error *decode_parts(list_decoder *self) {
@@ -55,7 +55,7 @@ static exd_error *decode_parts(list_decoder *self) {
     for (size_t i = 0; i < EXD_PART_COUNT; i++) {
         if (!batch->plan->parts[i]) continue;
         const exd_records part = exd_split_part(&self->split, (exd_part)i);
-        options.augmentation.indices = self->indices[i].items;
+        options.augmentation.numbers = self->crop_numbers[i].items;
         exd_error *error = self->decode(batch->plan->parts[i], &part, &options,
                                         batch->arena.account, &batch->parts[i]);
         if (error) return error;
@@ -75,7 +75,7 @@ static void start_again(list_decoder *self) {
     for (size_t i = 0; i < EXD_PART_COUNT; i++) {
         exd_batch_free(self->batch->parts[i]);
         self->batch->parts[i] = NULL;
-        exd_array_set_count(&self->indices[i], 0);
+        exd_array_set_count(&self->crop_numbers[i], 0);
     }
     self->batch->size = 0;
     exd_split_reset(&self->split);
@@ -203,11 +203,11 @@ exd_error *exd_decode_lists(exd_plan *plan, const exd_records *records,
                          .decode = decode,
                          .limit = {.max = batch->max_output_bytes, .arena = &batch->arena}};
     exd_split_init(&self.split, &plan->spec, account);
-    for (size_t i = 0; i < EXD_PART_COUNT; i++) self.indices[i].buffer.account = account;
+    for (size_t i = 0; i < EXD_PART_COUNT; i++) self.crop_numbers[i].buffer.account = account;
 
     exd_error *error = allocate(&self) ? decode_kept(&self) : refusal(&self);
     exd_split_clear(&self.split);
-    for (size_t i = 0; i < EXD_PART_COUNT; i++) exd_array_clear(&self.indices[i]);
+    for (size_t i = 0; i < EXD_PART_COUNT; i++) exd_array_clear(&self.crop_numbers[i]);
     if (!error) error = make_outputs(&self);
     if (error) {
         exd_batch_free(batch);

@@ -206,17 +206,17 @@ static exd_error *next_uncounted(exd_epoch_order *self, int64_t *index, exd_fram
 
 /* All the ranks take their n-th records from the same source. So each has the mix's shares, and
  * together they go through a source at an even pace. */
-static exd_error *next_counted(exd_epoch_order *self, int32_t *number, int64_t *index,
-                               exd_frame *frame) {
+static exd_draw next_draw(exd_epoch_order *self) {
     const uint64_t position = self->next_position, ranks = self->world_size;
     self->next_position += ranks;
-    exd_draw draw = {.ordinal = position};
-    if (self->mixture->count > 1) {
-        draw = exd_mixture_draw(self->mixture, position / ranks);
-        draw.ordinal = draw.ordinal * ranks + position % ranks;
-    }
-    *number = (int32_t)draw.source;
-    return exd_block_reader_next(self->sources[draw.source].reader, draw.ordinal, index, frame);
+    if (self->mixture->count == 1) return (exd_draw){.ordinal = position};
+    const exd_draw draw = exd_mixture_draw(self->mixture, position / ranks);
+    return (exd_draw){.source = draw.source, .ordinal = draw.ordinal * ranks + position % ranks};
+}
+
+static bool note_draw(exd_choice *choice, exd_draw draw) {
+    return exd_array_push(&choice->sources, (int32_t)draw.source) &&
+           exd_array_push(&choice->ordinals, (int64_t)draw.ordinal);
 }
 
 /* Takes the frame's damage. */
@@ -233,21 +233,22 @@ static exd_error *lend(source_state *source, const exd_frame *frame, exd_choice 
 /* After the last record, it adds nothing and clears `*has_record`. */
 static exd_error *choose_record(exd_epoch_order *self, exd_choice *choice, exd_record_batch *batch,
                                 bool *has_record) {
-    int32_t number = 0;
+    const exd_draw draw = self->uncounted ? (exd_draw){0} : next_draw(self);
+    source_state *source = &self->sources[draw.source];
     int64_t index = -1;
     exd_frame frame = {0};
-    exd_error *error =
-        self->uncounted
-            ? next_uncounted(self, &index, &frame)
-            : next_counted(self, &number, &index, self->delivery == FETCHED_LATER ? NULL : &frame);
+    exd_error *error = self->uncounted
+                           ? next_uncounted(self, &index, &frame)
+                           : exd_block_reader_next(source->reader, draw.ordinal, &index,
+                                                   self->delivery == FETCHED_LATER ? NULL : &frame);
     *has_record = !error && index >= 0;
     if (!*has_record) return error;
-    if (self->delivery == LENT) error = lend(&self->sources[number], &frame, choice, batch);
+    if (self->delivery == LENT) error = lend(source, &frame, choice, batch);
     if (self->delivery == COPIED) error = exd_record_batch_copy(batch, &frame);
     if (error) return error;
     choice->bytes += frame.record.size;
     const bool is_added = exd_array_push(&choice->indices, index) &&
-                          (!exd_is_mix(self->mixture) || exd_array_push(&choice->sources, number));
+                          (!exd_is_mix(self->mixture) || note_draw(choice, draw));
     return is_added ? NULL : exd_account_error(batch->storage.account);
 }
 
@@ -318,6 +319,7 @@ void exd_choice_clear(exd_choice *choice) {
     exd_array_clear(&choice->windows);
     exd_array_clear(&choice->indices);
     exd_array_clear(&choice->sources);
+    exd_array_clear(&choice->ordinals);
 }
 
 /* Replaces the positions by ordinals, and notes their sources. */
@@ -325,7 +327,7 @@ static bool draw_sources(const exd_mixture *mixture, exd_choice *choice) {
     for (size_t i = 0; i < exd_array_count(&choice->indices); i++) {
         const exd_draw draw = exd_mixture_draw(mixture, (uint64_t)choice->indices.items[i]);
         choice->indices.items[i] = (int64_t)draw.ordinal;
-        if (!exd_array_push(&choice->sources, (int32_t)draw.source)) return false;
+        if (!note_draw(choice, draw)) return false;
     }
     return true;
 }
@@ -376,4 +378,17 @@ exd_error *exd_epoch_order_fetch(const exd_epoch_order *order, exd_choice *choic
     if (order->order.is_scanned)
         exd_dataset_locate(order->mixture->sources->dataset, indices, count);
     return error;
+}
+
+const int64_t *exd_epoch_order_crop_numbers(const exd_epoch_order *order, exd_choice *choice) {
+    if (!exd_is_mix(order->mixture)) return choice->indices.items;
+    int64_t *numbers = choice->ordinals.items;
+    for (size_t i = 0; i < exd_array_count(&choice->ordinals); i++) {
+        const size_t source = (size_t)choice->sources.items[i];
+        const uint64_t ordinal = (uint64_t)numbers[i];
+        const uint64_t cycle_start = ordinal - ordinal % order->sources[source].count;
+        numbers[i] =
+            (int64_t)exd_source_seed(cycle_start + (uint64_t)choice->indices.items[i], source);
+    }
+    return numbers;
 }

@@ -21,9 +21,10 @@ bool exd_epoch_order_reads(const exd_epoch_order *order);
 
 /* The records of some steps. Start with {0}, and set the arrays' accounts. */
 typedef struct exd_choice {
-    EXD_ARRAY(int64_t) indices; /* Each record's, in its source. */
-    EXD_ARRAY(int32_t) sources; /* Only in a mix. */
-    size_t bytes;               /* Of those that were read as they were chosen. */
+    EXD_ARRAY(int64_t) indices;  /* Each record's, in its source. */
+    EXD_ARRAY(int32_t) sources;  /* Only in a mix. */
+    EXD_ARRAY(int64_t) ordinals; /* Only in a mix: how many records its source gave before it. */
+    size_t bytes;                /* Of those that were read as they were chosen. */
 
     /* What holds the records' bytes, if their batch does not. */
     EXD_ARRAY(struct exd_record_window *) windows;
@@ -41,5 +42,10 @@ EXD_MUST_CHECK exd_error *exd_epoch_order_choose(exd_epoch_order *order, exd_ste
 /* Completes the choice, and leaves all its records in the batch. Any threads may do so at once. */
 EXD_MUST_CHECK exd_error *exd_epoch_order_fetch(const exd_epoch_order *order, exd_choice *choice,
                                                 exd_record_batch *batch);
+
+/* Returns the number from which each record of a complete choice draws its random crop. It is the
+ * record's index, except that a mix has another for each source and for each repetition of it. The
+ * numbers replace the choice's ordinals. */
+const int64_t *exd_epoch_order_crop_numbers(const exd_epoch_order *order, exd_choice *choice);
 
 #endif

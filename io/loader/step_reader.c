@@ -80,7 +80,7 @@ static bool take_group(void *context, exd_task *task) {
     exd_step_reader *self = context;
     step_group *group = task->result;
     group->choice.indices.buffer.account = group->choice.sources.buffer.account =
-        group->steps.buffer.account = task->account;
+        group->choice.ordinals.buffer.account = group->steps.buffer.account = task->account;
     exd_record_batch_expect(&task->batch, self->copied_bytes);
     while (!is_full(self, task) && take_step(self, task)) continue;
     self->copied_bytes = task->batch.storage.size;
@@ -89,8 +89,8 @@ static bool take_group(void *context, exd_task *task) {
 
 /* ---- The second stage: reading and decoding them, in parallel ---- */
 
-static exd_error *decode_step(const exd_step_reader *self, const exd_choice *choice, size_t begin,
-                              exd_loaded_step *step) {
+static exd_error *decode_step(const exd_step_reader *self, const exd_choice *choice,
+                              const int64_t *crop_numbers, size_t begin, exd_loaded_step *step) {
     static const int32_t no_sources[1];
     const exd_records records = exd_record_list_view(&step->list);
     const int64_t *indices = records.count > 0 ? choice->indices.items + begin : NULL;
@@ -98,7 +98,7 @@ static exd_error *decode_step(const exd_step_reader *self, const exd_choice *cho
     if (exd_is_mix(self->mixture))
         sources = records.count > 0 ? choice->sources.items + begin : no_sources;
     exd_decoder decoder = self->decoder;
-    decoder.options.augmentation.indices = indices;
+    decoder.options.augmentation.numbers = crop_numbers ? crop_numbers + begin : NULL;
     return exd_decode_indexed(&decoder, &records, indices, sources, &step->batch);
 }
 
@@ -106,10 +106,13 @@ static exd_error *load_group(const exd_step_reader *self, exd_task *task) {
     step_group *group = task->result;
     exd_error *error = exd_epoch_order_fetch(self->order, &group->choice, &task->batch);
     const exd_records all = exd_record_list_view(&task->batch.list);
+    const int64_t *crop_numbers = !error && exd_augmentation_of(&self->decoder.options)
+                                      ? exd_epoch_order_crop_numbers(self->order, &group->choice)
+                                      : NULL;
     for (size_t i = 0, begin = 0; !error && i < exd_array_count(&group->steps); i++) {
         exd_loaded_step *step = &group->steps.items[i];
         error = exd_record_list_add_part(&step->list, &all, begin, step->end);
-        if (!error) error = decode_step(self, &group->choice, begin, step);
+        if (!error) error = decode_step(self, &group->choice, crop_numbers, begin, step);
         begin = step->end;
     }
     return error;

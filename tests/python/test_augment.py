@@ -73,6 +73,20 @@ def test_only_the_seed_the_epoch_and_the_record_matter(maps):
     assert boxes(resumed) == {record: expected[record] for record in range(5, COUNT)}
 
 
+@pytest.mark.parametrize("shuffle", [False, "full", "blocks"])
+def test_a_mix_draws_again_for_each_source_and_repetition(maps, shuffle):
+    def crops(batch_size=5, **options):
+        mixed = exampled.mix([maps.select([0, 1])] * 2, [1, 1], records=40)
+        loader = mixed.batches(batch_size, shuffle=shuffle, augment={"image": CROP}, **options)
+        return [box_of(image) for batch in loader for image in batch["image"]]
+
+    expected = crops()
+    assert len(set(expected)) == 40
+    assert crops(1, threads=0) == expected
+    ranks = crops(rank=0, world_size=2) + crops(rank=1, world_size=2)
+    assert sorted(ranks) == sorted(expected)
+
+
 def test_boxes_keep_to_their_ranges(maps):
     crop = RandomResizedCrop(area=(0.2, 0.4), ratio=(1, 2))
     loader = maps.batches(COUNT, augment={"image": crop})
