@@ -37,6 +37,17 @@ def test_a_ragged_tensor_is_padded_in_every_dimension():
     assert NESTED[0:0].to_dense().shape == (0, 0, 0)
 
 
+@pytest.mark.parametrize("default", [-100, np.int64(-100), np.int64(65536), 0.5, float("nan")])
+def test_padding_that_the_values_cannot_hold_is_refused(default):
+    values = np.array([7], np.uint16)
+    ragged = exampled.RaggedTensor(values, (np.array([0, 0, 1]),))
+    sparse = exampled.SparseTensor(np.array([[1, 0]]), values, np.array([2, 1]))
+    for tensor in ragged, sparse:
+        assert tensor.to_dense(np.float32(65535)).tolist() == [[65535], [7]]
+        with pytest.raises(ValueError, match="uint16 cannot hold"):
+            tensor.to_dense(default)
+
+
 def test_a_sparse_tensor_has_the_length_of_its_first_dimension():
     tensor = exampled.SparseTensor(np.array([[4, 0]]), np.array([7]), np.array([5, 1]))
     indices, values, dense_shape = tensor

@@ -168,8 +168,20 @@ def _like(values: Any, array: Any) -> Any:
     return np.asarray(array.cpu() if _torch.is_tensor(array) else array)
 
 
+def _check_default(default_value: Any, values: Any) -> None:
+    """NumPy and PyTorch would wrap or round a number that a type of integers cannot hold."""
+    dtype = str(values.dtype).removeprefix("torch.")
+    if default_value is None or not dtype.startswith(("int", "uint")):
+        return
+    number = default_value.item() if hasattr(default_value, "item") else default_value
+    limits = np.iinfo(dtype)
+    if not limits.min <= number <= limits.max or number != int(number):
+        raise ValueError(f"default_value is {number}, which values of type {dtype} cannot hold")
+
+
 def _scattered(shape: list[int], places: Any, values: Any, default_value: Any) -> NDArray[Any]:
     """An array that has the values at those places, and the default value at the others."""
+    _check_default(default_value, values)
     dense: NDArray[Any]
     if _torch.is_tensor(values):
         dense = values.new_full(shape, 0 if default_value is None else default_value)
