@@ -256,6 +256,34 @@ def test_nothing_is_kept_of_a_call():
     assert [*map(sys.getrefcount, RECORDS)] == references
 
 
+@pytest.mark.parametrize("dtype", ["int64", "float32"])
+@pytest.mark.parametrize("default", [np.arange(2.0), [False, True], np.array([False, True])])
+def test_a_default_is_converted_as_tensorflow_converts_it(dtype, default):
+    assert exampled.parse(b"", {"x": FixedLenFeature([2], dtype, default)})["x"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("number", [0.5, 2.0**63, float("nan")])
+def test_a_default_is_never_rounded_to_an_integer(number):
+    with pytest.raises(exampled.Error, match="expected an integer"):
+        exampled.parse(b"", {"x": FixedLenFeature([1], "int64", np.array([number]))})
+
+
+@pytest.mark.parametrize("size", [3, 70_000, 2**63 - 1])
+def test_a_sparse_feature_is_sorted_by_record_and_index_and_keeps_the_order_of_ties(size):
+    rng = np.random.default_rng(1)
+    rows = np.sort(rng.integers(300, size=2000))
+    first, second = rng.integers(3, size=2000), rng.integers(size, size=2000)
+    columns = {"i": first, "j": second, "v": np.arange(2000)}
+    records = [
+        example(**{key: ints(*column[rows == row].tolist()) for key, column in columns.items()})
+        for row in range(300)
+    ]
+    found = exampled.parse(records, {"x": SparseFeature(["i", "j"], "v", "int64", [3, size])})["x"]
+    order = np.lexsort([second, first, rows])
+    assert found.values.tolist() == order.tolist()
+    assert found.indices.tolist() == np.stack([rows, first, second], 1)[order].tolist()
+
+
 def test_a_dense_shape_that_is_unknown_is_explained():
     batch = exampled.parse([example(v=ints(1))], {"x": SparseFeature("v", "v", "int64", -1)})
     with pytest.raises(ValueError, match=r"\[1, -1\], where -1 is"):

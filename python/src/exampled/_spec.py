@@ -184,8 +184,24 @@ def _plain_feature(feature: Any) -> dict[str, Any]:
     plain = {"kind": kind}
     for member in _MEMBERS[kind]:
         if (value := getattr(feature, member, None)) is not None:  # Those of tf.io lack ours.
-            plain[member] = _plain_member(member, value)
+            is_default = member == "default_value"
+            given = _converted_default(value, plain.get("dtype")) if is_default else value
+            plain[member] = _plain_member(member, given)
     return plain
+
+
+def _converted_default(value: Any, dtype: str | None) -> Any:
+    """TensorFlow takes booleans for numbers, and an array such as np.zeros(2) for integers."""
+    if isinstance(value, (list, tuple)):
+        return [_converted_default(item, dtype) for item in value]
+    if dtype == "string" or not isinstance(value, (bool, np.bool_, np.ndarray)):
+        return value
+    array = np.asarray(value)
+    if array.dtype.kind == "b" or (array.dtype.kind == "f" and dtype == "int64"):
+        with np.errstate(invalid="ignore"):
+            integers = array.astype(np.int64)
+        return integers if np.array_equal(integers, array) else value
+    return value
 
 
 def _plain_member(name: str, value: Any) -> Any:
