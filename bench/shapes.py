@@ -4,7 +4,16 @@ import random
 
 from support.records import float32, floats, ints, strings
 from support.wire import delimited, fixed32_field, varint_field
-from synthetic import Data, Spec, add_dense, add_ragged, add_sparse, clicks_shuffled, letters, skewed
+from synthetic import (
+    Data,
+    Spec,
+    add_dense,
+    add_ragged,
+    add_sparse,
+    clicks_shuffled,
+    letters,
+    skewed,
+)
 
 
 def one_hot(rng: random.Random, scale: int) -> Data:
