@@ -51,20 +51,21 @@ static exd_error *fill(const exd_inspection *inspection, const exd_records *reco
 
 /* ---- Checking the plan ---- */
 
-/* Whether the decoder's work on the records is in proportion to their size. */
+/* Whether the decoder's work on the records is likely to be in proportion to their size. */
 static bool is_quick_to_decode(const exd_plan *plan, const exd_records *records) {
     const size_t row_size = exd_size_add(plan->optional_row_size, plan->default_string_size);
-    return plan->spec.form != EXD_RANKING_FORM && !plan->can_expand &&
-           plan->structured_count == 0 && records->damage_count == 0 && !records->is_scalar &&
+    return plan->spec.form != EXD_RANKING_FORM && !plan->can_expand && records->damage_count == 0 &&
+           !records->is_scalar &&
            exd_size_mul(exd_size_add(row_size, plan->slot_count), records->count) <=
                exd_records_size(records);
 }
 
 /* The fast path of the check: most batches have no fault, and the decoder shows that several times
- * as fast as a probe does. It takes a few records at a time, and so little memory. */
+ * as fast as a probe does. It takes a few records at a time, and so little memory. Partitions can
+ * ask for far more than their size, so a lower limit leaves such records to the probe. */
 static bool all_decode(const exd_inspection *inspection, const exd_records *records,
                        exd_account *account) {
-    enum { MOST_RECORDS = 256 };
+    enum { MOST_RECORDS = 256, MOST_GROWTH = 64 };
     if (!is_quick_to_decode(inspection->plan, records)) return false;
     exd_decode_options options = inspection->decode;
     options.build_tensors = options.skip_bad_records = false;
@@ -73,6 +74,8 @@ static bool all_decode(const exd_inspection *inspection, const exd_records *reco
         size_t bytes = 0;
         while (end < most && bytes < EXD_FULL_CHUNK_BYTES) bytes += records->spans[end++].size;
         const exd_records part = {.spans = records->spans + begin, .count = end - begin};
+        options.max_output_bytes = exd_size_min(inspection->decode.max_output_bytes,
+                                                EXD_MIB + exd_size_mul(bytes, MOST_GROWTH));
         exd_batch *batch;
         exd_error *error = exd_decode_records(inspection->plan, &part, &options, account, &batch);
         exd_batch_free(batch);

@@ -284,6 +284,13 @@ def test_a_sparse_feature_is_sorted_by_record_and_index_and_keeps_the_order_of_t
     assert found.indices.tolist() == np.stack([rows, first, second], 1)[order].tolist()
 
 
+@pytest.mark.parametrize(("last_id", "counts"), [(1, []), (50_000_000, []), (-1, [1])])
+def test_inspect_finds_a_bad_partition_and_lets_a_large_one_pass(last_id, counts):
+    spec = {"x": RaggedFeature("int64", "v", [RaggedFeature.ValueRowIds("ids")])}
+    records = [example(v=ints(1, 2), ids=ints(0, last)) for last in [0] * 300 + [last_id]]
+    assert [found["count"] for found in exampled.inspect(records, spec)["violations"]] == counts
+
+
 def test_a_dense_shape_that_is_unknown_is_explained():
     batch = exampled.parse([example(v=ints(1))], {"x": SparseFeature("v", "v", "int64", -1)})
     with pytest.raises(ValueError, match=r"\[1, -1\], where -1 is"):
