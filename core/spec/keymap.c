@@ -1,15 +1,28 @@
 #include "spec/keymap.h"
 
 #include "base/size.h"
+#include "base/vector.h"
 
 enum { WORD = 8, HASHED_SIZE = 2 * WORD, COVERED_SIZE = EXD_KEY_WORDS * WORD };
 enum { BUCKETS_PER_KEY = 16, FEWEST_BITS = 8, MOST_BITS = 19, MOST_ATTEMPTS = 16 };
 
 static const exd_known_key several_keys = {.covered_size = SIZE_MAX};
 
+/* For keys that their words do not cover. Unlike memcmp(), it takes no branch on their size. */
+static bool are_equal(const uint8_t *a, const uint8_t *b, size_t size) {
+    exd_vector difference = {0};
+    for (size_t start = 0; start < EXD_FAST_KEY_SIZES; start += EXD_VECTOR_SIZE) {
+        const size_t at = exd_size_min(start, size - EXD_VECTOR_SIZE);
+        difference |= exd_vector_load(a + at) ^ exd_vector_load(b + at);
+    }
+    return !exd_mask_any(difference != 0);
+}
+
 size_t exd_keymap_find_uncovered(const exd_keymap *map, const exd_known_key *known, exd_span key) {
     if (known == &several_keys) return exd_keyset_find(&map->set, key);
-    return exd_span_equal(known->key, key) ? known->number : EXD_NO_KEY;
+    const bool is_known =
+        known->key.size == key.size && are_equal(known->key.data, key.data, key.size);
+    return is_known ? known->number : EXD_NO_KEY;
 }
 
 /* The bytes in which the keys of one size differ lie from `first` to `last`, if there are any. */
