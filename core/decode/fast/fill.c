@@ -60,17 +60,44 @@ EXD_NOINLINE static void expect_rows(const exd_slot *slot, exd_column *column,
                           times * exd_row_count(slice->found) * sizeof(exd_listed_row));
 }
 
+static bool make_room(exd_buffer *buffer, size_t size) {
+    const size_t capacity = buffer->capacity;
+    if (size > exd_buffer_available(buffer))
+        exd_buffer_expect(buffer, exd_size_max(size, capacity));
+    return buffer->capacity > capacity;
+}
+
+/* The general path is several times as slow on a long row of strings or steps. So this reserves the
+ * most that the slice's first row can need, and says whether the fast paths should try it again. */
+EXD_NOINLINE static bool make_room_for_row(const exd_slot *slot, exd_column *column,
+                                           const exd_column_slice *slice) {
+    enum { SHORTEST = 512, LONGEST = 1 << 20, LEAST_ITEM = 2 };
+    const bool is_string = slot->type == EXD_STORED_STRING;
+    const bool has_steps = slot->layout == EXD_LAYOUT_STEPS;
+    const size_t size = exd_slice_cell(slice, 0).size;
+    if (size < SHORTEST || size > LONGEST || slot->layout == EXD_LAYOUT_FIXED ||
+        !(is_string || has_steps))
+        return false;
+    const size_t offsets_size = size / LEAST_ITEM * sizeof(int64_t);
+    const size_t data_size = slot->type == EXD_STORED_INT64 ? size * sizeof(int64_t) : size;
+    bool has_grown = make_room(&column->data, data_size + EXD_COLUMN_SLACK);
+    if (is_string) has_grown |= make_room(&column->string_offsets, offsets_size);
+    if (has_steps) has_grown |= make_room(&column->step_offsets, offsets_size);
+    return has_grown;
+}
+
 static bool fill_stored(const exd_slot *slot, exd_column *column, exd_column_slice *slice) {
     if (slice->row == 0 && slice->count > 1) expect_rows(slot, column, slice);
-    do {
-        if (!advance(slice, exd_fill_scalars(slot, column, slice))) break;
+    for (;;) {
+        if (!advance(slice, exd_fill_scalars(slot, column, slice))) return true;
         if (exd_joining_pays(slot, slice) &&
             !advance(slice, exd_fill_int_lists(slot, column, slice)))
-            break;
-        if (!advance(slice, exd_fill_lists(slot, column, slice))) break;
+            return true;
+        if (!advance(slice, exd_fill_lists(slot, column, slice))) return true;
+        if (make_room_for_row(slot, column, slice)) continue;
         if (!fill_row(slot, column, slice, 0)) return false;
-    } while (advance(slice, 1));
-    return true;
+        if (!advance(slice, 1)) return true;
+    }
 }
 
 /* ---- Casts ---- */
