@@ -44,33 +44,33 @@ static EXD_INLINE size_t exd_keymap_bucket(const exd_keymap *map, uint64_t first
 size_t exd_keymap_find_uncovered(const exd_keymap *map, const exd_known_key *known, exd_span key);
 
 /* The first half of a lookup, which takes no branch. */
-typedef struct exd_key_probe {
+typedef struct exd_hashed_key {
     const exd_known_key *known; /* What the key's bucket holds. If NULL, the key is not wanted. */
     uint64_t first, second;     /* The key's hashed words. */
-} exd_key_probe;
+} exd_hashed_key;
 
 /* The key is shorter than EXD_FAST_KEY_SIZES, and at least 8 bytes are readable at its start.
  * `has_long_keys` is the map's, for a caller to make constant. */
-static EXD_INLINE exd_key_probe exd_keymap_probe(const exd_keymap *map, bool has_long_keys,
+static EXD_INLINE exd_hashed_key exd_keymap_hash(const exd_keymap *map, bool has_long_keys,
                                                  exd_span key) {
     const uint8_t *at = map->word_at[key.size];
     const uint64_t mask = map->word_mask[key.size];
     const uint64_t first = exd_load64(key.data + (has_long_keys ? at[0] : 0)) & mask;
     const uint64_t second = exd_load64(key.data + at[1]) & mask;
-    return (exd_key_probe){.known = map->buckets[exd_keymap_bucket(map, first, second, key.size)],
-                           .first = first,
-                           .second = second};
+    return (exd_hashed_key){.known = map->buckets[exd_keymap_bucket(map, first, second, key.size)],
+                            .first = first,
+                            .second = second};
 }
 
-/* The second half, for a probe that has a `known`. Returns the key's number, or EXD_NO_KEY. */
+/* The second half, for a key that has a `known`. Returns the key's number, or EXD_NO_KEY. */
 static EXD_INLINE size_t exd_keymap_confirm(const exd_keymap *map, bool has_long_keys,
-                                            const exd_key_probe *probe, exd_span key) {
-    const exd_known_key *known = probe->known;
+                                            const exd_hashed_key *hashed, exd_span key) {
+    const exd_known_key *known = hashed->known;
     if (EXD_UNLIKELY(known->covered_size != key.size))
         return exd_keymap_find_uncovered(map, known, key);
 
-    if (EXD_UNLIKELY(probe->first != known->words[0])) return EXD_NO_KEY;
-    if (EXD_UNLIKELY(probe->second != known->words[1])) return EXD_NO_KEY;
+    if (EXD_UNLIKELY(hashed->first != known->words[0])) return EXD_NO_KEY;
+    if (EXD_UNLIKELY(hashed->second != known->words[1])) return EXD_NO_KEY;
     if (has_long_keys) {
         const uint8_t *at = map->word_at[key.size];
         const uint64_t mask = map->word_mask[key.size];
@@ -84,8 +84,8 @@ static EXD_INLINE size_t exd_keymap_confirm(const exd_keymap *map, bool has_long
 }
 
 static EXD_INLINE size_t exd_keymap_find(const exd_keymap *map, bool has_long_keys, exd_span key) {
-    const exd_key_probe probe = exd_keymap_probe(map, has_long_keys, key);
-    return probe.known ? exd_keymap_confirm(map, has_long_keys, &probe, key) : EXD_NO_KEY;
+    const exd_hashed_key hashed = exd_keymap_hash(map, has_long_keys, key);
+    return hashed.known ? exd_keymap_confirm(map, has_long_keys, &hashed, key) : EXD_NO_KEY;
 }
 
 #endif

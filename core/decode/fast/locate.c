@@ -60,16 +60,17 @@ static EXD_INLINE bool is_short_entry(const uint8_t *entry, uintptr_t end) {
     return EXD_LIKELY(value.data[-2] == EXD_TAG_2 && value.size == (size_t)value_size);
 }
 
-/* These two take short entries from the front of a map of at least LOADED bytes, and return where
- * they end. Both list the entries before they note any. A store whose address waits for a lookup
- * holds up every later load where the processor may not speculate past it, as in many virtual
- * machines. */
-
 /* The keys that locate_most() has met in a chunk. */
 typedef struct tally {
     size_t wanted, unwanted;
 } tally;
 
+/* These two take short entries from the front of a map of at least LOADED bytes, and return where
+ * they end. Both list the entries before they note any. A store whose address waits for a lookup
+ * holds up every later load where the processor may not speculate past it, as in many virtual
+ * machines. */
+
+/* This one is for records whose keys are nearly all wanted. */
 static EXD_INLINE const uint8_t *locate_most(const exd_keymap *restrict keys, bool has_long_keys,
                                              exd_span map, row to, tally *restrict met) {
     struct hit {
@@ -100,7 +101,7 @@ static EXD_INLINE const uint8_t *locate_most(const exd_keymap *restrict keys, bo
 static EXD_INLINE const uint8_t *locate_some(const exd_keymap *restrict keys, bool has_long_keys,
                                              exd_span map, row to) {
     struct listed_entry {
-        exd_key_probe probe;
+        exd_hashed_key hashed;
         const uint8_t *entry;
     } listed[MOST_LISTED], *next = listed;
     uint64_t candidates = 0;
@@ -108,19 +109,21 @@ static EXD_INLINE const uint8_t *locate_some(const exd_keymap *restrict keys, bo
     const uintptr_t end = (uintptr_t)(entry + map.size);
     for (uint64_t bit = 1; bit && (uintptr_t)entry <= end - LOADED && is_short_entry(entry, end);
          bit *= 2) {
-        const struct listed_entry taken = {exd_keymap_probe(keys, has_long_keys, key_of(entry)),
+        const struct listed_entry taken = {exd_keymap_hash(keys, has_long_keys, key_of(entry)),
                                            entry};
         entry += entry[1] + 2;
-        candidates |= taken.probe.known ? bit : 0;
+        candidates |= taken.hashed.known ? bit : 0;
         *next++ = taken;
     }
     for (; candidates; candidates &= candidates - 1) {
         const struct listed_entry *each = &listed[__builtin_ctzll(candidates)];
-        note(&to, exd_keymap_confirm(keys, has_long_keys, &each->probe, key_of(each->entry)),
+        note(&to, exd_keymap_confirm(keys, has_long_keys, &each->hashed, key_of(each->entry)),
              value_of(each->entry));
     }
     return entry;
 }
+
+_Static_assert(MOST_LISTED == 8 * sizeof(uint64_t), "locate_some() has a bit for each entry");
 
 /* A mispredicted branch costs as much as locate_some() adds to about eight entries. */
 static EXD_INLINE const uint8_t *locate_short_entries(const exd_keymap *keys, bool has_long_keys,
