@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from exampled import _torch
+
 # A configured spec's name, a dictionary of features, or a spec in any of its JSON forms.
 Spec = str | Mapping[str, Any]
 
@@ -217,7 +219,7 @@ def _dtype_name(dtype: Any) -> str:
     if dtype is float:
         return "float"
     if type(dtype).__module__ == "torch":  # NumPy refuses these, though it has the same names.
-        return str(dtype).removeprefix("torch.")
+        return _torch.dtype_name(dtype)
     if isinstance(dtype, (list, tuple)):
         raise TypeError(f"{dtype!r} is not a dtype; a feature takes its shape before its dtype")
     numpy_type = np.dtype(getattr(dtype, "as_numpy_dtype", dtype))  # tf.DType has this member.

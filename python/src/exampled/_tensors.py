@@ -170,7 +170,7 @@ def _like(values: Any, array: Any) -> Any:
 
 def _check_default(default_value: Any, values: Any) -> None:
     """NumPy and PyTorch would wrap or round a number that a type of integers cannot hold."""
-    dtype = str(values.dtype).removeprefix("torch.")
+    dtype = _torch.dtype_name(values.dtype)
     if default_value is None or not dtype.startswith(("int", "uint")):
         return
     number = default_value.item() if hasattr(default_value, "item") else default_value

@@ -40,9 +40,14 @@ def pinner() -> Conversion:
     return _converter(lambda tensor: tensor.pin_memory() if tensor.is_cpu else tensor, True)
 
 
+def dtype_name(dtype: object) -> str:
+    """NumPy's name for a type of numbers, which may be NumPy's or PyTorch's."""
+    return str(dtype).removeprefix("torch.")
+
+
 def indexable(tensor: Any) -> Any:
     """A view that can be assigned to by index, which PyTorch's wider unsigned types cannot."""
-    name = str(tensor.dtype).removeprefix("torch.")
+    name = dtype_name(tensor.dtype)
     is_wide_unsigned = name in ("uint16", "uint32", "uint64")
     return tensor.view(getattr(_import_torch(), name[1:])) if is_wide_unsigned else tensor
 
