@@ -202,7 +202,8 @@ def _converted_default(value: Any, dtype: str | None) -> Any:
     if array.dtype.kind == "b" or (array.dtype.kind == "f" and dtype == "int64"):
         with np.errstate(invalid="ignore"):
             integers = array.astype(np.int64)
-        return integers if np.array_equal(integers, array) else value
+        # NumPy would compare them as floats, and so miss that arm64 has made 2**63 - 1 of 2.0**63.
+        return integers if integers.tolist() == array.tolist() else value
     return value
 
 
